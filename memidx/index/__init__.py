@@ -1,0 +1,1 @@
+"""The disposable copy of the files that makes questions about many projects fast."""

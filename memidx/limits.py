@@ -1,0 +1,17 @@
+"""Sizes past which input is refused. Each is far above what people bring."""
+
+from memidx.errors import LimitError
+from memidx.texts import t
+
+FACT_CHARS = 20_000
+LABEL_CHARS = 500  # a topic, section, area or reason
+QUERY_CHARS = 10_000
+KEYWORDS = 64
+FILE_BYTES = 64 * 1024 * 1024  # any Markdown or settings file; a journal is streamed and has no limit
+REQUEST_BYTES = 4 * 1024 * 1024  # one hook payload, tool call or panel request
+
+
+def check(what: str, size: int, limit: int) -> None:
+    """Raises LimitError, with the text `limits.<what>`, when `size` is over `limit`."""
+    if size > limit:
+        raise LimitError(t(f"limits.{what}", size=f"{size:,}", limit=f"{limit:,}"))

@@ -1,0 +1,1 @@
+"""Pure functions, with no I/O: the formats and the decisions."""

@@ -1,0 +1,63 @@
+"""What a save does, given the entries that are already there."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from memidx import limits
+from memidx.errors import InputError
+from memidx.rules.folding import fact_key, fold, topic_key
+from memidx.rules.item import Item
+from memidx.rules.masking import holds_credential, holds_mask
+from memidx.texts import t
+from memidx.types import Mode
+
+
+class Decision(NamedTuple):
+    action: Literal["created", "deduped", "updated", "conflicted"]
+    existing: Sequence[Item] = ()  # the twin, the entry to rewrite, or those contradicted
+    dropped: Sequence[Item] = ()
+
+
+def one_line(text: str | None, what: str = "label") -> str | None:
+    """White space collapsed; None if nothing is left. `what` is `fact` or `label`. Raises InputError."""
+    if text is None:
+        return None
+    limits.check(what, len(text), limits.FACT_CHARS if what == "fact" else limits.LABEL_CHARS)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(t("facts.not_unicode")) from None
+    return " ".join(text.split()) or None
+
+
+def objection(
+    content: str, brought: Iterable[str | None], scan: bool
+) -> Literal["blank", "secret", "mask"] | None:
+    """Why an entry with this content, which brings these texts into the file, may not be stored."""
+    if not fold(content):
+        return "blank"
+    texts = list(filter(None, brought))
+    if any(map(holds_mask, texts)):
+        return "mask"
+    return "secret" if scan and any(map(holds_credential, texts)) else None
+
+
+def decide(items: Sequence[Item], new: Item, mode: Mode, target: Item | None = None) -> Decision:
+    """`target` is the one entry that an update names by id."""
+    key = topic_key(new.topic)
+    rivals = [item for item in items if key and item.id and topic_key(item.topic) == key]
+    active = [item for item in rivals if not item.pending]
+    new_key = fact_key(new.content)
+    twins = [item for item in rivals if fact_key(item.content) == new_key]
+    if mode != "update":
+        if twins:
+            return Decision("deduped", twins[:1])
+        return Decision("conflicted", active) if active and mode == "new" else Decision("created")
+    replaced = [target] if target else active
+    pending_twins = [item for item in twins if item.pending]
+    if not replaced:
+        return Decision("created", dropped=pending_twins)
+    identical = [x for x in replaced if x.content == new.content and topic_key(x.topic) == key]
+    if identical:
+        return Decision("deduped", identical[:1])
+    return Decision("updated", replaced[:1], [*replaced[1:], *pending_twins])

@@ -1,0 +1,166 @@
+"""A memory file's text and its entries, with edits that change one entry's bytes and no others."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from memidx.errors import WriteError
+from memidx.rules.folding import fold, loosen, topic_key
+from memidx.rules.item import Item, format_item
+from memidx.rules.markdown import outline, split_lines
+from memidx.texts import LANGUAGES, catalogue, t
+
+BOM = "\ufeff"
+STANDARD_SECTIONS = ("conventions", "decisions", "pitfalls")
+
+
+class Document:
+    """Immutable: an edit returns a new document, after checking that it reads back as intended."""
+
+    def __init__(self, text: str = "") -> None:
+        self.text = text
+        self.lines = split_lines(text.removeprefix(BOM))
+        self.items, self.headings, self.unmerged, self._unclosed = outline(self.lines)
+        if self.unmerged:
+            self.items = _freeze_unmerged(self.items)
+
+    @cached_property
+    def size(self) -> int:
+        """Bytes on disk."""
+        return len(self.text.encode())
+
+    @cached_property
+    def disputed(self) -> frozenset[str]:
+        """Ids of the entries that a pending entry contests."""
+        return frozenset(other for item in self.items if item.pending for other in item.conflict_with)
+
+    @cached_property
+    def folded(self) -> list[tuple[str, str]]:
+        """Each entry's folded topic and content."""
+        topics = {topic: fold(topic or "") for topic in {item.topic for item in self.items}}
+        return [(topics[item.topic], fold(item.content)) for item in self.items]
+
+    def source(self, item: Item) -> str:
+        """The entry as it stands in the file, without its last line end."""
+        return "".join(self.lines[item.start : item.end]).rstrip("\r\n")
+
+    def named(self, handle: str) -> list[Item]:
+        """The entries that an id or a handle names."""
+        return [item for item in self.items if item.handle in (handle, handle.lower())]
+
+    def section_named(self, name: str | None) -> str:
+        """This file's spelling of a section, in either language; None asks for the unsorted one."""
+        wanted = loosen(name or t("files.unsorted"))
+        spellings = {wanted}
+        for key in (*STANDARD_SECTIONS, "unsorted"):
+            translations = [catalogue("files", language)[key] for language in LANGUAGES]
+            if wanted in map(loosen, translations):
+                spellings.update(map(loosen, translations))
+        titles = [heading.text for heading in self.headings if heading.level == 2]
+        exact = [title for title in titles if title == name]
+        return (exact or [x for x in titles if loosen(x) in spellings] or [name or t("files.unsorted")])[0]
+
+    def replace(self, changes: Mapping[Item, Item | str | None]) -> "Document":
+        """Entries rewritten in place, set to a given source text, or (None) removed. Raises WriteError."""
+        expected = [changes.get(item, item) for item in self.items]
+        wanted = [entry_in(new) if isinstance(new, str) else new for new in expected if new is not None]
+        # Taking a parent away can turn its children into code; an empty bullet then holds their place.
+        for keep_bullets in (False, True):
+            lines = self.lines.copy()
+            for old in sorted(changes, key=lambda item: item.start, reverse=True):
+                new = changes[old]
+                if isinstance(new, Item):
+                    new = format_item(new._replace(prefix=old.prefix))
+                elif new is None and keep_bullets:
+                    new = f"{old.prefix}<!-- -->"
+                last = lines[old.end - 1]
+                lines[old.start : old.end] = [] if new is None else [new + last[len(last.rstrip("\r\n")) :]]
+            edited = self._with_lines(lines)
+            if _meanings(edited.items) == _meanings(wanted):
+                return edited
+        raise WriteError(t("store.unsafe_edit"))
+
+    def add(self, new: Sequence[Item | str], section: str | None) -> "Document":
+        """Entries, or source texts of entries, added at the end of a section. Raises WriteError."""
+        if not new:
+            return self
+        title = self.section_named(section)
+        texts = [x if isinstance(x, str) else format_item(x._replace(prefix="- ")) for x in new]
+        added = [entry_in(x) if isinstance(x, str) else x for x in new]
+        at, has_heading = self._end_of_section(title)
+        before = [item for item in self.items if item.start < at]
+        follows_entry = bool(before) and before[-1].end == at
+        if not has_heading:
+            texts = [f"## {title} ##" if title.endswith("#") else f"## {title}", "", *texts]
+        if at and not (has_heading and follows_entry) and self.lines[at - 1].strip():
+            texts.insert(0, "")
+        newline = self._newline()
+        head = self.lines[:at]
+        if head and head[-1][-1] not in "\r\n":
+            head[-1] += newline
+        edited = self._with_lines(head + [text + newline for text in texts] + self.lines[at:])
+        if _meanings(edited.items) != _meanings([*before, *added, *self.items[len(before) :]]):
+            raise WriteError(t("store.unsafe_edit"))
+        return edited
+
+    def _end_of_section(self, title: str) -> tuple[int, bool]:
+        """The line before which a new entry goes, and whether the section's heading is there."""
+        start, end = None, len(self.lines) if self._unclosed is None else self._unclosed
+        for heading in self.headings:
+            if start is not None:
+                end = heading.line
+                break
+            if heading.level == 2 and heading.text == title:
+                start = heading.line
+        while start is not None and end > start + 1 and not self.lines[end - 1].strip():
+            end -= 1
+        return end, start is not None
+
+    def _newline(self) -> str:
+        first = self.lines[0] if self.lines else ""
+        return first[len(first.rstrip("\r\n")) :] or "\n"
+
+    def _with_lines(self, lines: Iterable[str]) -> "Document":
+        return Document(BOM * self.text.startswith(BOM) + "".join(lines))
+
+
+def new_document(kind: str) -> Document:
+    """An empty `project`, `user` or `archive` file in the current language."""
+    sections = () if kind == "archive" else STANDARD_SECTIONS
+    note = t("files.archive_note" if kind == "archive" else "files.memory_note")
+    parts = [f"# {t(f'files.{kind}_title')}", note, *(f"## {t(f'files.{name}')}" for name in sections)]
+    return Document("\n\n".join(parts) + "\n")
+
+
+def entry_in(source: str) -> Item:
+    """The entry that a source text, such as the journal's `text` or `was`, holds."""
+    lines = split_lines(source.lstrip(" \t>"))
+    # The marker of an item whose text starts on the next line is not part of its source.
+    items = outline(lines).items or outline(["- " + "".join(lines[:1]), *lines[1:]]).items
+    return items[0] if items else Item(" ".join(source.split()))
+
+
+def unfinished_moves(memory: Document, archive: Document) -> list[Item]:
+    """Archived entries that a crash left in MEMORY.md too, where they count."""
+    if not archive.items:
+        return []
+    current = {(item.id, item.content) for item in memory.items if item.id}
+    return [item for item in archive.items if (item.id, item.content) in current]
+
+
+def _meanings(items: Iterable[Item]) -> list[tuple[object, ...]]:
+    """Entries without their places: section, lines and prefix."""
+    return [(*item[:4], *item[8:]) for item in items]
+
+
+def _freeze_unmerged(items: list[Item]) -> list[Item]:
+    """Between conflict markers, entries that differ on one topic are nobody's decision yet."""
+    versions: dict[str, set[str]] = {}
+    for item in items:
+        if item.unmerged and (key := topic_key(item.topic)):
+            versions.setdefault(key, set()).add(item.content)
+    return [
+        item._replace(pending=True)
+        if item.unmerged and len(versions.get(topic_key(item.topic), ())) > 1
+        else item
+        for item in items
+    ]

@@ -1,0 +1,59 @@
+"""The ways in which two texts can be "the same"."""
+
+import re
+from unicodedata import category, normalize
+
+_ASCII_PUNCTUATION = bytes(code for code in range(128) if category(chr(code))[0] == "P")
+
+
+class _WithoutPunctuation(dict[int, int | None]):
+    """A `str.translate` table filled as characters are met: listing all of Unicode takes 100 ms."""
+
+    def __missing__(self, code: int) -> int | None:
+        kept = self[code] = None if category(chr(code))[0] == "P" else code
+        return kept
+
+
+_WITHOUT_PUNCTUATION = _WithoutPunctuation()
+
+
+def loosen(text: str) -> str:
+    """The text as typed, case, width and runs of white space aside."""
+    return " ".join(normalize("NFKC", text).lower().split())
+
+
+def fold(text: str) -> str:
+    """NFKC, lower case, no punctuation, single spaces."""
+    if text.isascii():
+        bare = text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
+    else:
+        bare = normalize("NFKC", text).lower().translate(_WITHOUT_PUNCTUATION)
+    return " ".join(bare.split())
+
+
+def topic_key(topic: str | None) -> str:
+    """`indent-style`, `indent_style` and `Indent Style` are one topic."""
+    return fold(topic or "").replace(" ", "")
+
+
+def fact_hash(topic: str | None, content: str) -> str:
+    """The journal's `hash`."""
+    from hashlib import sha256
+
+    return sha256(f"{topic_key(topic)}\0{fold(content)}".encode()).hexdigest()
+
+
+_CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
+# A mark is sentence punctuation where it closes a word and does not run into the next one.
+_SENTENCE_MARKS = (
+    rf"(?<=[\w)\]`'\"”’%#+])[.,;:!?]+(?= |$|[{_CJK}])|(?<=[{_CJK}]) ?[.,;:!?]+(?![a-z=/])"
+    rf"|(?<=[{_CJK}])[,;:!?]|(?<=[a-z]),(?=[a-z])|[。、]"
+)
+# Spacing matters between two words or numbers (`1 5`), and before a mark that starts one (`rm .x`, `a -b`).
+_IDLE_SPACE = rf"(?<=[{_CJK}]) | (?=[{_CJK}])|(?<=[=<>(,]) | (?=[=<>(),]|!=)|(?<=\d) (?=[a-z])"
+
+
+def fact_key(content: str) -> str:
+    """Equal for two spellings of one fact; when in doubt they differ, since a dedupe drops one."""
+    text = " ".join(re.sub(_SENTENCE_MARKS, " ", loosen(content)).split())
+    return re.sub(_IDLE_SPACE, "", text)

@@ -1,0 +1,1 @@
+"""The truth: the files, and the only code that changes them."""

@@ -1,0 +1,72 @@
+"""Which project a directory belongs to. Git's files are read directly: starting git takes too long."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memidx.errors import ProjectError
+from memidx.store import files
+from memidx.texts import t
+
+
+class Place(NamedTuple):
+    root: str  # the folder that holds, or will hold, the memory
+    identity: str  # the same for all worktrees of a repository: `root`, as the main checkout has it
+
+
+def locate(directory: str, memory_dir: str) -> Place:
+    """Raises ProjectError if `directory` is not a folder."""
+    start = os.path.realpath(directory)
+    if not os.path.isdir(start):
+        raise ProjectError(t("projects.no_folder", path=directory))
+    path = list(_upward(start))
+    top = next((folder for folder in path if os.path.lexists(os.path.join(folder, ".git"))), None)
+    if top:
+        path = path[: path.index(top) + 1]
+    own = _nearest_memory(path, memory_dir)
+    main = top and _main_checkout(top)
+    if not (top and main):
+        return Place(own or top or start, own or top or start)
+    in_main = [main + folder[len(top) :] for folder in path]
+    if own:
+        return Place(own, in_main[path.index(own)])
+    if not os.path.lexists(os.path.join(main, ".git")):  # a bare repository has no checkout to use
+        return Place(top, main)
+    shared = _nearest_memory(in_main, memory_dir) or main
+    return Place(shared, shared)
+
+
+def is_no_project(directory: str) -> bool:
+    """Hosts start programs in `/` or the home folder when no project is open."""
+    real = os.path.realpath(directory)
+    return real in (os.path.dirname(real), os.path.realpath(os.path.expanduser("~")))
+
+
+def _upward(folder: str) -> Iterator[str]:
+    """The folder and its parents, stopping short of the user's home folder and of the root."""
+    user = os.path.realpath(os.path.expanduser("~"))
+    yield folder
+    while folder != user and (folder := os.path.dirname(folder)) not in (user, os.path.dirname(folder)):
+        yield folder
+
+
+def _nearest_memory(path: list[str], memory_dir: str) -> str | None:
+    return next((folder for folder in path if os.path.lexists(os.path.join(folder, memory_dir))), None)
+
+
+def _main_checkout(top: str) -> str | None:
+    """For a linked worktree, the main checkout or the bare repository."""
+    link = os.path.join(top, ".git")
+    if not os.path.isfile(link):
+        return None
+    admin = os.path.join(top, _pointer(link).removeprefix("gitdir:").strip())
+    common, back = (_pointer(os.path.join(admin, name)) for name in ("commondir", "gitdir"))
+    # Git records the link in both directions. An unpacked archive can forge only one of them.
+    if not common or os.path.realpath(os.path.join(admin, back)) != link:
+        return None
+    repository = os.path.realpath(os.path.join(admin, common))
+    return os.path.dirname(repository) if os.path.basename(repository) == ".git" else repository
+
+
+def _pointer(path: str) -> str:
+    return (files.read_text(path) or "").strip()

@@ -1,0 +1,98 @@
+"""A change to one scope that is being worked out: the new texts, and the journal records that tell of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from memidx.errors import AmbiguousError, NotFoundError
+from memidx.rules.document import Document, new_document, unfinished_moves
+from memidx.rules.folding import fact_hash, topic_key
+from memidx.rules.item import NO_NUMBER, Item, format_id, format_item, id_number
+from memidx.store.folder import Folder
+from memidx.store.settings import Settings
+from memidx.texts import t
+from memidx.types import Actor
+
+Record = dict[str, Any]
+
+
+class Draft:
+    """Assign edited documents to `memory` and `archive`, and `log` each entry that changed."""
+
+    def __init__(
+        self, folder: Folder, settings: Settings, actor: Actor, memory: Document, archive: Document, top: int
+    ) -> None:
+        self.folder, self.settings, self.actor = folder, settings, actor
+        self.memory, self.archive = memory, archive
+        self.records: list[Record] = []
+        ids = (name for x in (*memory.items, *archive.items) for name in (x.id, x.was_id, *x.conflict_with))
+        self.top = max((top, *(n for n in map(id_number, filter(None, ids)) if n != NO_NUMBER)))
+        if leftovers := unfinished_moves(memory, archive):
+            self.archive = archive.replace(dict.fromkeys(leftovers))
+
+    def new_id(self) -> str:
+        self.top += 1
+        return format_id(self.top)
+
+    def add(self, new: Sequence[Item | str], section: str | None, archived: bool = False) -> None:
+        """Adds entries to a section, starting the file if there is none."""
+        if archived:
+            self.archive = _started(self.archive, "archive").add(new, section)
+        else:
+            self.memory = _started(self.memory, self.folder.scope).add(new, section)
+
+    def find(self, handle: str, archived: bool = False) -> Item:
+        """The one entry with this id. A model finds no frozen one. Raises NotFoundError, AmbiguousError."""
+        document, path = (self.archive, self.folder.archive) if archived else (self.memory, self.folder.memory)
+        frozen = self.actor.is_model and self.settings.conflict_freeze
+        named = [item for item in document.named(handle) if not (frozen and item.pending)]
+        if not named:
+            raise NotFoundError(t("facts.not_found", id=handle, path=path))
+        if len({document.source(item) for item in named}) > 1:
+            places = "\n".join(f"  {path}:{item.start + 1}: {item.content}" for item in named)
+            raise AmbiguousError(t("facts.ambiguous_in_file", id=handle, places=places))
+        return named[0]
+
+    def log(self, op: str, new: Item | None = None, old: Item | None = None, **fields: Any) -> None:
+        """Records one entry's change. Call it while `old` is still in its document."""
+        record: Record = {"op": op}
+        if subject := new or old:
+            record |= {
+                "id": subject.id,
+                "topic": subject.topic,
+                "hash": fact_hash(subject.topic, subject.content),
+                "section": subject.section,
+                "area": subject.area,
+            }
+        if new:
+            record["text"] = format_item(new)
+        if old:
+            document = self.archive if op == "restore" or fields.get("archived") else self.memory
+            record |= {"was": document.source(old), "wasHash": fact_hash(old.topic, old.content)}
+            if new and new.section != old.section:
+                record["wasSection"] = old.section or ""
+        self.records.append(record | fields)
+
+    def renumber_duplicates(self) -> None:
+        """Gives the later of two entries with one id a new id, and keeps conflicts pointing at it."""
+        seen: dict[str, Item] = {}
+        changes: dict[Item, Item] = {}
+        moved: dict[tuple[str, str], str] = {}
+        for item in self.memory.items:
+            if item.id and (first := seen.setdefault(item.id, item)) is not item:
+                new_id = self.new_id()
+                changes[item] = item._replace(id=new_id, was_id=item.id)
+                if topic_key(item.topic) != topic_key(first.topic):
+                    moved[item.id, topic_key(item.topic)] = new_id
+        if not changes:
+            return
+        for item in self.memory.items:
+            others = tuple(moved.get((other, topic_key(item.topic)), other) for other in item.conflict_with)
+            if others != item.conflict_with:
+                changes[item] = changes.get(item, item)._replace(conflict_with=others)
+        for old, new in changes.items():
+            self.log("renumber", new, old, wasId=old.id)
+        self.memory = self.memory.replace(changes)
+
+
+def _started(document: Document, kind: str) -> Document:
+    return document if document.text else new_document(kind)

@@ -1,0 +1,98 @@
+"""Changing, retiring and settling the entries that are already in a draft."""
+
+from memidx.errors import ChangedError, InputError
+from memidx.rules.conflicts import disputes, settled
+from memidx.rules.item import Item
+from memidx.store.draft import Draft
+from memidx.store.saving import refuse_unfit
+from memidx.texts import t
+from memidx.types import Entry, Resolution, Result
+
+
+def as_seen(draft: Draft, handle: str, seen: Entry | None, archived: bool = False) -> Item:
+    """The entry, provided it still is what the caller saw. Raises ChangedError, and as `Draft.find` does."""
+    item = draft.find(handle, archived)
+    if seen and draft.folder.entry(item, archived)._replace(line=seen.line) != seen:
+        raise ChangedError(t("facts.changed", id=handle, now=item.content, seen=seen.content))
+    return item
+
+
+def edit(draft: Draft, old: Item, fields: dict[str, str | None]) -> Result:
+    """`fields` holds the new content, topic, section or area, of those that change."""
+    content = fields.get("content", old.content) or ""
+    topic, area = fields.get("topic", old.topic), fields.get("area", old.area)
+    section = draft.memory.section_named(fields["section"]) if "section" in fields else old.section
+    new = old._replace(content=content, topic=topic, area=area, section=section)
+    if new == old:
+        return Result("unchanged", old.id, t("facts.unchanged", id=old.handle))
+    # What a person typed into the file is theirs: only the text that this edit brings is judged.
+    brought = [text for text in fields.values() if text not in (old.content, old.topic, old.section, old.area)]
+    if refusal := refuse_unfit(draft, new, brought):
+        return refusal
+    new = new._replace(id=old.id or draft.new_id())
+    if section == old.section:
+        draft.log("update", new, old)
+        draft.memory = draft.memory.replace({old: new})
+    else:
+        draft.log("update", new._replace(prefix="- "), old)
+        draft.memory = draft.memory.replace({old: None}).add([new], section)
+    return Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
+
+
+def delete(draft: Draft, item: Item, archived: bool, reason: str | None) -> Result:
+    draft.log("delete", old=item, reason=reason, archived=archived or None)
+    if archived:
+        draft.archive = draft.archive.replace({item: None})
+    else:
+        draft.memory = draft.memory.replace({item: None})
+    return Result("deleted", item.id, t("facts.deleted", id=item.handle, content=item.content))
+
+
+def archive(draft: Draft, item: Item, obsolete: bool, reason: str | None) -> Result:
+    taken = not item.id or draft.archive.named(item.id)
+    retired = _for_moving(draft, item, taken=bool(taken))._replace(obsolete=obsolete)
+    draft.log("archive", retired, item, reason=reason)
+    draft.add([retired], item.section, archived=True)
+    draft.memory = draft.memory.replace({item: None})
+    return Result("archived", retired.id, t("facts.obsolete" if obsolete else "facts.archived", id=retired.id))
+
+
+def restore(draft: Draft, item: Item) -> Result:
+    taken = not item.id or draft.memory.named(item.id)
+    back = _for_moving(draft, item, taken=bool(taken))._replace(obsolete=False)
+    draft.log("restore", back, item)
+    draft.add([back], item.section)
+    draft.archive = draft.archive.replace({item: None})
+    return Result("restored", back.id, t("facts.restored", id=back.id))
+
+
+def _for_moving(draft: Draft, item: Item, taken: bool) -> Item:
+    """An entry crosses between the files under an id that the other file does not use."""
+    renamed = item._replace(id=draft.new_id(), was_id=item.id) if taken else item
+    return renamed._replace(prefix="- ")
+
+
+def resolve(draft: Draft, pending: Item, action: Resolution) -> Result:
+    """Raises InputError if the entry is not pending."""
+    dispute = next((found for found in disputes(draft.memory.items) if found.pending is pending), None)
+    if dispute is None:
+        raise InputError(t("facts.not_pending", id=pending.handle))
+    kept = dispute.kept_by(action)
+    dropped = [item for item in dispute.sides if item not in kept]
+    changes: dict[Item, Item | None] = dict.fromkeys(dropped)
+    for item in dropped:
+        draft.log("delete", old=item, action=action)
+    outcome = {
+        "action": action,
+        "keep": ",".join(item.handle for item in kept),
+        "drop": ",".join(item.handle for item in dropped),
+    }
+    if pending in kept:
+        changes[pending] = settled(pending)
+        draft.log("resolve", settled(pending), pending, **outcome)
+    else:
+        draft.log("resolve", id=kept[0].id, topic=kept[0].topic, **outcome)
+    draft.memory = draft.memory.replace(changes)
+    gone = [t("facts.dropped", id=item.handle, content=item.content) for item in dropped]
+    stays = pending if pending in kept else kept[0]
+    return Result("resolved", stays.id, " ".join([t("facts.resolved", ids=outcome["keep"]), *gone]))

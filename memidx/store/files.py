@@ -1,0 +1,151 @@
+"""Reading, locking and atomically replacing one file."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from memidx import limits
+from memidx.errors import ChangedError, ReadError, WriteError
+from memidx.texts import t
+
+LOCK_NAME = ".memidx.lock"
+LOCK_SECONDS = 30.0
+ABSENT = "absent"
+UNSETTLED = "unsettled"
+
+_FINE_GRAIN_NS = 30_000_000
+_COARSE_GRAIN_NS = 2_000_000_000  # FAT and some network file systems
+
+
+def signature(path: str) -> str:
+    """Differs whenever the file does. UNSETTLED, which callers must never trust, if that is unsure."""
+    try:
+        # Asking first is cheaper than an exception, and most of the files asked about are absent.
+        if not os.access(path, os.F_OK) and os.access(path[: path.rfind(os.sep)], os.X_OK):
+            return ABSENT
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ABSENT
+    except OSError:
+        return UNSETTLED
+    modified, changed = found.st_mtime_ns, found.st_ctime_ns
+    # A second write within the clock's grain could leave every field as it is.
+    grain = _FINE_GRAIN_NS if changed % 10_000_000 else _COARSE_GRAIN_NS
+    now = time.time_ns()
+    if abs(now - changed) < grain or abs(now - modified) < grain:
+        return UNSETTLED
+    return f"{found.st_size} {modified} {changed} {found.st_ino}"
+
+
+def read_text(path: str) -> str | None:
+    """The file's exact text, line ends and BOM included; None only if it is not there. Raises ReadError."""
+    try:
+        with open(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
+                raise ReadError(t("store.too_large", path=path, limit=f"{limits.FILE_BYTES:,}"))
+            return file.read().decode()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise ReadError(t("store.unreadable", path=path, cause=error.strerror)) from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ReadError(t("store.not_utf8", path=path, line=line)) from error
+
+
+@contextmanager
+def writing(path: str) -> Iterator[None]:
+    """Turns the system's errors into a WriteError that names what could not be written."""
+    try:
+        yield
+    except OSError as error:
+        raise WriteError(t("store.unwritable", path=path, cause=error.strerror or error)) from error
+
+
+def make_folder(path: str, private: bool) -> None:
+    """Raises WriteError."""
+    if not os.path.isdir(path):
+        if os.path.dirname(path) != path:
+            make_folder(os.path.dirname(path), private)
+        with writing(path):
+            os.makedirs(path, 0o700 if private else 0o777, exist_ok=True)
+
+
+@contextmanager
+def locked(
+    folder: str, private: bool = True, seconds: float = LOCK_SECONDS, name: str = LOCK_NAME
+) -> Iterator[None]:
+    """Excludes other processes and threads, and dies with its holder. Not re-entrant. Raises WriteError."""
+    from filelock import FileLock, Timeout
+
+    make_folder(folder, private)
+    lock = FileLock(os.path.join(folder, name), seconds, 0o600 if private else 0o666, poll_interval=0.002)
+    with writing(folder):
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise WriteError(t("store.locked", path=folder, seconds=seconds)) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def temporary_name(path: str) -> str:
+    """One name for each file, so what a killed writer left is gone after the next write."""
+    folder, name = os.path.split(os.path.realpath(path))
+    return os.path.join(folder, f".{name}.tmp")
+
+
+def write_text(path: str, text: str, private: bool = True, replacing: str | None = None) -> None:
+    """Replaces the file whole or not at all, keeping its mode and links to it. Hold its folder's lock.
+
+    Raises ChangedError if `replacing` is given and is no longer the file's text; else WriteError.
+    """
+    real, temporary = os.path.realpath(path), temporary_name(path)
+    make_folder(os.path.dirname(real), private)
+    with writing(path):
+        try:
+            _write_temporary(temporary, text.encode(), real, private)
+            if replacing is not None and (read_text(real) or "") != replacing:
+                raise ChangedError(t("store.changed_meanwhile", path=path))
+            _rename(temporary, real)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(temporary)
+            raise
+    # The new file is in place by now, and not every system can sync a folder.
+    with suppress(OSError):
+        folder = os.open(os.path.dirname(real), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _write_temporary(temporary: str, data: bytes, like: str, private: bool) -> None:
+    remove(temporary)
+    with open(temporary, "xb", opener=lambda p, flags: os.open(p, flags, 0o600 if private else 0o666)) as file:
+        with suppress(FileNotFoundError):
+            os.close(os.open(like, os.O_WRONLY))  # a rename would get round a read-only file
+            os.chmod(temporary, stat.S_IMODE(os.stat(like).st_mode))
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _rename(source: str, target: str) -> None:
+    # On Windows a virus scanner or an editor holds the file open for a moment.
+    for pause in (0.01, 0.05, 0.2, 0.5):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause)
+    return os.replace(source, target)
+
+
+def remove(path: str) -> None:
+    """Raises WriteError, but not for a file that is already gone."""
+    with writing(path), suppress(FileNotFoundError):
+        os.unlink(path)

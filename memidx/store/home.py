@@ -1,0 +1,108 @@
+"""memidx's home folder, and what is read from the files: each kept only while its file is unchanged."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from memidx import texts
+from memidx.errors import MemidxError
+from memidx.rules.document import Document
+from memidx.store import files, settings
+from memidx.store.folder import Folder
+from memidx.store.projects import PROJECTS_FILE, Project, read_projects
+from memidx.store.settings import Settings
+
+_KEPT_DOCUMENTS = 32
+
+
+def default_home() -> str:
+    return os.environ.get("MEMIDX_HOME") or os.environ.get("DSH_HOME") or os.path.join("~", ".dsh")
+
+
+class Home:
+    """Safe to share between threads: each cache entry is replaced whole."""
+
+    def __init__(self, path: str | None = None, host_config: Mapping[str, Any] | None = None) -> None:
+        self.path = os.path.abspath(os.path.expanduser(path or default_home()))
+        self.own_folder = os.path.join(self.path, "memidx")
+        self._host_config = host_config or {}
+        self._config_file = os.path.join(self.path, settings.CONFIG_FILE)
+        self._panel_file = os.path.join(self.path, settings.PANEL_FILE)
+        self._projects_file = os.path.join(self.path, PROJECTS_FILE)
+        self._settings: tuple[tuple[str, ...], Settings] = (), Settings()
+        self._projects: tuple[str, dict[str, Project]] = "", {}
+        self._documents: dict[str, tuple[str, Document]] = {}
+
+    def settings(self) -> Settings:
+        """As they are now; the same object while they are equal. Raises SettingsError."""
+        seen, current = self._settings
+        now = files.signature(self._config_file), files.signature(self._panel_file)
+        if now != seen or files.UNSETTLED in now:
+            loaded = settings.load(self.path, self._host_config)
+            current = current if loaded == current else loaded
+            self._settings = now, current
+            texts.configure(current.language)
+        return current
+
+    def projects(self) -> Mapping[str, Project]:
+        """The known projects by root; the same object while they are equal. Raises ReadError."""
+        seen, current = self._projects
+        now = files.signature(self._projects_file)
+        if now != seen or now == files.UNSETTLED:
+            loaded = read_projects(self.path)
+            current = current if loaded == current else loaded
+            self._projects = now, current
+        return current
+
+    def folder(self, project: str | None, current: Settings | None = None) -> Folder:
+        """The memory folder of the project with this root, or the user's."""
+        current = current or self.settings()
+        if project is None:
+            return Folder(None, self.inside(current.user_memory_dir), current.user_file_name)
+        directory = f"{project.rstrip(os.sep)}{os.sep}{os.path.normpath(current.project_memory_dir)}"
+        return Folder(project, directory, current.project_file_name)
+
+    def inside(self, *parts: str) -> str:
+        """A path from a setting, which is relative to the home folder unless it is absolute."""
+        return os.path.normpath(os.path.join(self.path, *map(os.path.expanduser, parts)))
+
+    def budget(self, folder: Folder) -> int:
+        """The most bytes that the scope's MEMORY.md may grow to."""
+        current = self.settings()
+        if folder.project is None:
+            return current.user_max_bytes
+        team = folder.path("config.toml")
+        shared = settings.budgets_in(folder.guard(team), settings.BUDGETS[:1]) if os.path.exists(team) else {}
+        return int(shared.get("project_max_bytes", current.project_max_bytes))
+
+    def document(self, folder: Folder, archived: bool = False) -> Document:
+        """The scope's MEMORY.md or ARCHIVE.md as it is now; empty if absent. Raises ReadError."""
+        path = folder.archive if archived else folder.memory
+        now = files.signature(path)
+        seen, document = self._documents.get(path, ("", None))
+        if document is None or now != seen or now == files.UNSETTLED:
+            text = files.read_text(folder.guard(path)) or ""
+            if document is None or text != document.text:
+                document = Document(text)
+            self.remember(path, document, now)
+        return document
+
+    def remember(self, path: str, document: Document, signature: str = files.UNSETTLED) -> None:
+        """Spares parsing the file again for as long as it holds this document's text."""
+        if len(self._documents) >= _KEPT_DOCUMENTS and path not in self._documents:
+            self._documents = {}
+        self._documents[path] = signature, document
+
+    @cached_property
+    def origin(self) -> str | None:
+        """An opaque id of this installation, for the journal; None if the home folder cannot keep one."""
+        path = os.path.join(self.own_folder, "origin")
+        try:
+            if not files.read_text(path):
+                with files.locked(self.own_folder):
+                    if not files.read_text(path):
+                        files.write_text(path, os.urandom(6).hex() + "\n")
+            return (files.read_text(path) or "").strip() or None
+        except MemidxError:
+            return None

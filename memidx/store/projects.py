@@ -1,0 +1,72 @@
+"""`projects.txt`: the known projects, one a line, each followed by its marks after tabs."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from memidx.errors import ProjectError
+from memidx.store import files
+from memidx.texts import t
+
+PROJECTS_FILE = os.path.join("memidx", "projects.txt")
+_WORKTREE = "worktree-of:"
+_NEVER_PROJECTS = frozenset(("node_modules", "__pycache__", "site-packages"))
+
+
+class Project(NamedTuple):
+    path: str
+    shared: bool = False  # a model working elsewhere may read it
+    ignored: bool = False  # no capture, indexing or tools
+    worktree_of: str | None = None
+
+    @property
+    def identity(self) -> str:
+        """The same for all worktrees of a repository."""
+        return self.worktree_of or self.path
+
+
+def read_projects(home: str) -> dict[str, Project]:
+    """By root, in the file's order. Raises ReadError."""
+    projects = {}
+    for line in (files.read_text(os.path.join(home, PROJECTS_FILE)) or "").removeprefix("\ufeff").split("\n"):
+        path, *marks = line.strip("\r").lstrip().split("\t")
+        if path and not path.startswith("#"):
+            path = os.path.normpath(os.path.expanduser(path) if path[0] == "~" else path.rstrip(" "))
+            projects[path] = _marked(path, [mark.strip() for mark in marks]) if marks else Project(path)
+    return projects
+
+
+def _marked(path: str, marks: list[str]) -> Project:
+    main = next((mark.removeprefix(_WORKTREE) for mark in marks if mark.startswith(_WORKTREE)), None)
+    words = [mark.lower() for mark in marks]
+    return Project(path, "shared" in words, "ignored" in words, main)
+
+
+def _line(project: Project) -> str:
+    if not all(path.replace("\u3000", " ").isprintable() for path in (project.path, project.identity)):
+        raise ProjectError(t("projects.odd_name", path=ascii(project.path)))
+    marks = ["shared"] * project.shared + ["ignored"] * project.ignored
+    if project.worktree_of:
+        marks.append(_WORKTREE + project.worktree_of)
+    path = project.path + os.sep * project.path.endswith(" ")  # a bare trailing space is read as a slip
+    return "\t".join([path, *marks]) + "\n"
+
+
+@contextmanager
+def changing_projects(home: str) -> Iterator[dict[str, Project]]:
+    """The known projects, to change in place under the lock. Raises WriteError."""
+    with files.locked(os.path.join(home, "memidx")):
+        projects = read_projects(home)
+        before = list(projects.values())
+        yield projects
+        if list(projects.values()) != before:
+            files.write_text(os.path.join(home, PROJECTS_FILE), "".join(map(_line, projects.values())))
+
+
+def roots_under(directory: str, memory_dir: str) -> Iterator[str]:
+    """Every folder below `directory`, itself included, that has a memory folder."""
+    for folder, children, _ in os.walk(os.path.realpath(directory)):
+        if os.path.isdir(os.path.join(folder, memory_dir)):
+            yield folder
+        children[:] = sorted(name for name in children if name[0] != "." and name not in _NEVER_PROJECTS)

@@ -1,0 +1,179 @@
+"""The settings: their names, defaults and valid values, and the files that they come from."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from memidx import limits
+from memidx.errors import MemidxError, MemidxWarning, SettingsError
+from memidx.store import files
+from memidx.texts import LANGUAGES, t
+
+CONFIG_FILE = os.path.join("memidx", "config.toml")
+PANEL_FILE = "dsh-memory.settings.json"
+BUDGETS = ("project_max_bytes", "user_max_bytes")
+
+
+class Settings(NamedTuple):
+    project_memory_dir: str = ".dsh-memory"
+    user_memory_dir: str = "memory"
+    project_file_name: str = "MEMORY.md"
+    user_file_name: str = "MEMORY.md"
+    project_max_bytes: int = 10_800
+    user_max_bytes: int = 10_800
+    write_reminder: bool = True
+    verify_on_start: bool = True
+    capture: bool = True
+    conflict_freeze: bool = True
+    sensitive_scan: bool = True
+    audit_enabled: bool = True
+    remind_after_tool_writes: int = 3
+    max_chars: int = 2048
+    max_entries: int = 50
+    recent_files_cap: int = 20
+    assistant_max_chars: int = 280
+    max_candidates: int = 500
+    recall_scope: str = "project"
+    auto_recall: bool = False
+    semantic_model: str = ""
+    dir: str = ""
+    wiki_dir: str = ""
+    language: str = ""
+    timer_enabled: bool = True
+    timer_hour: int = 2
+    timer_minute: int = 0
+    timer_fail_alert_threshold: int = 2
+    timer_dry_run: bool = False
+
+
+_RANGES = {"timer_hour": (0, 23), "timer_minute": (0, 59)} | dict.fromkeys(BUDGETS, (512, limits.FILE_BYTES))
+_CHOICES = {"recall_scope": ("project", "all"), "language": ("", *LANGUAGES)}
+_TAKEN_NAMES = ("archive.md", "conflicts.md", "runs.jsonl", "config.toml", ".gitignore")
+
+
+def key_of(field: str) -> str:
+    """How a setting is spelled in files and messages: `projectMaxBytes`, `timer.dryRun`."""
+    first, *rest = field.replace("timer_", "timer.").split("_")
+    return first + "".join(word.title() for word in rest)
+
+
+def _plain(key: str) -> str:
+    return "".join(filter(str.isalnum, key.lower()))
+
+
+def field_of(key: str) -> str | None:
+    return next((field for field in Settings._fields if _plain(field) == _plain(key)), None)
+
+
+def _expectation(field: str, value: Any) -> str | None:
+    """What the value should have been, if it is wrong."""
+    kind = type(Settings._field_defaults[field])
+    if kind is bool:
+        return None if isinstance(value, bool) else t("settings.boolean")
+    if kind is int:
+        low, high = _RANGES.get(field, (1, 10_000_000))
+        fits = type(value) is int and low <= value <= high
+        return None if fits else t("settings.number", low=low, high=high)
+    if not isinstance(value, str) or not value.isprintable():
+        return t("settings.text")
+    if field in _CHOICES and value not in _CHOICES[field]:
+        return " / ".join(filter(None, _CHOICES[field]))
+    if field.endswith("_file_name") and (
+        value.lower() in ("", ".", "..", *_TAKEN_NAMES) or value != os.path.basename(value)
+    ):
+        return t("settings.file_name")
+    if field == "project_memory_dir" and (
+        os.path.isabs(value) or os.path.normpath(value).split(os.sep)[0] in (".", "..")
+    ):
+        return t("settings.inner_folder")
+    return None
+
+
+def _flattened(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if _plain(key) == "timer" and isinstance(value, Mapping):
+            yield from ((f"timer.{name}", inner) for name, inner in value.items())
+        else:
+            yield key, value
+
+
+def checked(table: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """The table's values by field. Warns of an unknown key; raises SettingsError for a wrong value."""
+    values = {}
+    for key, value in _flattened(table):
+        field = field_of(key)
+        if field is None:
+            if _plain(key) not in ("pollms", "timerpollms"):  # the older timer's, which has no use here
+                warnings.warn(t("settings.unknown", key=key, source=source), MemidxWarning, stacklevel=1)
+        elif expected := _expectation(field, value):
+            raise SettingsError(t("settings.wrong", key=key, value=repr(value), expected=expected, source=source))
+        else:
+            values[field] = value
+    return values
+
+
+def _read_table(path: str) -> dict[str, Any]:
+    text = (files.read_text(path) or "").removeprefix("\ufeff")
+    if not text.strip():
+        return {}
+    try:
+        if path.endswith(".json"):
+            return dict(json.loads(text))
+        import tomllib
+
+        return tomllib.loads(text)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise SettingsError(t("settings.unparsable", path=path, cause=error)) from error
+
+
+def budgets_in(path: str, fields: tuple[str, ...] = BUDGETS) -> dict[str, Any]:
+    """From a file that may set only budgets. A broken one is ignored, with a warning."""
+    try:
+        return checked({k: v for k, v in _read_table(path).items() if field_of(k) in fields}, path)
+    except MemidxError as error:
+        warnings.warn(t("settings.ignored", cause=error), MemidxWarning, stacklevel=1)
+        return {}
+
+
+def load(home: str, host_config: Mapping[str, Any]) -> Settings:
+    """Later wins: defaults, config.toml, the host's config, the panel's budgets. Raises SettingsError."""
+    config = os.path.join(home, CONFIG_FILE)
+    values = checked(_read_table(config), config)
+    if host_config:
+        values |= checked(host_config, t("settings.host"))
+    return Settings(**values | budgets_in(os.path.join(home, PANEL_FILE)))
+
+
+def store(home: str, key: str, value: str | int | bool | None) -> None:
+    """Sets one key where it takes effect, or with None restores its default. Raises SettingsError."""
+    field = field_of(key)
+    if field is None:
+        raise SettingsError(t("settings.no_such", key=key))
+    if isinstance(value, str) and not isinstance(Settings._field_defaults[field], str):
+        value = int(value) if value.isdecimal() else {"true": True, "false": False}.get(value.lower(), value)
+    if value is not None:
+        checked({key: value}, t("settings.argument"))
+    with files.locked(os.path.join(home, "memidx")):
+        if field in BUDGETS:
+            panel = os.path.join(home, PANEL_FILE)
+            budgets = {key_of(f): v for f, v in (budgets_in(panel) | {field: value}).items() if v is not None}
+            files.write_text(panel, json.dumps(budgets, indent=2) + "\n")
+        if field not in BUDGETS or value is None:
+            _store_in_config(os.path.join(home, CONFIG_FILE), field, value)
+
+
+def _store_in_config(path: str, field: str, value: str | int | bool | None) -> None:
+    import tomlkit
+
+    _read_table(path)  # names the fault in a file that cannot be parsed
+    document = tomlkit.parse((files.read_text(path) or "").removeprefix("\ufeff"))
+    group, _, name = key_of(field).rpartition(".")
+    table = document.setdefault(group, tomlkit.table()) if group else document
+    name = next((key for key in table if _plain(key) == _plain(name)), name)
+    if value is None:
+        table.pop(name, None)
+    else:
+        table[name] = value
+    files.write_text(path, tomlkit.dumps(document))

@@ -1,0 +1,121 @@
+"""The one way in which MEMORY.md and ARCHIVE.md change: lock, read, plan, write, journal."""
+
+import os
+from collections.abc import Callable
+
+from memidx import limits
+from memidx.errors import ChangedError, MemidxError, UnmergedError
+from memidx.rules.document import Document
+from memidx.rules.masking import mask_secrets
+from memidx.store import files, journal
+from memidx.store.conflicts_file import refresh_conflicts_file
+from memidx.store.draft import Draft, Record
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.texts import t
+from memidx.types import Actor, Result
+
+_ATTEMPTS = 10
+_FREE_TEXT = ("text", "was", "topic", "section", "wasSection", "area", "reason")
+
+
+def change(
+    home: Home,
+    folder: Folder,
+    actor: Actor,
+    plan: Callable[[Draft], Result],
+    *,
+    budgeted: bool = True,
+    mending: bool = False,
+) -> Result:
+    """Runs `plan` on the files as they are, and stores what it drafted. It may run more than once.
+
+    `mending` admits files with git conflict markers. Raises ReadError, WriteError, and what `plan` raises.
+    """
+    with folder.locked():
+        folder.keep_litter_out_of_git()
+        attempts_left = _ATTEMPTS
+        while True:
+            memory, archive = home.document(folder), home.document(folder, archived=True)
+            for document, path in ((memory, folder.memory), (archive, folder.archive)):
+                if document.unmerged and not mending:
+                    raise UnmergedError(t("store.unmerged", path=path))
+            draft = Draft(folder, home.settings(), actor, memory, archive, _highest_id(folder))
+            tidied = draft.archive
+            result = plan(draft)
+            if budgeted and draft.memory.size > max(memory.size, budget := home.budget(folder)):
+                result = _reject_oversize(draft, memory, budget)
+                draft.memory, draft.archive = memory, tidied
+            if draft.memory is memory and draft.archive is tidied:
+                break
+            draft.renumber_duplicates()
+            try:
+                _write(home, draft, memory, archive)
+                break
+            except ChangedError:  # an editor, which takes no lock, got in between
+                if not (attempts_left := attempts_left - 1):
+                    raise
+        return _finish(home, draft, result)
+
+
+def _highest_id(folder: Folder) -> int:
+    try:
+        return journal.highest_id(folder)
+    except MemidxError:  # the journal never blocks a save; appending will fail too, and say so
+        return 0
+
+
+def _reject_oversize(draft: Draft, memory: Document, budget: int) -> Result:
+    topic = draft.records[-1].get("topic") if draft.records else None
+    draft.records = [{"op": "reject", "reason": "oversize", "topic": topic}]
+    sizes = {"size": draft.memory.size, "now": memory.size, "limit": budget}
+    key = "facts.oversize_model" if draft.actor.is_model else "facts.oversize"
+    return Result("rejected", None, t(key, scope=draft.folder.scope, **sizes))
+
+
+def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> None:
+    folder = draft.folder
+    writes = [(folder.memory, memory, draft.memory), (folder.archive, archive, draft.archive)]
+    # A move writes its destination first, so that a crash leaves the entry in both files, not in neither.
+    if len(draft.memory.items) < len(memory.items):
+        writes.reverse()
+    for _, _, new in writes:
+        limits.check("file", new.size, limits.FILE_BYTES)
+    for path, old, new in writes:
+        if new is not old:
+            folder.write(path, new.text, replacing=old.text)
+            home.remember(path, new)
+        else:
+            files.remove(files.temporary_name(folder.guard(path)))
+
+
+def _finish(home: Home, draft: Draft, result: Result) -> Result:
+    """The facts are stored by now, so whatever fails here is only reported."""
+    notes = []
+    try:
+        if draft.records and draft.settings.audit_enabled:
+            journal.append(draft.folder, _stamped(home, draft), draft.top)
+    except MemidxError as error:
+        notes.append(t("store.journal_failed", cause=error))
+    try:
+        refresh_conflicts_file(draft.folder, draft.memory)
+    except MemidxError as error:
+        notes.append(str(error))
+    return result._replace(message=" ".join([result.message, *notes]))
+
+
+def _stamped(home: Home, draft: Draft) -> list[Record]:
+    at, txn = journal.timestamp(), os.urandom(6).hex()
+    common = {
+        "scope": draft.folder.scope,
+        "bytes": draft.memory.size,
+        "by": draft.actor.by,
+        "session": draft.actor.session,
+        "txn": txn,
+        "origin": home.origin,
+    }
+    records = [{"at": at} | record | common for record in draft.records]
+    if draft.settings.sensitive_scan:
+        for record in records:
+            record |= {key: mask_secrets(record[key]) for key in _FREE_TEXT if record.get(key)}
+    return records

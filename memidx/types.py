@@ -1,0 +1,92 @@
+"""The values that every part shares. Named tuples: they are frozen, and the cheapest to make."""
+
+from typing import Literal, NamedTuple
+
+Scope = Literal["project", "user"]
+ReadScope = Literal["project", "user", "both", "all"]
+Mode = Literal["new", "append", "update"]
+Kind = Literal["fact", "archived", "page", "turn"]
+Resolution = Literal["keep-a", "keep-b", "keep-both", "later"]
+
+
+def handle_of(topic: str | None, content: str) -> str:
+    """What names an entry that has no id: `h` and eight hex digits made from its text."""
+    from zlib import crc32
+
+    text = f"{topic or ''}\0{content}"
+    return f"h{crc32(text.encode()):08x}"
+
+
+class Entry(NamedTuple):
+    """One list item of a memory file. `project` is the project's root, or None for the user's memory."""
+
+    id: str | None
+    topic: str | None
+    content: str
+    at: str | None
+    section: str | None
+    area: str | None
+    pending: bool
+    scope: Scope
+    project: str | None
+    path: str
+    line: int
+
+    @property
+    def handle(self) -> str:
+        """The id, or for a hand-typed entry a name that works wherever an id does."""
+        return self.id or handle_of(self.topic, self.content)
+
+
+class Hit(NamedTuple):
+    """An entry, page or turn that answers a query. A page's title is its `topic`."""
+
+    id: str | None
+    topic: str | None
+    content: str
+    at: str | None
+    section: str | None
+    area: str | None
+    pending: bool
+    scope: Scope
+    project: str | None
+    path: str
+    line: int
+    score: float
+    kind: Kind
+    disputed: bool = False  # a pending entry contests this one
+    snippet: str | None = None  # from `search`: the part of `content` that matched
+
+    @property
+    def handle(self) -> str:
+        """The id, or for a hand-typed entry a name that works wherever an id does."""
+        return self.id or handle_of(self.topic, self.content)
+
+
+class Result(NamedTuple):
+    """What a change did. `action` is `rejected` when it was refused and nothing was written."""
+
+    action: str
+    id: str | None
+    message: str
+
+
+class Conflict(NamedTuple):
+    """A pending entry and those that it contradicts. `a` is the earliest of them all, `b` the latest."""
+
+    topic: str | None
+    pending: Entry
+    others: tuple[Entry, ...]
+    a: Entry
+    b: Entry
+
+
+class Actor(NamedTuple):
+    """Who is calling, for the journal: `by` is "user" for a person and None for a model."""
+
+    by: str | None = "user"
+    session: str | None = None
+
+    @property
+    def is_model(self) -> bool:
+        return self.by is None
