@@ -15,7 +15,8 @@ DATA = Path(os.environ.get("MEMIDX_TEST_DATA", ROOT.parent / "shared" / "data"))
 MEMIDX = [sys.executable, "-m", "memidx"]
 
 needs_data = pytest.mark.skipif(
-    not DATA.is_dir(), reason="needs third-party sample data, which is not in the repository (MEMIDX_TEST_DATA)"
+    not DATA.is_dir(),
+    reason="needs third-party sample data, which is not in the repository (MEMIDX_TEST_DATA)",
 )
 
 

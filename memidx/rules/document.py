@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from memidx.errors import WriteError
-from memidx.rules.folding import fold, loosen, topic_key
+from memidx.rules.folding import loosen, topic_key
 from memidx.rules.item import Item, format_item
 from memidx.rules.markdown import outline, split_lines
 from memidx.texts import LANGUAGES, catalogue, t
@@ -32,12 +32,6 @@ class Document:
     def disputed(self) -> frozenset[str]:
         """Ids of the entries that a pending entry contests."""
         return frozenset(other for item in self.items if item.pending for other in item.conflict_with)
-
-    @cached_property
-    def folded(self) -> list[tuple[str, str]]:
-        """Each entry's folded topic and content."""
-        topics = {topic: fold(topic or "") for topic in {item.topic for item in self.items}}
-        return [(topics[item.topic], fold(item.content)) for item in self.items]
 
     def source(self, item: Item) -> str:
         """The entry as it stands in the file, without its last line end."""

@@ -42,7 +42,9 @@ class Draft:
 
     def find(self, handle: str, archived: bool = False) -> Item:
         """The one entry with this id. A model finds no frozen one. Raises NotFoundError, AmbiguousError."""
-        document, path = (self.archive, self.folder.archive) if archived else (self.memory, self.folder.memory)
+        document, path = (
+            (self.archive, self.folder.archive) if archived else (self.memory, self.folder.memory)
+        )
         frozen = self.actor.is_model and self.settings.conflict_freeze
         named = [item for item in document.named(handle) if not (frozen and item.pending)]
         if not named:
@@ -52,7 +54,7 @@ class Draft:
             raise AmbiguousError(t("facts.ambiguous_in_file", id=handle, places=places))
         return named[0]
 
-    def log(self, op: str, new: Item | None = None, old: Item | None = None, **fields: Any) -> None:
+    def log(self, op: str, new: Item | None = None, old: Item | None = None, /, **fields: Any) -> None:
         """Records one entry's change. Call it while `old` is still in its document."""
         record: Record = {"op": op}
         if subject := new or old:

@@ -6,7 +6,7 @@ from memidx.rules.item import Item
 from memidx.store.draft import Draft
 from memidx.store.saving import refuse_unfit
 from memidx.texts import t
-from memidx.types import Entry, Resolution, Result
+from memidx.types import Conflict, Entry, Resolution, Result
 
 
 def as_seen(draft: Draft, handle: str, seen: Entry | None, archived: bool = False) -> Item:
@@ -26,7 +26,9 @@ def edit(draft: Draft, old: Item, fields: dict[str, str | None]) -> Result:
     if new == old:
         return Result("unchanged", old.id, t("facts.unchanged", id=old.handle))
     # What a person typed into the file is theirs: only the text that this edit brings is judged.
-    brought = [text for text in fields.values() if text not in (old.content, old.topic, old.section, old.area)]
+    brought = [
+        text for text in fields.values() if text not in (old.content, old.topic, old.section, old.area)
+    ]
     if refusal := refuse_unfit(draft, new, brought):
         return refusal
     new = new._replace(id=old.id or draft.new_id())
@@ -40,7 +42,7 @@ def edit(draft: Draft, old: Item, fields: dict[str, str | None]) -> Result:
 
 
 def delete(draft: Draft, item: Item, archived: bool, reason: str | None) -> Result:
-    draft.log("delete", old=item, reason=reason, archived=archived or None)
+    draft.log("delete", None, item, reason=reason, archived=archived or None)
     if archived:
         draft.archive = draft.archive.replace({item: None})
     else:
@@ -54,7 +56,9 @@ def archive(draft: Draft, item: Item, obsolete: bool, reason: str | None) -> Res
     draft.log("archive", retired, item, reason=reason)
     draft.add([retired], item.section, archived=True)
     draft.memory = draft.memory.replace({item: None})
-    return Result("archived", retired.id, t("facts.obsolete" if obsolete else "facts.archived", id=retired.id))
+    return Result(
+        "archived", retired.id, t("facts.obsolete" if obsolete else "facts.archived", id=retired.id)
+    )
 
 
 def restore(draft: Draft, item: Item) -> Result:
@@ -72,8 +76,11 @@ def _for_moving(draft: Draft, item: Item, taken: bool) -> Item:
     return renamed._replace(prefix="- ")
 
 
-def resolve(draft: Draft, pending: Item, action: Resolution) -> Result:
-    """Raises InputError if the entry is not pending."""
+def resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None) -> Result:
+    """Raises InputError if the entry is not pending, and ChangedError if a side is not as `seen`."""
+    pending = as_seen(draft, handle, seen and seen.pending)
+    for other in seen.others if seen else ():
+        as_seen(draft, other.handle, other)
     dispute = next((found for found in disputes(draft.memory.items) if found.pending is pending), None)
     if dispute is None:
         raise InputError(t("facts.not_pending", id=pending.handle))
@@ -81,7 +88,7 @@ def resolve(draft: Draft, pending: Item, action: Resolution) -> Result:
     dropped = [item for item in dispute.sides if item not in kept]
     changes: dict[Item, Item | None] = dict.fromkeys(dropped)
     for item in dropped:
-        draft.log("delete", old=item, action=action)
+        draft.log("delete", None, item, action=action)
     outcome = {
         "action": action,
         "keep": ",".join(item.handle for item in kept),

@@ -22,12 +22,9 @@ _COARSE_GRAIN_NS = 2_000_000_000  # FAT and some network file systems
 def signature(path: str) -> str:
     """Differs whenever the file does. UNSETTLED, which callers must never trust, if that is unsure."""
     try:
-        # Asking first is cheaper than an exception, and most of the files asked about are absent.
-        if not os.access(path, os.F_OK) and os.access(path[: path.rfind(os.sep)], os.X_OK):
+        if not os.access(path, os.F_OK):  # much cheaper than an exception
             return ABSENT
         found = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return ABSENT
     except OSError:
         return UNSETTLED
     modified, changed = found.st_mtime_ns, found.st_ctime_ns
@@ -127,7 +124,9 @@ def write_text(path: str, text: str, private: bool = True, replacing: str | None
 
 def _write_temporary(temporary: str, data: bytes, like: str, private: bool) -> None:
     remove(temporary)
-    with open(temporary, "xb", opener=lambda p, flags: os.open(p, flags, 0o600 if private else 0o666)) as file:
+    with open(
+        temporary, "xb", opener=lambda p, flags: os.open(p, flags, 0o600 if private else 0o666)
+    ) as file:
         with suppress(FileNotFoundError):
             os.close(os.open(like, os.O_WRONLY))  # a rename would get round a read-only file
             os.chmod(temporary, stat.S_IMODE(os.stat(like).st_mode))

@@ -47,7 +47,7 @@ class Folder(NamedTuple):
         return f"{self.directory}{os.sep}{JOURNAL_NAME}"
 
     def guard(self, path: str) -> str:
-        """The path, if it is safe to open: a cloned repository must not steer us elsewhere. Raises ReadError."""
+        """The path, if it is safe: a cloned repository must not steer us elsewhere. Raises ReadError."""
         if self.project and _has_link(self.project, path):
             root, real = os.path.join(os.path.realpath(self.project), ""), os.path.realpath(path)
             if not real.startswith(root) or ".git" in real[len(root) :].lower().split(os.sep):
@@ -72,7 +72,9 @@ class Folder(NamedTuple):
     def entry(self, item: Item, archived: bool = False) -> Entry:
         path = self.archive if archived else self.memory
         where = (self.scope, self.project, path, item.start + 1)
-        return Entry(item.id, item.topic, item.content, item.at, item.section, item.area, item.pending, *where)
+        return Entry(
+            item.id, item.topic, item.content, item.at, item.section, item.area, item.pending, *where
+        )
 
 
 def _has_link(root: str, path: str) -> bool:

@@ -60,7 +60,7 @@ class Home:
         current = current or self.settings()
         if project is None:
             return Folder(None, self.inside(current.user_memory_dir), current.user_file_name)
-        directory = f"{project.rstrip(os.sep)}{os.sep}{os.path.normpath(current.project_memory_dir)}"
+        directory = f"{project.rstrip(os.sep)}{os.sep}{current.project_memory_dir}"
         return Folder(project, directory, current.project_file_name)
 
     def inside(self, *parts: str) -> str:

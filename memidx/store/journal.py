@@ -30,7 +30,9 @@ def highest_id(folder: Folder) -> int:
             if top is None:
                 journal.seek(0)
                 blocks = iter(lambda: b"".join(journal.readlines(1 << 20)), b"")
-                top = max((int(a or b) for block in blocks for a, b in re.findall(_USED_IDS, block)), default=0)
+                top = max(
+                    (int(a or b) for block in blocks for a, b in re.findall(_USED_IDS, block)), default=0
+                )
             return top
     except FileNotFoundError:
         return 0

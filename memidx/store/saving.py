@@ -27,9 +27,11 @@ def save(draft: Draft, new: Item, mode: Mode, target: str | None = None, reason:
     if action == "deduped":
         twin = existing[0]
         draft.log("dedupe", id=twin.id, topic=new.topic, hash=fact_hash(twin.topic, twin.content), mode=mode)
-        return Result(action, twin.id, t("facts.deduped_pending" if twin.pending else "facts.deduped", id=twin.id))
+        return Result(
+            action, twin.id, t("facts.deduped_pending" if twin.pending else "facts.deduped", id=twin.id)
+        )
     for item in dropped:
-        draft.log("delete", old=item, mode=mode, reason=reason)
+        draft.log("delete", None, item, mode=mode, reason=reason)
     changes: dict[Item, Item | None] = dict.fromkeys(dropped)
     if action == "updated":
         old = existing[0]
@@ -47,7 +49,7 @@ def save(draft: Draft, new: Item, mode: Mode, target: str | None = None, reason:
         section = draft.memory.section_named(new.section)
         new = new._replace(id=draft.new_id(), section=section, pending=bool(others), conflict_with=others)
         fields = {"with": ",".join(others) or None, "mode": mode, "reason": reason}
-        draft.log("conflict" if others else "save", new, None, **fields)
+        draft.log("conflict" if others else "save", new, **fields)
         in_use = "; ".join(f"{item.id}: {item.content}" for item in existing)
         message = t(f"facts.{action}", id=new.id, scope=draft.folder.scope, others=in_use)
     if changes:

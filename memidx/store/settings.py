@@ -108,9 +108,11 @@ def checked(table: Mapping[str, Any], source: str) -> dict[str, Any]:
             if _plain(key) not in ("pollms", "timerpollms"):  # the older timer's, which has no use here
                 warnings.warn(t("settings.unknown", key=key, source=source), MemidxWarning, stacklevel=1)
         elif expected := _expectation(field, value):
-            raise SettingsError(t("settings.wrong", key=key, value=repr(value), expected=expected, source=source))
+            raise SettingsError(
+                t("settings.wrong", key=key, value=repr(value), expected=expected, source=source)
+            )
         else:
-            values[field] = value
+            values[field] = os.path.normpath(value) if field == "project_memory_dir" else value
     return values
 
 

@@ -114,7 +114,7 @@ def _stamped(home: Home, draft: Draft) -> list[Record]:
         "txn": txn,
         "origin": home.origin,
     }
-    records = [{"at": at} | record | common for record in draft.records]
+    records: list[Record] = [{"at": at} | record | common for record in draft.records]
     if draft.settings.sensitive_scan:
         for record in records:
             record |= {key: mask_secrets(record[key]) for key in _FREE_TEXT if record.get(key)}

@@ -1,0 +1,1 @@
+"""The command line. Each command mirrors a method of `Memory`."""

@@ -1,0 +1,79 @@
+"""`conflicts` and `resolve`."""
+
+import sys
+from typing import get_args
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from memidx.cli.common import entry_id, read_scope, with_memory
+from memidx.cli.entries import Mask, short_path
+from memidx.cli.output import Output, complain
+from memidx.memory import Memory
+from memidx.rules.highlighting import Parts, split_differences
+from memidx.texts import t
+from memidx.types import Conflict, Entry, ReadScope, Resolution, Scope
+
+
+@click.command(help=t("commands.conflicts"))
+@read_scope
+@with_memory
+def conflicts(memory: Memory, output: Output, scope: ReadScope) -> None:
+    found = memory.conflicts(scope)
+    output.show(found, lambda: "\n\n".join(_side_by_side(conflict, output.mask) for conflict in found))
+    if not output.as_json:
+        complain(t("commands.how_to_resolve" if found else "commands.no_conflicts"))
+
+
+@click.command(help=t("commands.resolve"))
+@entry_id
+@click.argument("action", type=click.Choice(get_args(Resolution)))
+@click.option("--yes", is_flag=True, help=t("commands.resolve_yes"))
+@with_memory
+def resolve(
+    memory: Memory, output: Output, id: str, action: Resolution, scope: Scope | None, yes: bool
+) -> None:
+    named = [x for x in memory.conflicts(scope or "both") if x.pending.handle == id.lower()]
+    seen = named[0] if len(named) == 1 else None
+    if seen and action in ("keep-a", "keep-b") and not output.as_json:
+        click.echo(_side_by_side(seen, output.mask), err=True)
+        if seen.others and not yes and sys.stdin.isatty():
+            click.confirm(t("commands.resolve_confirm", side=action[-1].upper()), abort=True, err=True)
+    output.result(memory.resolve(id, action, scope=scope, seen=seen))
+
+
+def _side_by_side(conflict: Conflict, mask: Mask) -> str:
+    a, b = conflict.a, conflict.b
+    console = Console()
+    title = f"{conflict.pending.handle}  {conflict.topic or ''}  {short_path(a.path)}"
+    table = Table(title=Text(mask(title), "bold"), title_justify="left", box=box.ROUNDED, expand=True)
+    if conflict.others:
+        texts = split_differences(mask(a.content), mask(b.content))
+        for letter, entry in (("A", a), ("B", b)):
+            table.add_column(Text(mask(_label(letter, entry))), ratio=1, overflow="fold")
+        table.add_row(*(_marked(parts, console.is_terminal and not console.no_color) for parts in texts))
+    else:
+        table.add_column(Text(mask(_label("B", b))), overflow="fold")
+        table.add_row(Text(mask(b.content)))
+    with console.capture() as captured:
+        console.print(table)
+    between = [entry for entry in (*conflict.others, conflict.pending) if entry not in (a, b)]
+    notes = [mask(f"{_label('+', entry)}: {entry.content}") for entry in between]
+    notes += [] if conflict.others else [t("commands.other_side_gone", id=mask(b.handle))]
+    return "\n".join([captured.get().rstrip(), *notes])
+
+
+def _label(letter: str, entry: Entry) -> str:
+    return " · ".join(
+        filter(None, (letter, entry.handle, entry.at, t("cli.pending" if entry.pending else "cli.in_use")))
+    )
+
+
+def _marked(parts: Parts, in_colour: bool) -> Text:
+    shape = "{}" if in_colour else "«{}»"
+    return Text.assemble(
+        *((shape.format(part), "bold red") if differs and part.strip() else part for part, differs in parts)
+    )

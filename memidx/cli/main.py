@@ -1,0 +1,73 @@
+"""The `memidx` group: finds a command's module on demand, and turns errors into messages."""
+
+import os
+import sys
+import warnings
+from contextlib import suppress
+from importlib import import_module
+
+import click
+
+from memidx import __version__
+from memidx.cli.output import complain
+from memidx.errors import MemidxError, MemidxWarning
+from memidx.store.home import Home
+from memidx.texts import t
+
+# Each module of this package, with the commands that it defines, in the order of `--help`.
+COMMANDS = {
+    "saving": ("save",),
+    "finding": ("find", "list", "read"),
+    "editing": ("edit", "delete", "archive", "restore"),
+    "conflicts": ("conflicts", "resolve"),
+    "projects": ("projects",),
+    "upkeep": ("rebuild", "watch", "config", "completion"),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in COMMANDS.items():
+            if cmd_name in names:
+                defined = vars(import_module(f"memidx.cli.{module}")).values()
+                return next(x for x in defined if isinstance(x, click.Command) and x.name == cmd_name)
+        return None
+
+
+def make_group() -> click.Group:
+    @click.group(
+        "memidx",
+        cls=_LazyGroup,
+        help=t("cli.help"),
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    @click.option(
+        "-C",
+        "directory",
+        type=click.Path(exists=True, file_okay=False),
+        metavar="DIR",
+        help=t("cli.directory"),
+    )
+    @click.version_option(__version__, message="%(prog)s %(version)s", help=t("cli.version"))
+    def group(directory: str | None) -> None:
+        if directory:
+            os.chdir(directory)
+
+    return group
+
+
+def run() -> None:
+    # Help is worded as its module loads, so the language must be known first. The command itself
+    # reports whatever is wrong with the settings.
+    with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
+        Home().settings()
+    warnings.simplefilter("default", MemidxWarning)
+    warnings.showwarning = lambda message, *_, **__: complain(t("cli.warning", message=message))
+    try:
+        make_group().main(prog_name="memidx", windows_expand_args=False)
+    except (MemidxError, OSError, UnicodeError) as error:
+        complain(t("cli.error", message=error))
+        sys.exit(1)

@@ -1,0 +1,100 @@
+"""`projects`."""
+
+import os
+
+import click
+
+from memidx.cli.common import with_memory
+from memidx.cli.output import Output, complain
+from memidx.memory import Memory
+from memidx.store.projects import Project
+from memidx.texts import t
+
+_paths = click.argument("paths", nargs=-1, type=click.Path(file_okay=False))
+_share = click.option("--share", is_flag=True, help=t("projects.share_option"))
+
+
+@click.group(help=t("projects.help"), invoke_without_command=True)
+@click.option("--json", "as_json", is_flag=True, help=t("cli.json"))
+@click.pass_context
+def projects(context: click.Context, as_json: bool) -> None:
+    if context.invoked_subcommand is None:
+        context.invoke(list_projects, as_json=as_json)
+
+
+@projects.command("list", help=t("projects.list"))
+@with_memory
+def list_projects(memory: Memory, output: Output) -> None:
+    known = memory.projects()
+    rows = [project._asdict() | {"missing": not os.path.isdir(project.path)} for project in known]
+    marks = ("shared", "ignored", "worktree_of", "missing")
+    lines = (
+        "  ".join([str(row["path"]), *(f"[{t(f'projects.{x}')}]" for x in marks if row[x])]) for row in rows
+    )
+    output.show(rows, lambda: "\n".join(map(output.mask, lines)))
+    if not known and not output.as_json:
+        complain(t("projects.none_known"))
+
+
+@projects.command(help=t("projects.add"))
+@_paths
+@_share
+@with_memory
+def add(memory: Memory, output: Output, paths: tuple[str, ...], share: bool) -> None:
+    _report(output, "added", memory.projects_add(*paths or ".", share=share))
+
+
+@projects.command(help=t("projects.scan"))
+@click.argument("directory", metavar="DIR", type=click.Path(file_okay=False))
+@_share
+@with_memory
+def scan(memory: Memory, output: Output, directory: str, share: bool) -> None:
+    _report(output, "found", memory.projects_scan(directory, share=share))
+
+
+@projects.command(help=t("projects.share"))
+@_paths
+@with_memory
+def share(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
+    _report(output, "now_shared", memory.projects_share(*paths or "."))
+
+
+@projects.command(help=t("projects.unshare"))
+@_paths
+@with_memory
+def unshare(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
+    _report(output, "now_private", memory.projects_unshare(*paths or "."))
+
+
+@projects.command(help=t("projects.ignore"))
+@_paths
+@with_memory
+def ignore(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
+    _report(output, "now_ignored", memory.projects_ignore(*paths or "."))
+
+
+@projects.command(help=t("projects.move"))
+@click.argument("old", type=click.Path(file_okay=False))
+@click.argument("new", type=click.Path(file_okay=False))
+@with_memory
+def move(memory: Memory, output: Output, old: str, new: str) -> None:
+    _report(output, "moved", memory.projects_move(old, new))
+
+
+@projects.command(help=t("projects.remove"))
+@click.argument("paths", nargs=-1, required=True, type=click.Path(file_okay=False))
+@click.option("--wipe", is_flag=True, help=t("projects.wipe"))
+@with_memory
+def remove(memory: Memory, output: Output, paths: tuple[str, ...], wipe: bool) -> None:
+    _report(output, "removed", memory.projects_remove(*paths, wipe=wipe))
+
+
+@projects.command(help=t("projects.prune"))
+@with_memory
+def prune(memory: Memory, output: Output) -> None:
+    _report(output, "removed", memory.projects_prune())
+
+
+def _report(output: Output, verb: str, changed: list[Project]) -> None:
+    what = changed[0].path if len(changed) == 1 else t("projects.count", count=f"{len(changed):,}")
+    output.show(changed, lambda: t(f"projects.{verb}", what=output.mask(what)))

@@ -1,0 +1,96 @@
+"""One open index file, and what a process keeps in memory about it."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+# Raise it with any change to `migrations/`, or to what a feed makes of a file.
+SCHEMA_VERSION = 1
+BUSY_SECONDS = 30
+
+T = TypeVar("T")
+
+
+class Damaged(sqlite3.DatabaseError):
+    """The index holds something that it cannot have written, or is of another version."""
+
+
+def connect(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        uri,
+        uri=True,
+        timeout=BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=256,
+    )
+    try:
+        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection, path: str | None) -> None:
+        """`path` is None for one held in memory. Raises sqlite3.DatabaseError."""
+        self.connection, self.path = connection, path
+        try:
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            build = version == SCHEMA_VERSION and connection.execute("SELECT items FROM build").fetchone()
+            if not build:
+                raise Damaged
+        except sqlite3.Error:
+            connection.close()
+            raise
+        self.built: int = build[0]  # the last row of `items` that the build saw
+        self.current: dict[object, Any] = {}  # a cache that is emptied whenever the data changes
+        self._data_version = 0
+        self._lasting: dict[object, Any] = {}
+
+    def lasting(self, make: Callable[["Database"], T]) -> T:
+        """`make(self)`, called once for this file. What it returns must catch up with changes itself."""
+        if make not in self._lasting:
+            self._lasting[make] = make(self)
+        return cast(T, self._lasting[make])
+
+    def until_changed(self, make: Callable[["Database"], T]) -> T:
+        """`make(self)`, called again only once the data has changed."""
+        if make not in self.current:
+            self.current[make] = make(self)
+        return cast(T, self.current[make])
+
+    def begin(self) -> None:
+        """Starts a read transaction, and notices other processes' changes."""
+        self.connection.execute("BEGIN")
+        version = self.connection.execute("PRAGMA data_version").fetchone()[0]
+        if version != self._data_version:
+            self._data_version = version
+            self.current.clear()
+
+    def end(self) -> None:
+        if self.connection.in_transaction:
+            self.connection.execute("ROLLBACK")
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """Leaves the read transaction for a write transaction; a new read transaction follows it."""
+        self.end()
+        self.current.clear()
+        self.connection.execute("BEGIN IMMEDIATE")
+        try:
+            yield self.connection
+            self.connection.execute("COMMIT")
+        finally:
+            self.end()
+        self.begin()
+
+
+def churn(database: Database) -> int:
+    """How many rows were added or buried since the build."""
+    last, dead = database.connection.execute(
+        "SELECT (SELECT max(number) FROM items), (SELECT max(sequence) FROM dead)"
+    ).fetchone()
+    return int(max((last or 0) - database.built, dead or 0))

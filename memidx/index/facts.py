@@ -1,0 +1,70 @@
+"""The feed of facts. MEMORY.md and ARCHIVE.md are one source, as a move can leave an entry in both."""
+
+from functools import lru_cache
+from sqlite3 import Connection
+
+from memidx.index.items import replace_rows
+from memidx.index.items import unload as unload
+from memidx.rules.document import Document, unfinished_moves
+from memidx.rules.folding import fold
+from memidx.rules.item import Item
+from memidx.rules.keywords import recency
+from memidx.rules.rows import Row
+from memidx.store.files import ABSENT, UNSETTLED, signature
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.types import Kind
+
+
+def sources(home: Home, folder: Folder) -> dict[str, str]:
+    path = folder.memory
+    memory, archive = signature(path), signature(folder.archive)
+    if archive == ABSENT:
+        return {} if memory == ABSENT else {path: memory}
+    return {path: UNSETTLED if UNSETTLED in (memory, archive) else f"{memory}, {archive}"}
+
+
+def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    return replace_rows(connection, file, fact_rows(home, folder))
+
+
+def fact_rows(home: Home, folder: Folder) -> list[Row]:
+    """A scope's facts, straight from its files. Raises ReadError."""
+    return _rows(folder, home.document(folder), home.document(folder, archived=True))
+
+
+@lru_cache(maxsize=8)
+def _rows(folder: Folder, memory: Document, archive: Document) -> list[Row]:
+    moved = set(unfinished_moves(memory, archive))
+    retired = [item for item in archive.items if item not in moved]
+    return [
+        *_file_rows(memory.items, folder.project, folder.memory, "fact", memory.disputed),
+        *_file_rows(retired, folder.project, folder.archive, "archived", frozenset()),
+    ]
+
+
+def _file_rows(
+    items: list[Item], project: str | None, path: str, kind: Kind, disputed: frozenset[str]
+) -> list[Row]:
+    topics = {topic: fold(topic or "") for topic in {item.topic for item in items}}
+    return [
+        Row(
+            item.id,
+            item.topic,
+            item.content,
+            item.at,
+            item.section,
+            item.area,
+            project,
+            path,
+            kind,
+            int(item.pending),
+            int(item.id in disputed),
+            int(item.obsolete),
+            topics[item.topic],
+            fold(item.content),
+            recency(item.at, item.id),
+            item.start + 1,
+        )
+        for item in items
+    ]

@@ -1,0 +1,100 @@
+"""The index's files. Each build gets a new name, and a pointer file says which one is current.
+
+Reusing a name is not safe: SQLite would replay the old file's write-ahead log onto the new one.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, suppress
+
+from memidx.errors import MemidxError
+from memidx.index.database import Database, connect
+from memidx.store import files
+from memidx.store.home import Home
+
+_POINTER = "current"
+_BUILD_SECONDS = 900.0
+
+
+class Generations:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self.folder = os.path.join(home.own_folder, "index")
+        self.pointer = os.path.join(self.folder, _POINTER)
+
+    def current_path(self) -> str | None:
+        with suppress(MemidxError):
+            name = (files.read_text(self.pointer) or "").strip()
+            if name.endswith(".db") and name[:-3].isalnum():
+                return os.path.join(self.folder, name)
+        return None
+
+    def open(self, path: str) -> Database | None:
+        """None if it is missing, damaged or of another version. Raises sqlite3.Error if out of reach."""
+        try:
+            return Database(connect(_uri(path, "mode=rw")), path)
+        except sqlite3.Error as error:
+            if is_damage(error) or not os.path.exists(path):
+                return None
+            raise
+
+    def copy_into_memory(self) -> Database | None:
+        """Where nothing can be written, not even the files that reading a WAL database needs."""
+        with suppress(sqlite3.Error):
+            if path := self.current_path():
+                copy = connect(":memory:")
+                with closing(connect(_uri(path, "immutable=1"))) as original:
+                    original.backup(copy)
+                return Database(copy, None)
+        return None
+
+    def building(self, wait: bool = True) -> AbstractContextManager[None]:
+        """One process builds at a time. The lock is outside the folder, which may be deleted meanwhile."""
+        return files.locked(self._home.own_folder, seconds=_BUILD_SECONDS if wait else 0, name=".build.lock")
+
+    def publish(self, fill: Callable[[sqlite3.Connection], object]) -> None:
+        """Builds aside and switches over, while readers go on. Hold `building`. Raises WriteError."""
+        name = f"{os.urandom(8).hex()}.db"
+        path = os.path.join(self.folder, name)
+        files.make_folder(self.folder, private=True)
+        try:
+            with files.writing(self.folder):
+                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            with closing(connect(_uri(path, "mode=rw"))) as connection:
+                fill(connection)
+            files.write_text(self.pointer, name + "\n")
+        finally:
+            self._remove_all_but(os.path.basename(self.current_path() or name))
+
+    def discard(self) -> None:
+        """Leaves no indexed text on disk. Hold `building`. Raises WriteError."""
+        files.remove(self.pointer)
+        for path in self._remove_all_but(None):
+            if path.endswith(".db"):  # Windows does not remove a file that another process has open
+                with closing(connect(_uri(path, "mode=rw"))) as held, closing(connect(":memory:")) as empty:
+                    empty.execute(f"PRAGMA page_size = {held.execute('PRAGMA page_size').fetchone()[0]}")
+                    empty.backup(held)
+                    held.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _remove_all_but(self, kept: str | None) -> list[str]:
+        """Returns the paths that could not be removed; the next build tries them again."""
+        left = []
+        for name in os.listdir(self.folder) if os.path.isdir(self.folder) else ():
+            if ".db" in name and not (kept and name.startswith(kept)):
+                try:
+                    files.remove(os.path.join(self.folder, name))
+                except MemidxError:
+                    left.append(os.path.join(self.folder, name))
+        return left
+
+
+def is_damage(error: BaseException) -> bool:
+    """As against the file being busy, read-only or on a full disk, which a rebuild would not mend."""
+    name = getattr(error, "sqlite_errorname", None) or ""
+    return not name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL"))
+
+
+def _uri(path: str, option: str) -> str:
+    escaped = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{option}"

@@ -1,0 +1,272 @@
+"""The index as its users see it: ask a question, and it is answered from what the files say now."""
+
+import sqlite3
+import threading
+import warnings
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from memidx.errors import DatabaseError, MemidxError, MemidxWarning, WriteError
+from memidx.index import sync
+from memidx.index.database import Database, churn, connect
+from memidx.index.feeds import FEEDS
+from memidx.index.generations import Generations, is_damage
+from memidx.store import files
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.texts import t
+
+if TYPE_CHECKING:
+    from memidx.index.building import Progress
+    from memidx.index.follower import Follower
+
+T = TypeVar("T")
+
+SWEEP_SECONDS = 20.0  # how long a change that the system did not report can go unseen
+_SWEEP_SLICE = 200  # projects checked in one hold of the lock
+_SMALL_CHANGE = 64  # up to this many changed projects are always taken in one by one
+_SMALL_CHURN = 4000
+
+
+class Index:
+    """Safe to share between threads. With `watch`, other projects are followed instead of checked."""
+
+    def __init__(self, home: Home, watch: bool = False) -> None:
+        self.home, self.watch = home, watch
+        self.generations = Generations(home)
+        self._lock = threading.RLock()
+        self._database: Database | None = None
+        self._pointer = ""
+        self._known: tuple[object, object, dict[str, Folder]] = None, None, {}
+        self._follower: Follower | None = None
+        self._closed = False
+
+    def ask(
+        self,
+        feeds: Sequence[str],
+        near: Sequence[Folder],
+        question: Callable[[Database], T],
+        everywhere: Mapping[str, Folder] | None = None,
+        reach: Collection[str | None] | None = None,
+    ) -> T:
+        """Runs `question` in one read transaction, once the feeds' rows for `near` match the files.
+
+        With `everywhere`, which is `known_folders()`, those of all projects do. Unreadable files are
+        warned of, for the projects in `reach` (by default, those of `near`). A damaged index is rebuilt and
+        the question asked again, so it must let SQLite's errors pass. Raises DatabaseError.
+        """
+        with self._lock:
+            for attempt in ("as it is", "once more", "in memory"):
+                try:
+                    database = self._open(feeds, near, everywhere, on_disk=attempt != "in memory")
+                    try:
+                        database = self._refresh(database, feeds, near, everywhere)
+                        answer = question(database)
+                        if faults := database.until_changed(sync.faults):
+                            _warn(faults, feeds, reach or [folder.project for folder in near])
+                        return answer
+                    finally:
+                        database.end()
+                except (sqlite3.Error, UnicodeError, WriteError) as error:
+                    failure = error
+                    self._abandon(damaged=not isinstance(error, WriteError) and is_damage(error))
+            raise DatabaseError(t("index.failed", cause=failure)) from failure
+
+    def known_folders(self) -> Mapping[str, Folder]:
+        """The user's folder under '', and every known project's that is not ignored under its root."""
+        projects, settings = self.home.projects(), self.home.settings()
+        if self._known[0] is not projects or self._known[1] is not settings:
+            roots = [None, *(root for root, project in projects.items() if not project.ignored)]
+            self._known = projects, settings, {root or "": self.home.folder(root, settings) for root in roots}
+        return self._known[2]
+
+    def rebuild(self, progress: "Progress | None" = None, wait: bool = True) -> Counter[str]:
+        """A new index of everything; returns the rows from each feed. Raises WriteError, DatabaseError."""
+        try:
+            with self.generations.building(wait):
+                return self._publish(FEEDS, list(self.known_folders().values()), progress)
+        except sqlite3.Error as error:
+            raise DatabaseError(t("index.failed", cause=error)) from error
+
+    def discard(self) -> None:
+        """Removes the index, leaving none of its text on disk. Raises WriteError."""
+        with self._lock, self.generations.building():
+            self._abandon(damaged=False)
+            self.generations.discard()
+
+    def close(self) -> None:
+        with self._lock:
+            self._abandon(damaged=False)
+            self._closed = True
+            if self._follower:
+                self._follower.close()
+                self._follower.stirred.set()
+
+    def _open(
+        self,
+        feeds: Sequence[str],
+        near: Sequence[Folder],
+        everywhere: Mapping[str, Folder] | None,
+        on_disk: bool,
+    ) -> Database:
+        pointer = files.signature(self.generations.pointer)
+        if self._database and pointer == self._pointer != files.UNSETTLED:
+            return self._database
+        path = self.generations.current_path()
+        if not (self._database and path and self._database.path == path):
+            self._abandon(damaged=False)
+            first = (FEEDS, list(everywhere.values())) if everywhere else (feeds, near)
+            if on_disk:
+                opened = self.generations.open(path) if path else None
+                self._database = opened or self._first_build(path, *first)
+            else:
+                copied = self.generations.copy_into_memory() if everywhere else None
+                self._database = copied or self._in_memory(*first)
+        self._pointer = pointer
+        return self._database
+
+    def _first_build(self, unusable: str | None, feeds: Sequence[str], folders: Sequence[Folder]) -> Database:
+        # A question about one project does not wait for another process to index all the rest.
+        with self.generations.building(wait=feeds is FEEDS):
+            if self.generations.current_path() in (None, unusable):
+                self._publish(feeds, folders)
+            if database := self.generations.open(self.generations.current_path() or ""):
+                return database
+        raise WriteError(t("index.vanished"))
+
+    def _in_memory(self, feeds: Sequence[str], folders: Sequence[Folder]) -> Database:
+        from memidx.index.building import build
+
+        connection = connect(":memory:")
+        build(connection, self.home, feeds, folders, None)
+        return Database(connection, None)
+
+    def _publish(
+        self, feeds: Sequence[str], folders: Sequence[Folder], progress: "Progress | None" = None
+    ) -> Counter[str]:
+        from memidx.index.building import build
+
+        rows: Counter[str] = Counter()
+        self.generations.publish(lambda new: rows.update(build(new, self.home, feeds, folders, progress)))
+        return rows
+
+    def _abandon(self, damaged: bool) -> None:
+        database, self._database = self._database, None
+        if self._follower:
+            self._follower.doubt_everything()
+        if database:
+            database.connection.close()
+            if damaged and database.path and self.generations.current_path() == database.path:
+                with suppress(WriteError):
+                    files.remove(self.generations.pointer)
+
+    def _refresh(
+        self,
+        database: Database,
+        feeds: Sequence[str],
+        near: Sequence[Folder],
+        everywhere: Mapping[str, Folder] | None,
+        may_rebuild: bool = True,
+    ) -> Database:
+        """Begins the read transaction, on a newer database if this one was too far behind."""
+        database.begin()
+        for name in feeds:
+            folders, strays = self._suspects(database, name, near, everywhere) if everywhere else (near, [])
+            stale = sync.stale(database, self.home, name, folders)
+            if (
+                everywhere
+                and may_rebuild
+                and database.path
+                and self._better_rebuilt(database, stale, everywhere)
+            ):
+                database.end()
+                with self.generations.building():
+                    if self.generations.current_path() in (None, database.path):
+                        self._publish(FEEDS, list(everywhere.values()))
+                self._abandon(damaged=False)
+                return self._refresh(
+                    self._open(feeds, near, everywhere, True), feeds, near, everywhere, False
+                )
+            if stale or strays:
+                self._reload(database, name, stale, strays)
+        return database
+
+    def _suspects(
+        self, database: Database, name: str, near: Sequence[Folder], everywhere: Mapping[str, Folder]
+    ) -> tuple[Sequence[Folder], list[int]]:
+        keys = self._following(everywhere).take_suspects(name) if self.watch else None
+        if keys is None:
+            folders = [*everywhere.values(), *(x for x in near if (x.project or "") not in everywhere)]
+            return folders, sync.strays(database, name, folders)
+        return [*near, *(everywhere[key] for key in keys if key in everywhere)], []
+
+    def _better_rebuilt(
+        self, database: Database, stale: list[Folder], everywhere: Mapping[str, Folder]
+    ) -> bool:
+        many_changed = len(stale) > _SMALL_CHANGE and len(stale) > len(everywhere) // 2
+        return many_changed or (not self.watch and _is_worn(database))
+
+    def _reload(self, database: Database, name: str, stale: list[Folder], strays: list[int]) -> None:
+        with database.writing() as connection:
+            sync.drop(connection, name, strays)
+            for folder in dict.fromkeys(stale):
+                sync.reload(connection, self.home, name, folder)
+
+    def _following(self, everywhere: Mapping[str, Folder]) -> "Follower":
+        if self._follower is None:
+            from memidx.index.follower import Follower
+
+            self._follower = Follower()
+            threading.Thread(target=self._keep_up, args=(self._follower,), daemon=True).start()
+        self._follower.follow(everywhere)
+        return self._follower
+
+    def _keep_up(self, follower: "Follower") -> None:
+        """In the background: takes in reported changes, looks for unreported ones, and compacts."""
+        import time
+
+        next_sweep = time.monotonic() + SWEEP_SECONDS
+        while not self._closed:
+            if follower.stirred.wait(max(0, next_sweep - time.monotonic())):
+                time.sleep(0.25)  # a save is several events, and saves come in runs
+            follower.stirred.clear()
+            with suppress(MemidxError):  # the next question reports it
+                if time.monotonic() >= next_sweep:
+                    next_sweep = time.monotonic() + SWEEP_SECONDS
+                    self._sweep(follower)
+                if self._quietly(follower, _is_worn):
+                    self.rebuild(wait=False)
+
+    def _sweep(self, follower: "Follower") -> None:
+        folders = list(self.known_folders().values())
+
+        def look(database: Database, some: list[Folder]) -> None:
+            for name in follower.feeds:
+                for folder in sync.stale(database, self.home, name, some):
+                    follower.rearm(folder.project or "")
+
+        for start in range(0, len(folders), _SWEEP_SLICE):
+            self._quietly(follower, partial(look, some=folders[start : start + _SWEEP_SLICE]))
+
+    def _quietly(self, follower: "Follower", question: Callable[[Database], T]) -> T | None:
+        """Upkeep never brings back an index that was deleted, or opens one that was closed."""
+        with self._lock:
+            if self._database and self._database.path == self.generations.current_path() and follower.feeds:
+                return self.ask(follower.feeds, (), question, self.known_folders())
+        return None
+
+
+def _is_worn(database: Database) -> bool:
+    """So much has changed since the build that queries are slowed by it."""
+    return database.until_changed(churn) > _SMALL_CHURN + database.built // 50
+
+
+def _warn(
+    faults: list[tuple[str, str | None, str]], feeds: Sequence[str], reach: Collection[str | None]
+) -> None:
+    for name, project, message in faults:
+        if name in feeds and project in reach:
+            warnings.warn(message, MemidxWarning, stacklevel=1)

@@ -1,0 +1,47 @@
+"""Keeping the `items` table equal to a file's rows, rewriting only those that changed."""
+
+from collections.abc import Sequence
+from sqlite3 import Connection
+from typing import Any
+
+from memidx.rules.rows import Row
+
+COLUMNS = ", ".join(Row._fields)
+_INSERT = f"INSERT INTO items (file, {COLUMNS}) VALUES (?{', ?' * len(Row._fields)})"
+
+
+def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
+    """`rows` are in file order. Returns how many they are."""
+    stored: dict[Sequence[Any], list[tuple[int, int]]] = {}
+    query = f"SELECT {COLUMNS}, number FROM items WHERE file = ? ORDER BY line DESC"
+    for old in connection.execute(query, (file,)):
+        stored.setdefault(old[:-2], []).append(old[-2:])
+    new = _not_yet_stored(connection, stored, rows) if stored else rows
+    connection.executemany(_INSERT, [(file, *row) for row in new])
+    return len(rows)
+
+
+def _not_yet_stored(
+    connection: Connection, stored: dict[Sequence[Any], list[tuple[int, int]]], rows: Sequence[Row]
+) -> list[Row]:
+    """Moves the stored rows that are still wanted to their new lines, and buries the rest."""
+    new, moved = [], []
+    last_kept: dict[tuple[int, str], int] = {}
+    for row in rows:
+        same = stored.get(row[:-1])
+        # Only their lines order rows of one date and id, so a row that overtook another loses its rank.
+        if same and same[-1][0] > last_kept.get((row.recency, row.kind), 0):
+            last_kept[row.recency, row.kind], number = line, _ = same.pop()
+            if line != row.line:
+                moved.append((row.line, number))
+        else:
+            new.append(row)
+    connection.executemany("UPDATE items SET line = ? WHERE number = ?", moved)
+    dead = [(number,) for same in stored.values() for _, number in same]
+    connection.executemany("DELETE FROM items WHERE number = ?", dead)
+    connection.executemany("INSERT INTO dead (number) VALUES (?)", dead)
+    return new
+
+
+def unload(connection: Connection, file: int) -> None:
+    replace_rows(connection, file, ())

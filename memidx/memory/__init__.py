@@ -1,0 +1,17 @@
+"""The one public class. Each module here holds its methods for one job, and composes the layers below."""
+
+from memidx.memory.changing import Changing
+from memidx.memory.housekeeping import Housekeeping
+from memidx.memory.reading import Reading
+
+
+class Memory(
+    Changing,
+    Housekeeping,
+    Reading,
+):
+    """A project's memory, the user's, and a view of all known projects'.
+
+    Every answer reflects the files as they are now. With `watch`, other projects are followed rather than
+    checked on each call, and may lag by a second. One `Memory` may be shared between threads.
+    """

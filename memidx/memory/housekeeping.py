@@ -1,0 +1,125 @@
+"""The known projects, the settings, and the index as a whole."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from memidx.errors import ProjectError
+from memidx.index.feeds import FEEDS
+from memidx.memory.base import Base, PathLike, project_at
+from memidx.store import settings
+from memidx.store.discovery import locate
+from memidx.store.projects import Project, changing_projects, roots_under
+from memidx.texts import t
+
+
+class Rebuilt(NamedTuple):
+    projects: int
+    entries: int
+    runs: int
+    seconds: float
+
+
+class Housekeeping(Base):
+    """The `projects_` methods return the projects that they changed. No project's files are touched."""
+
+    def projects(self) -> list[Project]:
+        return list(self._home.projects().values())
+
+    def projects_add(self, *paths: PathLike, share: bool = False) -> list[Project]:
+        """Also takes back `projects_ignore`. Raises ProjectError for a folder that does not exist."""
+        return self._mark(paths, lambda old: old._replace(shared=old.shared or share, ignored=False))
+
+    def projects_scan(self, directory: PathLike, *, share: bool = False) -> list[Project]:
+        """Adds every project below the directory that has a memory. Ignored ones stay ignored."""
+        if not os.path.isdir(directory):
+            raise ProjectError(t("projects.no_folder", path=directory))
+        roots = roots_under(os.fspath(directory), self.settings.project_memory_dir)
+        return self._mark(roots, lambda old: old._replace(shared=old.shared or (share and not old.ignored)))
+
+    def projects_share(self, *paths: PathLike) -> list[Project]:
+        """Lets a model that is working in any other project read these."""
+        return self._mark(paths, lambda old: old._replace(shared=True, ignored=False))
+
+    def projects_unshare(self, *paths: PathLike) -> list[Project]:
+        return self._mark(paths, lambda old: old._replace(shared=False))
+
+    def projects_ignore(self, *paths: PathLike) -> list[Project]:
+        """Lastingly stops capture, indexing and tools in these projects."""
+        changed = self._mark(paths, lambda old: old._replace(shared=False, ignored=True))
+        self._index.discard()
+        return changed
+
+    def projects_move(self, old: PathLike, new: PathLike) -> list[Project]:
+        """Follows a project to its new folder, with its marks. Raises ProjectError."""
+        place = locate(os.fspath(new), self.settings.project_memory_dir)
+        with changing_projects(self.home) as projects:
+            was = projects.pop(self._known_root(old))
+            moved = projects[place.root] = project_at(place)._replace(shared=was.shared, ignored=was.ignored)
+            for root, project in projects.items():
+                if project.worktree_of == was.path:
+                    projects[root] = project._replace(worktree_of=place.root)
+        return [moved]
+
+    def projects_remove(self, *paths: PathLike, wipe: bool = False) -> list[Project]:
+        """A project is known again once its memory is used. Raises ProjectError for an unknown one."""
+        roots = dict.fromkeys(map(self._known_root, paths))
+        with changing_projects(self.home) as projects:
+            return [projects.pop(root) for root in roots if root in projects]
+
+    def projects_prune(self) -> list[Project]:
+        """Removes the projects whose folders are gone, but for ignored ones: their drive may come back."""
+        return self.projects_remove(
+            *(x.path for x in self.projects() if not (x.ignored or os.path.isdir(x.path)))
+        )
+
+    def rebuild(self, progress: Callable[[int, int], None] | None = None) -> Rebuilt:
+        """A new index from the files, while readers go on. `progress` gets the steps done and in all."""
+        started = time.perf_counter()
+        self._note_project()
+        rows = self._index.rebuild(progress)
+        present = sum(os.path.isdir(root) for root in self._index.known_folders())
+        return Rebuilt(present, rows["facts"], rows["runs"], round(time.perf_counter() - started, 3))
+
+    def sync(self) -> int:
+        """Brings the whole index up to date now, as a question would; returns the number of projects."""
+        self._note_project()
+        everywhere = self._index.known_folders()
+        self._index.ask(
+            FEEDS, (), lambda _: None, everywhere, {folder.project for folder in everywhere.values()}
+        )
+        return len(everywhere) - 1
+
+    def config(self) -> dict[str, str | int | bool]:
+        """Every setting as it is in effect here, by the name that it has in files."""
+        current = self.settings
+        if self.project:
+            current = current._replace(project_max_bytes=self._home.budget(self._home.folder(self.project)))
+        return {settings.key_of(field): value for field, value in current._asdict().items()}
+
+    def config_set(self, key: str, value: str | int | bool | None) -> None:
+        """Takes effect at once, in other processes too. None restores the default. Raises SettingsError."""
+        settings.store(self.home, key, value)
+
+    def _mark(self, paths: Iterable[PathLike], mark: Callable[[Project], Project]) -> list[Project]:
+        known, memory_dir = self._home.projects(), self.settings.project_memory_dir
+        real = (os.path.realpath(path) for path in paths)
+        named = [known[path] if path in known else project_at(locate(path, memory_dir)) for path in real]
+        identities = {project.identity for project in named}
+        with changing_projects(self.home) as projects:
+            for project in named:
+                projects.setdefault(project.path, project)
+            changed = [mark(project) for project in projects.values() if project.identity in identities]
+            projects.update((project.path, project) for project in changed)
+        return changed
+
+    def _known_root(self, path: PathLike) -> str:
+        known, root = self._home.projects(), os.path.realpath(path)
+        if os.path.abspath(path) in known:
+            return os.path.abspath(path)
+        if root not in known and os.path.isdir(root):
+            root = locate(root, self.settings.project_memory_dir).root
+        if root not in known:
+            raise ProjectError(t("projects.unknown", path=path))
+        return root

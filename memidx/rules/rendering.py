@@ -1,0 +1,114 @@
+"""The text that a model gets for a read. The order of work is filter, mask, then cut."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memidx.rules.item import PENDING_MARKER
+from memidx.rules.masking import mask
+from memidx.texts import t
+from memidx.types import Hit, Scope
+
+
+class Shown(NamedTuple):
+    """One scope's share of a read."""
+
+    scope: Scope
+    path: str
+    size: int = 0
+    budget: int = 0
+    hits: Sequence[Hit] = ()
+    pending: int = 0
+    archived: int = 0
+    conflicts_path: str = ""
+    unmerged: bool = False
+    fault: str | None = None
+
+
+class Masker:
+    """Masks many texts for one reply, and keeps the count that the reply must give."""
+
+    def __init__(self, scan: bool) -> None:
+        self._scan = scan
+        self.places = 0
+
+    def __call__(self, text: str) -> str:
+        masked, places = mask(text, self._scan)
+        self.places += places
+        return masked
+
+    def attribute(self, text: str) -> str:
+        return self(text).replace('"', "&quot;").replace("\n", " ")
+
+    def notes(self) -> list[str]:
+        return [t("reading.masked", count=self.places)] if self.places else []
+
+
+def cut(text: str, most_bytes: int) -> str:
+    """The text if it fits; else as much as does, ended on a character boundary, and a line that says so."""
+    data = text.encode()
+    if len(data) <= most_bytes:
+        return text
+    return (
+        f"{data[:most_bytes].decode(errors='ignore')}\n{t('reading.cut', limit=most_bytes, size=len(data))}"
+    )
+
+
+def fact_line(hit: Hit, masker: Masker, with_project: bool = False) -> str:
+    """A fact with its id, topic and date, and whatever else bears on how far to trust it."""
+    labels = [masker(label) for label in (hit.topic, hit.at, hit.area and f"area:{hit.area}") if label]
+    if with_project:
+        labels.append(masker(hit.project or t("reading.user")))
+    flags = {"archived": hit.kind == "archived", "disputed": hit.disputed}
+    labels += [t(f"reading.{name}") for name, is_set in flags.items() if is_set]
+    parts = (
+        f"- [{masker(hit.handle)}]",
+        f"({', '.join(labels)})" * bool(labels),
+        PENDING_MARKER * hit.pending,
+        masker(hit.content),
+    )
+    return " ".join(filter(None, parts))
+
+
+def wrap(lines: Sequence[str], masker: Masker) -> str:
+    """The frame of everything that a model is given from memory."""
+    return "\n".join(["<memory>", t("reading.outranked"), *lines, *masker.notes(), "</memory>"])
+
+
+def render_scopes(scopes: Sequence[Shown], filtered: bool, scan: bool) -> str:
+    """A full read is grouped by section; a `filtered` one stays in rank order."""
+    masker = Masker(scan)
+    return wrap([line for shown in scopes for line in _scope_lines(shown, filtered, masker)], masker)
+
+
+def render_all(hits: Sequence[Hit], notes: Sequence[str], budget: int, scan: bool) -> str:
+    masker = Masker(scan)
+    body = "\n".join(fact_line(hit, masker, with_project=True) for hit in hits)
+    return wrap([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
+
+
+def _scope_lines(shown: Shown, filtered: bool, masker: Masker) -> list[str]:
+    tag, path = f"{shown.scope}_memory", masker.attribute(shown.path)
+    if shown.fault:
+        return [f'<{tag} path="{path}">', t("reading.unreadable", cause=masker(shown.fault)), f"</{tag}>"]
+    if filtered:
+        body = [fact_line(hit, masker) for hit in shown.hits]
+    else:
+        sections: dict[str | None, list[str]] = {}
+        for hit in shown.hits:
+            sections.setdefault(hit.section, []).append(fact_line(hit, masker))
+        body = [
+            line
+            for name, lines in sections.items()
+            for line in [f"## {masker(name or '')}"] * bool(name) + lines
+        ]
+    usage = f"{round(100 * shown.size / shown.budget)}% ({shown.size}/{shown.budget} bytes)"
+    lines = [f'<{tag} path="{path}" usage="{usage}">']
+    lines.append(cut("\n".join(body), shown.budget) or t("reading.no_match" if filtered else "reading.empty"))
+    if shown.unmerged:
+        lines.append(t("store.unmerged_read", path=path))
+    if shown.archived and not filtered:
+        lines.append(t("reading.more_archived", count=shown.archived))
+    if shown.pending:
+        where = t("reading.conflicts", path=masker(shown.conflicts_path))
+        lines.append(f'<conflicts pending="{shown.pending}">{where}</conflicts>')
+    return [*lines, f"</{tag}>"]
