@@ -1,0 +1,118 @@
+"""What the benchmarks share: laid-out workloads, throw-away homes, timing, and the one report."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks import workload
+from memidx import Memory
+
+MEMIDX = [shutil.which("memidx", path=os.path.dirname(sys.executable)) or "memidx"]
+BASELINE = [sys.executable, "-c", "import sqlite3, json, click"]
+FACTS_PER_PROJECT = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The workload on disk, with a home in which all its projects are known, shared and indexed."""
+
+    root: Path
+    home: Path
+    facts: list[workload.Fact]
+    queries: list[tuple[str, str]]  # kind, keywords
+
+    @property
+    def project(self) -> Path:
+        return self.root / "p00000"
+
+    @property
+    def env(self) -> dict[str, str]:
+        return clean_env(self.home)
+
+
+def clean_env(home: Path) -> dict[str, str]:
+    """For a child process that must see nothing of the real user."""
+    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    user = str(home.parent)
+    return kept | {"HOME": user, "USERPROFILE": user, "MEMIDX_HOME": str(home), "MEMIDX_LANG": "en"}
+
+
+@dataclass
+class Bench:
+    """Handed to each module's `run`. A module that needs something absent calls `note` and returns."""
+
+    data: Path  # holds facts.jsonl.xz and retrieval/
+    scratch: Path  # removed after the run
+    sizes: Sequence[int]  # numbers of facts, smallest first
+    seed: int
+    report: list[str] = field(default_factory=list)
+    _layouts: dict[int, Layout] = field(default_factory=dict)
+
+    def layout(self, facts: int) -> Layout:
+        """Shared by all modules, so one that changes more than a few files takes `new_layout`."""
+        if facts not in self._layouts:
+            self._layouts[facts] = self.new_layout(facts, f"shared-{facts}")
+        return self._layouts[facts]
+
+    def new_layout(self, facts: int, name: str, per_project: int = FACTS_PER_PROJECT) -> Layout:
+        root, home = self.scratch / name / "projects", self.scratch / name / "user" / ".dsh"
+        source = self.data / "facts.jsonl.xz"
+        laid_out = workload.build(root, source, max(1, facts // per_project), per_project, self.seed)
+        with Memory(None, home) as memory:
+            memory.config_set("projectMaxBytes", 1_000_000)
+            memory.config_set("timer.enabled", False)
+            memory.projects_scan(root, share=True)
+        subprocess.run(
+            [*MEMIDX, "rebuild"], cwd=root / "p00000", env=clean_env(home), check=True, capture_output=True
+        )
+        return Layout(root, home, *laid_out)
+
+    def table(self, title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        """Adds a Markdown table to the report, and prints it."""
+        lines = [columns, ["---"] * len(columns), *([_cell(value) for value in row] for row in rows)]
+        self.note(f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines))
+
+    def note(self, text: str) -> None:
+        self.report.append(text)
+        print(text, end="\n\n", flush=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def milliseconds(call: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    call()
+    return (time.perf_counter() - started) * 1000
+
+
+def median_ms(call: Callable[[], object], runs: int = 21) -> float:
+    return statistics.median(milliseconds(call) for _ in range(runs))
+
+
+def against_baseline(command: Callable[[], object], runs: int = 21) -> tuple[float, float]:
+    """Median milliseconds of something that starts a process, and its ratio to `BASELINE`, taken in turns."""
+    pairs = [(milliseconds(command), milliseconds(lambda: subprocess.run(BASELINE))) for _ in range(runs)]
+    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+    return ours, ours / theirs
+
+
+def run_memidx(layout: Layout, *args: str, input: bytes = b"") -> bytes:
+    """The installed command, in the workload's first project. Raises unless it succeeds."""
+    options = {"cwd": layout.project, "env": layout.env, "input": input}
+    return subprocess.run([*MEMIDX, *args], capture_output=True, check=True, **options).stdout
+
+
+def peak_megabytes(pid: int | str = "self") -> float:
+    """The most memory that a running process has held. Linux only."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) / 1024
