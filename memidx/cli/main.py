@@ -18,6 +18,7 @@ from memidx.texts import t
 COMMANDS = {
     "saving": ("save",),
     "finding": ("find", "list", "read"),
+    "search": ("search",),
     "editing": ("edit", "delete", "archive", "restore"),
     "conflicts": ("conflicts", "resolve"),
     "projects": ("projects",),

@@ -13,7 +13,7 @@ FEEDS = [
     "facts",
 ]
 # Modules with a `build(connection)`, which a rebuild calls once every file is loaded.
-DERIVED: list[str] = []
+DERIVED = ["words"]
 
 
 class Feed(Protocol):

@@ -3,12 +3,14 @@
 from memidx.memory.changing import Changing
 from memidx.memory.housekeeping import Housekeeping
 from memidx.memory.reading import Reading
+from memidx.memory.searching import Searching
 
 
 class Memory(
     Changing,
     Housekeeping,
     Reading,
+    Searching,
 ):
     """A project's memory, the user's, and a view of all known projects'.
 

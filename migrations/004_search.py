@@ -1,0 +1,20 @@
+"""The text index behind `search`, and the vectors of its optional model."""
+
+from sqlite_utils import Database, Migrations
+
+from memidx.index.words import SCHEMA
+
+migrations = Migrations("search")
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    db.executescript(f"""
+        -- The terms of the rows of `items` up to `words_covered`. Those of dead rows stay until a rebuild.
+        {SCHEMA}
+        CREATE TABLE words_covered (number INTEGER NOT NULL);
+        INSERT INTO words_covered VALUES (0);
+
+        -- The key is a hash of the model and the text, so moving or copying a text computes nothing.
+        CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+    """)
