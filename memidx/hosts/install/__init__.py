@@ -1,0 +1,1 @@
+"""Wiring memidx into a host, and out again."""
