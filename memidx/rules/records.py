@@ -1,0 +1,173 @@
+"""One line of the journal as a value, and which of its text a `forget` record covers."""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from memidx.errors import InputError
+from memidx.texts import t
+
+CHANGES = frozenset({"save", "conflict", "update", "resolve", "delete", "archive", "restore", "page"})
+OPS = CHANGES | {"dedupe", "reject", "clear", "renumber", "merge", "forget"}
+BLANKED = ("text", "was", "reason")
+
+_TIMESTAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z"
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+class Record(NamedTuple):
+    """The journal's fields, in snake case (`with` is `others`). One that is absent or unusable is None."""
+
+    op: str
+    at: str | None = None
+    id: str | None = None
+    topic: str | None = None
+    hash: str | None = None
+    scope: str | None = None
+    mode: str | None = None
+    section: str | None = None
+    area: str | None = None
+    session: str | None = None
+    bytes: int | None = None
+    others: str | None = None
+    action: str | None = None
+    keep: str | None = None
+    drop: str | None = None
+    reason: str | None = None
+    by: str | None = None
+    orig_op: str | None = None
+    orig_at: str | None = None
+    orig_txn: str | None = None
+    text: str | None = None
+    was: str | None = None
+    was_hash: str | None = None
+    was_id: str | None = None
+    was_section: str | None = None
+    was_line: int | None = None
+    was_place: int | None = None  # how many entries stood above it in its file
+    archived: bool | None = None  # the change was made in ARCHIVE.md
+    masked: bool | None = None  # the journal does not hold the exact text
+    forgotten: bool | None = None
+    undoes: str | None = None  # the `txn` that this one takes back
+    ids: str | None = None  # on `forget`: every id that the entry has had
+    hashes: str | None = None  # on `forget`: the hash of every text that it has had
+    txn: str | None = None
+    origin: str | None = None
+    top: int | None = None
+    pos: int | None = None  # the journal's size when the record was written
+
+
+def _key(field: str) -> str:
+    first, *rest = field.split("_")
+    return "with" if field == "others" else first + "".join(map(str.title, rest))
+
+
+KEYS = tuple(map(_key, Record._fields))  # as the journal spells them
+_TYPES = (
+    dict.fromkeys(KEYS, str)
+    | dict.fromkeys(("bytes", "wasLine", "wasPlace", "top", "pos"), int)
+    | dict.fromkeys(("archived", "masked", "forgotten"), bool)
+)
+_LISTS = ("with", "keep", "drop")
+
+
+def parse_fields(line: bytes) -> dict[str, Any] | None:
+    """A line's fields under the journal's own keys, less those that are null or of the wrong type.
+
+    None for a line that is torn or foreign, or has an unknown `op`. Never raises.
+    """
+    try:
+        text = line.decode().lstrip("\ufeff")
+        found = json.loads(text)
+        if "\\ud" in text or "\\uD" in text:  # JavaScript cuts text in the middle of a character
+            found = json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    if type(found) is not dict or type(op := found.get("op")) is not str or op not in OPS:
+        return None
+    fields = {key: value for key, value in found.items() if _TYPES.get(key, type(value)) is type(value)}
+    if len(fields) < len(found):
+        fields |= {key: ",".join(map(str, found[key])) for key in _LISTS if type(found.get(key)) is list}
+    if "at" in fields and not re.fullmatch(_TIMESTAMP, fields["at"]):
+        try:
+            moment = datetime.fromisoformat(fields.pop("at"))
+            fields["at"] = timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+        except (ValueError, OverflowError):
+            pass
+    return fields
+
+
+def to_record(fields: dict[str, Any]) -> Record:
+    return tuple.__new__(Record, map(fields.get, KEYS))
+
+
+def parse_record(line: bytes) -> Record | None:
+    """See `parse_fields`."""
+    fields = parse_fields(line)
+    return None if fields is None else to_record(fields)
+
+
+def listed(ids: str | None) -> list[str]:
+    """The parts of a comma-separated field."""
+    return (ids or "").replace(",", " ").split()
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """UTC, as `2026-10-01T08:30:00.000Z`."""
+    utc = (moment or datetime.now(UTC)).astimezone(UTC)
+    return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def parse_time(typed: str | datetime, end_of_day: bool = False) -> str:
+    """The `timestamp` of an ISO date or time, local unless it names a zone, or of `3d` (m, h, d, w) ago.
+
+    A bare date is its first moment, or with `end_of_day` its last. Raises InputError.
+    """
+    from unicodedata import normalize
+
+    try:
+        if isinstance(typed, datetime):
+            return timestamp(typed)
+        text = normalize("NFKC", str(typed)).strip().replace("/", "-")
+        if ago := re.fullmatch(r"([0-9]+) ?([mhdw])", text):
+            return timestamp(datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])}))
+        moment = datetime.fromisoformat(text.upper())
+        whole_day = end_of_day and len(text) <= len("2026-10-01")
+        return timestamp(moment + timedelta(days=1, milliseconds=-1) if whole_day else moment)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(t("history.bad_time", value=typed)) from None
+
+
+class Forgotten:
+    """What one journal's `forget` records cover. False if there are none."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._by_hash: dict[str | None, list[tuple[str, list[str]]]] = {}
+        for record in records:
+            for covered in listed(record.hashes) if record.op == "forget" else ():
+                self._by_hash.setdefault(covered, []).append((record.at or "", listed(record.ids)))
+
+    def __bool__(self) -> bool:
+        return bool(self._by_hash)
+
+    def names(self, text_hash: str, *ids: str | None) -> bool:
+        """Whether an entry with this hash and one of these ids was forgotten."""
+        return any(x in known for _, known in self._by_hash.get(text_hash, ()) for x in ids)
+
+    def covers(self, record: Record) -> bool:
+        """The same words, saved later under a new id, are a new fact and are not covered."""
+        return any(
+            (record.at or "") < at or record.id in ids or record.was_id in ids
+            for text_hash in (record.hash, record.was_hash)
+            for at, ids in self._by_hash.get(text_hash, ())
+        )
+
+    def blank(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields without the text that is covered; the same object if there is none."""
+        if not (self and any(key in fields for key in BLANKED) and self.covers(to_record(fields))):
+            return fields
+        return {"at": fields.get("at"), "op": fields["op"], "forgotten": True} | {
+            key: value for key, value in fields.items() if key not in BLANKED
+        }
