@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from memidx.errors import MemidxError as MemidxError
     from memidx.errors import MemidxWarning as MemidxWarning
     from memidx.memory import Memory as Memory
+    from memidx.rules.page import Page as Page
     from memidx.types import Actor as Actor
     from memidx.types import Conflict as Conflict
     from memidx.types import Entry as Entry
@@ -20,6 +21,7 @@ _HOMES = {
     "Memory": "memory",
     "MemidxError": "errors",
     "MemidxWarning": "errors",
+    "Page": "rules.page",
     "Actor": "types",
     "Conflict": "types",
     "Entry": "types",

@@ -21,7 +21,9 @@ COMMANDS = {
     "search": ("search",),
     "editing": ("edit", "delete", "archive", "restore"),
     "conflicts": ("conflicts", "resolve"),
+    "pages": ("page",),
     "projects": ("projects",),
+    "install": ("install", "uninstall"),
     "upkeep": ("rebuild", "watch", "config", "completion"),
 }
 

@@ -11,6 +11,7 @@ from memidx.store.home import Home
 # Modules of this package, each imported only when a question needs it.
 FEEDS = [
     "facts",
+    "pages",
 ]
 # Modules with a `build(connection)`, which a rebuild calls once every file is loaded.
 DERIVED = ["words"]

@@ -2,11 +2,13 @@
 
 from memidx.memory.changing import Changing
 from memidx.memory.housekeeping import Housekeeping
+from memidx.memory.pages import Pages
 from memidx.memory.reading import Reading
 from memidx.memory.searching import Searching
 
 
 class Memory(
+    Pages,  # extends Changing, so it stands before it
     Changing,
     Housekeeping,
     Reading,

@@ -1,0 +1,79 @@
+"""`page`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from os.path import dirname
+from typing import Any, get_args
+
+import click
+
+from memidx.cli.common import DASHES_ARE_TEXT, read_scope, text_argument, with_memory
+from memidx.cli.entries import Mask, short_path
+from memidx.cli.output import Output, complain
+from memidx.memory import Memory
+from memidx.rules.page import DOMAINS, Page
+from memidx.texts import t
+from memidx.types import ReadScope, Scope
+
+
+@click.group(help=t("pages.help"))
+def page() -> None:
+    pass
+
+
+@page.command(help=t("pages.save"), context_settings=DASHES_ARE_TEXT)
+@click.argument("title")
+@click.argument("content")
+@click.option("--domain", type=click.Choice(DOMAINS), required=True, help=t("pages.domain_option"))
+@click.option("--alias", "aliases", multiple=True, help=t("pages.alias_option"))
+@click.option("--scope", type=click.Choice(get_args(Scope)), help=t("pages.scope_option"))
+@with_memory
+def save(memory: Memory, output: Output, title: str, content: str, **options: Any) -> None:
+    if title.startswith("--"):
+        raise click.NoSuchOption(title)
+    output.result(memory.page_save(title, text_argument(content), **options))
+
+
+@page.command(help=t("pages.show"))
+@click.argument("title", nargs=-1, required=True)
+@read_scope
+@with_memory
+def show(memory: Memory, output: Output, title: tuple[str, ...], scope: ReadScope) -> None:
+    found = memory.page_show(" ".join(title), scope)
+    output.show(found, lambda: _whole(found, output.mask))
+
+
+@page.command("list", help=t("pages.list"))
+@read_scope
+@with_memory
+def list_pages(memory: Memory, output: Output, scope: ReadScope) -> None:
+    pages = memory.page_list(scope)
+    output.show(pages, lambda: _listing(pages, output.mask))
+    if not pages and not output.as_json:
+        complain(t("pages.none"))
+
+
+def _whole(found: Page, mask: Mask) -> str:
+    lines = [
+        _heading(found, mask),
+        click.style(mask(short_path(found.path)), dim=True),
+        "",
+        mask(found.content),
+    ]
+    if found.backlinks:
+        lines += ["", click.style(t("pages.backlinks", titles=mask(", ".join(found.backlinks))), dim=True)]
+    return "\n".join(lines)
+
+
+def _listing(pages: Sequence[Page], mask: Mask) -> str:
+    lines = []
+    for directory, group in groupby(pages, lambda x: dirname(x.path)):
+        lines.append(click.style(mask(short_path(directory)), bold=True))
+        lines += [f"  {_heading(x, mask)}" for x in group]
+    return "\n".join(lines)
+
+
+def _heading(found: Page, mask: Mask) -> str:
+    aliases = found.aliases and t("pages.also", aliases=", ".join(found.aliases))
+    notes = "  ".join(filter(None, (found.domain, found.status, found.updated, aliases or None)))
+    return f"{click.style(mask(found.title), fg='cyan')}  {click.style(mask(notes), dim=True)}".rstrip()

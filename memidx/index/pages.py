@@ -1,0 +1,48 @@
+"""The feed of concept pages: one row for each."""
+
+from sqlite3 import Connection
+
+from memidx.errors import ReadError
+from memidx.index.items import replace_rows
+from memidx.index.items import unload as unload
+from memidx.rules.folding import fold
+from memidx.rules.keywords import recency
+from memidx.rules.rows import Row
+from memidx.store.files import UNSETTLED, signature
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.store.shelves import page_paths, pages_directory
+
+
+def sources(home: Home, folder: Folder) -> dict[str, str]:
+    directory = pages_directory(home, folder)
+    try:
+        return {path: signature(path) for path in page_paths(folder, directory).values()}
+    except ReadError:  # loading the folder itself then fails too, and is reported
+        return {directory: UNSETTLED}
+
+
+def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    from memidx.store.pages import read_page
+
+    page = read_page(folder, path)
+    content = "\n\n".join(filter(None, (page.content, ", ".join(page.aliases))))
+    row = Row(
+        id=None,
+        topic=page.title,
+        content=content,
+        at=page.updated,
+        section=None,
+        area=None,
+        project=folder.project,
+        path=path,
+        kind="page",
+        pending=0,
+        disputed=0,
+        obsolete=0,
+        folded_topic=fold(page.title),
+        folded_content="",  # only the keyword rule reads it, and that covers facts alone
+        recency=recency(page.updated, None),
+        line=1,
+    )
+    return replace_rows(connection, file, [row])

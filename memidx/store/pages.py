@@ -1,0 +1,141 @@
+"""Reading and writing one scope's concept pages."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
+
+from memidx import limits
+from memidx.errors import ChangedError, MemidxError, MemidxWarning, ReadError
+from memidx.rules import front_matter
+from memidx.rules.page import Page, Revision, index_text, parse_page, revised
+from memidx.rules.titles import file_key, title_fault
+from memidx.store import files
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.store.shelves import INDEX_NAME, page_paths, pages_directory
+from memidx.texts import t
+from memidx.types import Result
+
+if TYPE_CHECKING:
+    from memidx.store.draft import Draft
+
+_LOCK_NAME = ".memidx-pages.lock"
+
+
+def read_page(folder: Folder, path: str, warn: bool = True) -> Page:
+    """Warns of broken front matter. Raises ReadError."""
+    signature = files.signature(folder.guard(path))
+    page, sound = (_parsed.__wrapped__ if signature == files.UNSETTLED else _parsed)(folder, path, signature)
+    if warn and not sound:
+        warnings.warn(t("pages.broken_read", path=path), MemidxWarning, stacklevel=1)
+    return page
+
+
+@lru_cache(maxsize=4096)
+def _parsed(folder: Folder, path: str, signature: str) -> tuple[Page, bool]:
+    return parse_page(files.read_text(path) or "", os.path.basename(path)[:-3], folder.project, path)
+
+
+class Shelf:
+    """One scope's pages, as listed when it was made. Raises ReadError."""
+
+    def __init__(self, home: Home, folder: Folder) -> None:
+        self.folder, self.directory = folder, pages_directory(home, folder)
+        self.paths = page_paths(folder, self.directory)
+
+    def pages(self, warn: bool = True) -> Iterator[Page]:
+        """By title. One that cannot be read is left out."""
+        for _, path in sorted(self.paths.items()):
+            try:
+                yield read_page(self.folder, path, warn)
+            except ReadError as error:
+                if warn:
+                    warnings.warn(str(error), MemidxWarning, stacklevel=1)
+
+    def text(self, title: str) -> str | None:
+        return files.read_text(self.folder.guard(self.paths[title])) if title in self.paths else None
+
+    def put(self, draft: "Draft", title: str, text: str | None, old: str | None, **fields: Any) -> None:
+        """Writes or (None) removes a page that says `old`, and logs it. Raises WriteError, ChangedError."""
+        path = self.paths.get(title) or os.path.join(self.directory, f"{title}.md")
+        if text is None:
+            files.remove(self.folder.guard(path))
+            del self.paths[title]
+        else:
+            limits.check("file", len(text.encode()), limits.FILE_BYTES)
+            self.folder.write(path, text, replacing=old or "")
+            self.paths[title] = path
+        draft.log("page", topic=title, hash=_digest(text), was=old, **fields)
+
+    def refresh_index(self) -> None:
+        """Hold the lock. Raises ReadError, WriteError."""
+        path = self.folder.guard(os.path.join(self.directory, INDEX_NAME))
+        if not self.paths:
+            files.remove(path)
+        elif (text := index_text(self.pages(warn=False))) != files.read_text(path):
+            self.folder.write(path, text)
+
+
+@contextmanager
+def changing(home: Home, folder: Folder) -> Iterator[Shelf]:
+    """The shelf, to write to while holding the folder's lock; `_index.md` follows. Raises MemidxError."""
+    # Two homes may share one `wikiDir`, which the lock of neither one's memory folder covers.
+    with nullcontext() if folder.project else files.locked(pages_directory(home, folder), name=_LOCK_NAME):
+        shelf = Shelf(home, folder)
+        yield shelf
+        try:
+            shelf.refresh_index()
+        except MemidxError as error:  # the pages themselves are stored by now
+            warnings.warn(str(error), MemidxWarning, stacklevel=1)
+
+
+def save(home: Home, draft: "Draft", new: Revision) -> Result:
+    """Raises ReadError, WriteError, and ChangedError if an editor saved the page meanwhile."""
+    from memidx.rules.admission import objection
+
+    if fault := objection(new.content, (new.title, new.content, *new.aliases), draft.settings.sensitive_scan):
+        draft.log(
+            "reject", topic=new.title[: limits.LABEL_CHARS], reason="blank" if fault == "blank" else "secret"
+        )
+        return Result("rejected", None, t(f"facts.{fault}"))
+    with changing(home, draft.folder) as shelf:
+        twin = next((title for title in shelf.paths if file_key(title) == file_key(new.title)), None)
+        if twin and new.title not in shelf.paths:
+            if normalize("NFC", twin) != normalize("NFC", new.title):
+                return Result("rejected", None, t("pages.title_case", title=twin))
+            new = new._replace(title=twin)
+        if not twin and (why := title_fault(new.title)):
+            return Result("rejected", None, t("pages.bad_title", why=why))
+        old = shelf.text(new.title)
+        if old and front_matter.parse(front_matter.split(old)[0]) is None:
+            return Result("rejected", None, t("pages.broken_save", path=shelf.paths[new.title]))
+        text = revised(old or "", new)
+        action = "created" if old is None else "unchanged" if text == old else "updated"
+        if text != old:
+            shelf.put(draft, new.title, text, old)
+    return Result(action, new.title, t(f"pages.{action}", title=new.title, scope=draft.folder.scope))
+
+
+def take_back(home: Home, draft: "Draft", records: Sequence[Mapping[str, Any]], **fields: Any) -> None:
+    """Undoes the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
+    from memidx.rules.masking import holds_mask
+
+    with changing(home, draft.folder) as shelf:
+        now = {record["topic"]: shelf.text(record["topic"]) for record in records}
+        for record in records:
+            title = record["topic"]
+            if _digest(now[title]) != record.get("hash") or (now[title] is None and title_fault(title)):
+                raise ChangedError(t("pages.changed_since", title=title))
+            if holds_mask(record.get("was") or ""):
+                raise ChangedError(t("pages.was_masked", title=title))
+        for record in records:
+            shelf.put(draft, record["topic"], record.get("was"), now[record["topic"]], **fields)
+
+
+def _digest(text: str | None) -> str | None:
+    return None if text is None else sha256(text.encode()).hexdigest()

@@ -1,0 +1,41 @@
+"""Where a scope's concept pages are. Every search asks, so this imports little."""
+
+import os
+
+from memidx.errors import ReadError
+from memidx.store.folder import CONFLICTS_NAME, Folder
+from memidx.store.home import Home
+from memidx.texts import t
+
+INDEX_NAME = "_index.md"
+
+
+def pages_directory(home: Home, folder: Folder) -> str:
+    if folder.project:
+        return folder.path("knowledge")
+    settings = home.settings()
+    return (
+        home.inside(settings.wiki_dir)
+        if settings.wiki_dir
+        else home.inside(settings.dir, "memory", "knowledge")
+    )
+
+
+def page_paths(folder: Folder, directory: str) -> dict[str, str]:
+    """Each page's file, by title. Raises ReadError."""
+    if not os.access(directory, os.F_OK):  # true of most projects, and much cheaper than an exception
+        return {}
+    # `wikiDir` may be the memory folder itself, and a page must not give a frozen fact away.
+    facts = (folder.memory, folder.archive, folder.path(CONFLICTS_NAME))
+    try:
+        with os.scandir(folder.guard(directory)) as entries:
+            files = [x for x in entries if _names_a_page(x.name) and x.path not in facts and x.is_file()]
+    except OSError as error:
+        raise ReadError(t("store.unreadable", path=directory, cause=error.strerror)) from error
+    return dict(sorted((file.name[:-3], file.path) for file in files))
+
+
+def _names_a_page(name: str) -> bool:
+    """macOS leaves `._` files on other systems' disks, and a name that is not Unicode cannot be shown."""
+    is_text = name.isascii() or name.encode(errors="replace").decode() == name
+    return is_text and name[-3:].lower() == ".md" and name not in (INDEX_NAME, ".md") and name[:2] != "._"
