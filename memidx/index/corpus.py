@@ -1,4 +1,4 @@
-"""The rows that one search may see, laid out for ranking in an order that owes nothing to the index's past."""
+"""The rows that one search may see, in an order that owes nothing to the index's past."""
 
 from itertools import groupby
 from typing import NamedTuple, get_args
@@ -52,7 +52,10 @@ class _Layouts:
         seen, groups = self._known.get(file, (UNSETTLED, []))
         if not seen == signature != UNSETTLED:
             rows = groupby(self._connection.execute(_LAYOUT, (file,)).fetchall(), lambda row: row[:2])
-            groups = [_Group(*key, np.array([row[2:] for row in group], np.int32)) for key, group in rows]
+            groups = [
+                _Group(project, kind, np.array([row[2:] for row in group], np.int32))
+                for (project, kind), group in rows
+            ]
             self._known[file] = signature, groups
         return groups
 
@@ -78,9 +81,7 @@ class Corpus:
             while self._room < 0 and self._matches:
                 self._room += len(self._matches.pop(next(iter(self._matches))).positions) + _TERM_COST
         self._matches[key] = found
-        return (
-            found if term.weight == 1 else Matches(found.positions, found.weights * np.float32(term.weight))
-        )
+        return found if term.weight == 1 else found._replace(weights=found.weights * np.float32(term.weight))
 
 
 def corpus_of(database: Database, selection: Selection) -> Corpus:

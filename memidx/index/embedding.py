@@ -21,22 +21,21 @@ _CHARS = 16 * _TOKENS
 
 class Model:
     def __init__(self, folder: str) -> None:
-        from onnxruntime import InferenceSession, SessionOptions, disable_telemetry_events
-        from tokenizers import Tokenizer
+        import onnxruntime  # type: ignore[import-untyped]
+        from tokenizers import Tokenizer, Truncation
 
-        disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()
         weights = _weights_in(folder)
         if weights is None:
             raise FileNotFoundError(t("search.no_onnx", names=", ".join(_WEIGHTS)))
-        options = SessionOptions()
-        options.intra_op_num_threads = (
-            1  # texts are short: a thread for each does better than sharing one out
-        )
-        self._session = InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        options = onnxruntime.SessionOptions()
+        # Texts are short: a thread for each does better than sharing one out.
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(os.path.join(folder, _TOKENIZER))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_TOKENS)
+        tokenizer = Tokenizer.from_file(os.path.join(folder, _TOKENIZER))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(_TOKENS)
+        self._tokenizer = tokenizer.compile()
         self._first_token_only = False
         if os.path.exists(pooling := os.path.join(folder, _POOLING)):
             with open(pooling, "rb") as file:
@@ -59,7 +58,7 @@ class Model:
 
 @lru_cache(maxsize=1)
 def load_model(name: str, home: str) -> Model:
-    """`name` is a folder, which may be relative to `home`, or a hub's name for a model. Raises SettingsError."""
+    """`name` is a folder, which may be relative to `home`, or a name on the hub. Raises SettingsError."""
     try:
         folder = os.path.join(home, os.path.expanduser(name))
         return Model(folder if os.path.isdir(folder) else _fetch(name))

@@ -18,6 +18,8 @@ from memidx.types import Hit
 if TYPE_CHECKING:
     from memidx.index.embedding import Model
 
+_MOST_TERMS = 128  # of a very long question, the rarest
+
 
 class Question(NamedTuple):
     text: str
@@ -32,7 +34,7 @@ class Question(NamedTuple):
 
 def search(database: Database, question: Question) -> list[Hit]:
     """Raises Damaged."""
-    similarity, terms = None, question.terms
+    similarity = None
     if question.model:
         from memidx.index.vectors import corpus_with_vectors
 
@@ -40,10 +42,11 @@ def search(database: Database, question: Question) -> list[Hit]:
         similarity = vectors @ question.model.embed(question.text)
     else:
         corpus = corpus_of(database, question.selection)
-    matches = [corpus.matches(term) for term in terms]
-    worth = [float(found.weights[:100].mean()) if len(found.weights) else 0 for found in matches]
-    if question.period:
-        matches.append(corpus.collection.dated(question.period))
+    found = {term: matches for term in question.terms if len((matches := corpus.matches(term)).positions)}
+    terms = sorted(found, key=lambda term: -found[term].rarity)[:_MOST_TERMS]
+    evidence, worth = [found[term] for term in terms], [found[term].rarity for term in terms]
+    if question.period and len((dated := corpus.collection.dated(question.period)).positions):
+        evidence.append(dated)
 
     @cache
     def row_at(position: int) -> Row:
@@ -63,7 +66,7 @@ def search(database: Database, question: Question) -> list[Hit]:
         return _lost_terms(terms, "\n".join(texts), "\n".join(visible).replace(MASK, " "))
 
     best = rank(
-        corpus.collection, matches, question.limit, similarity, hidden_terms if question.masked else None
+        corpus.collection, evidence, question.limit, similarity, hidden_terms if question.masked else None
     )
     return [
         to_hit(row := row_at(position), round(score, 4), snippet(shown(row.content), terms, worth))

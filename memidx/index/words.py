@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from memidx.index.database import Database, connect
+from memidx.index.database import Damaged, Database, connect
 from memidx.rules.relevance import Integers, Occurrences
 from memidx.rules.terms import JOINING_MARKS, Term, terms_of
 
@@ -32,7 +32,10 @@ def build(connection: Connection) -> None:
 
 
 def _covered(connection: Connection) -> int:
-    return int(connection.execute("SELECT number FROM words_covered").fetchone()[0])
+    (number,) = connection.execute("SELECT max(number) FROM words_covered").fetchone()
+    if not isinstance(number, int):
+        raise Damaged
+    return number
 
 
 def texts(connection: Connection, numbers: Sequence[int]) -> list[tuple[int, str | None, str]]:
@@ -40,8 +43,8 @@ def texts(connection: Connection, numbers: Sequence[int]) -> list[tuple[int, str
     # One value for all: with a step for each row, a build's two threads would queue for the interpreter.
     query = """SELECT json_group_array(json_array(number, topic, content)) FROM items
         WHERE number IN (SELECT value FROM json_each(?))"""
-    rows: list[tuple[int, str | None, str]]
-    rows = json.loads(connection.execute(query, (json.dumps(list(numbers)),)).fetchone()[0])
+    (found,) = connection.execute(query, (json.dumps(list(numbers)),)).fetchone()
+    rows: list[tuple[int, str | None, str]] = json.loads(found)
     return rows
 
 

@@ -26,7 +26,7 @@ _LATE = 0.7
 # A line borrows words from those written around it on the same day, as a reply does from its question.
 _CONTEXT = {-2: 0.4, -1: 0.6, 1: 0.4}
 _CANDIDATES = 100
-_KEYWORD_SHARE = 0.35  # beside a model's similarity, which runs from 0 to 1
+_KEYWORD_SHARE = 0.4  # beside a model's similarity, which runs from 0 to 1
 _LEAST_SIMILARITY = 0.25
 
 
@@ -43,10 +43,10 @@ class Matches(NamedTuple):
 
     positions: Integers
     weights: Weights
+    rarity: float
 
     def at(self, positions: Integers) -> Weights:
-        if not len(self.positions):
-            return np.zeros(len(positions), np.float32)
+        """For a term that some text holds."""
         nearest = self.positions.searchsorted(positions)
         found = self.positions.take(nearest, mode="clip") == positions
         weights: Weights = self.weights.take(nearest, mode="clip") * found
@@ -65,18 +65,20 @@ class Collection:
         self._dilution = (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / usual[kinds]).astype(np.float32)
         starts = np.ones(self.size, bool)
         starts[1:] = (np.diff(files) != 0) | (np.diff(days) != 0) | (days[1:] == 0)
-        self._sittings = starts.cumsum(dtype=np.int32)
+        # Zeros follow, for a neighbour that is off either end.
+        self._sittings = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _CONTEXT))))
 
     def matches(self, found: Occurrences) -> Matches:
-        positions = _distinct(np.concatenate([found.everywhere, found.relatives]))
+        positions = _distinct(np.concatenate(found))
         mentions = np.bincount(positions.searchsorted(found.everywhere), minlength=len(positions))
         in_topic = np.zeros(len(positions), np.float32)
         in_topic[positions.searchsorted(found.in_topic)] = 1
         dilution = self._dilution[positions]
-        frequency = (mentions - in_topic) / dilution + _TOPIC_MENTIONS * in_topic
-        weights = self._rarity(np.count_nonzero(mentions)) * _saturated(frequency) + _TOPIC_BONUS * in_topic
+        frequency = (mentions - in_topic).clip(0) / dilution + _TOPIC_MENTIONS * in_topic
+        rarity = self._rarity(np.count_nonzero(mentions))
+        weights = rarity * _saturated(frequency) + _TOPIC_BONUS * in_topic
         related = _RELATIVE * self._rarity(len(positions)) * _saturated(1 / dilution)
-        return Matches(positions, np.maximum(weights, related).astype(np.float32))
+        return Matches(positions, np.maximum(weights, related).astype(np.float32), rarity)
 
     def dated(self, period: Period) -> Matches:
         """The texts of that period, as if its name were a word in them."""
@@ -86,15 +88,16 @@ class Collection:
             weights[(self.days > last) & (self.days <= last + _DAYS_LATE)] = _LATE
             weights[(self.days >= first) & (self.days <= last)] = 1
         positions = np.flatnonzero(weights).astype(np.int32)
-        return Matches(positions, weights[positions] * np.float32(_DATE * self._rarity(len(positions))))
+        rarity = self._rarity(len(positions))
+        return Matches(positions, weights[positions] * np.float32(_DATE * rarity), rarity)
 
     def _rarity(self, holders: int | np.integer) -> float:
         return log(1 + (self.size - holders + 0.5) / (holders + 0.5))
 
     def neighbours(self, positions: Integers, offset: int) -> tuple[Integers, NDArray[np.bool_]]:
         """The positions that far on, and whether each was written at the same sitting."""
-        others = (positions + offset).clip(0, self.size - 1)
-        return others, (self._sittings[others] == self._sittings[positions]) & (others - positions == offset)
+        others = positions + offset
+        return others, self._sittings[others] == self._sittings[positions]
 
     def best(self, positions: Integers, scores: Weights, count: int) -> NDArray[np.intp]:
         """Indices of the highest scores. Among equals the newer comes first, then the earlier position."""
@@ -120,7 +123,7 @@ def rank(
     similarity: Weights | None = None,
     hidden_terms: Callable[[int], Sequence[int]] | None = None,
 ) -> list[tuple[int, float]]:
-    """The best positions, with their scores.
+    """The best positions, with their scores. Each of the terms must have a match.
 
     `hidden_terms(position)` gives the indices of the terms that must not count there. It is asked only
     about texts that bear on the answer.
@@ -171,7 +174,10 @@ def _candidates(
     floor = 0 if sample is None else np.partition(totals[sample], -count)[-count]
     leaders = _leaders(collection, totals, floor, count)
     borrowers = [collection.neighbours(leaders, -offset) for offset in _CONTEXT]
-    found = [leaders, *(others[together & (totals[others] > 0)] for others, together in borrowers)]
+    found = [
+        leaders,
+        *(others[together & (totals.take(others, mode="clip") > 0)] for others, together in borrowers),
+    ]
     if similarity is not None:
         found.append(_leaders(collection, similarity, _LEAST_SIMILARITY, count))
     return _distinct(np.concatenate(found))

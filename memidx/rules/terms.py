@@ -5,7 +5,7 @@ from operator import add
 from typing import NamedTuple
 from unicodedata import category, normalize
 
-from Stemmer import Stemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from memidx.rules.vocabulary import BASE_FORMS, FUNCTION_WORDS, QUESTION_WORDS, SYNONYMS
 
@@ -22,7 +22,8 @@ _UNSPACED = (
     r"\U00020000-\U000323af"
 )
 _SEPARATORS = r"\x00-\x22\x24-\x2a,:-@\[-^`{-\xa9\u2000-\u206f\u3000-\u303f！（），：；？"
-_pieces = re.compile(rf"([{_UNSPACED}]+)|([^{_UNSPACED}{_SEPARATORS}]+)").findall
+_runs = re.compile(f"[{_UNSPACED}]+").findall
+_words = re.compile(f"[^{_UNSPACED}{_SEPARATORS}]+").findall
 _ASCII_WORDS = bytes(code if chr(code).isalnum() or chr(code) in "./-_+#" else 32 for code in range(256))
 _ascii_parts = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+").findall
 _stem = Stemmer("english", 0).stemWord
@@ -91,18 +92,21 @@ def terms_of(text: str) -> str:
     """The terms of a stored text, with spaces between them."""
     if text.isascii():
         return " ".join(map(_terms_of_word, text.encode().translate(_ASCII_WORDS).decode().split()))
-    pieces = _pieces(normalize("NFC", text))
-    return " ".join(
-        [" ".join([*run, *map(add, run, run[1:])]) if run else _terms_of_word(word) for run, word in pieces]
-    )
+    text = normalize("NFC", text)
+    terms = list(map(_terms_of_word, _words(text)))
+    for characters in map(list, _runs(text)):
+        terms += characters
+        terms += map(add, characters, characters[1:])
+    return " ".join(terms)
 
 
 def question_terms(question: str) -> list[Term]:
-    """Each once, in the order asked. Words such as "what" and "the" count only if there are no others."""
-    plain = _plain(question.encode(errors="replace").decode())
+    """Each once. Words such as "what" and "the" count only if there are no others."""
+    question = question.encode(errors="replace").decode()
+    plain = _plain(question)
     asked = _asked(re.sub(QUESTION_WORDS, " ", plain), FUNCTION_WORDS) or _asked(plain, frozenset())
     if not asked:
-        return [Term(symbols, is_literal=True) for symbols in dict.fromkeys(plain.split())]
+        return [Term(symbols, is_literal=True) for symbols in dict.fromkeys(question.split())]
     repeats: dict[str, list[Term]] = {}
     for term in asked:
         repeats.setdefault(term.text, []).append(term)
@@ -111,9 +115,10 @@ def question_terms(question: str) -> list[Term]:
 
 def _asked(question: str, idle: frozenset[str]) -> list[Term]:
     asked = []
-    for run, word in _pieces(question):
-        asked += [Term(char, _LESSER) for char in run]
+    for run in _runs(question):
+        asked += [Term(char, _LESSER) for char in run if char not in idle]
         asked += map(Term, map(add, run, run[1:]))
+    for word in _words(question):
         parts = _parts(word)
         for part in parts:
             is_acronym = len(part) > 1 and part.isupper() and not question.isupper()  # `IT`, `US`

@@ -1,0 +1,92 @@
+"""How often a right answer is among the first five, beside bm25s."""
+
+import json
+import logging
+import lzma
+import re
+from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import mean
+
+from benchmarks.harness import Bench
+from memidx import Memory
+from memidx.rules.item import Item, format_id, format_item, id_number
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+TOP = 5
+
+Searcher = Callable[[str], Sequence[int]]  # from a question to the indices of its best documents
+
+
+def collections(path: Path) -> list[dict]:
+    with lzma.open(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def bm25s_searcher(texts: Sequence[str], limit: int) -> Searcher:
+    """With Snowball stems, English stop words, and jieba for Chinese."""
+    import bm25s
+    import jieba
+    import Stemmer
+
+    jieba.setLogLevel(logging.ERROR)
+    stemmer, han = Stemmer.Stemmer("english"), re.compile("[\u4e00-\u9fff]+")
+
+    def tokens(texts: Sequence[str], **options: bool) -> object:
+        spaced = [han.sub(lambda run: f" {' '.join(jieba.cut_for_search(run[0]))} ", text) for text in texts]
+        pattern = r"\b\w\w+\b|[\u4e00-\u9fff]"
+        return bm25s.tokenize(spaced, token_pattern=pattern, stemmer=stemmer, show_progress=False, **options)
+
+    index = bm25s.BM25()
+    index.index(tokens(texts), show_progress=False)
+    return lambda question: index.retrieve(
+        tokens([question], return_ids=False), k=limit, show_progress=False
+    )[0][0]
+
+
+def as_memory(docs: Sequence[dict], project: Path) -> Path:
+    """A project with one fact for each document."""
+    items = (
+        Item(" ".join(doc["text"].split()), format_id(number), doc["topic"], doc["date"])
+        for number, doc in enumerate(docs, 1)
+    )
+    (project / ".dsh-memory").mkdir(parents=True)
+    (project / ".dsh-memory" / "MEMORY.md").write_text("\n".join(map(format_item, items)), encoding="utf-8")
+    return project
+
+
+def answered(collection: dict, searcher: Searcher) -> Iterator[bool]:
+    for query in collection["queries"]:
+        yield any(collection["docs"][index]["id"] in query["relevant"] for index in searcher(query["q"]))
+
+
+def memidx_answered(collection: dict, project: Path, model: str = "") -> list[bool]:
+    with Memory(project, project / "home", config={"semanticModel": model}) as memory:
+        return list(
+            answered(collection, lambda q: [id_number(hit.id) - 1 for hit in memory.search(q, limit=TOP)])
+        )
+
+
+def bm25s_answered(collection: dict) -> list[bool]:
+    texts = [f"{doc['topic']} {doc['text']}" for doc in collection["docs"]]
+    return list(answered(collection, bm25s_searcher(texts, TOP)))
+
+
+def run(bench: Bench) -> None:
+    models = {"memidx": ""}
+    if find_spec("onnxruntime"):
+        models[f"memidx with {MODEL}"] = MODEL
+    else:
+        bench.note("The extra `semantic` is not installed, so no model is measured.")
+    rows = []
+    for path in sorted((bench.data / "retrieval").glob("*.jsonl.xz")):
+        name = path.name.split(".")[0]
+        results: list[list[bool]] = [[] for _ in range(1 + len(models))]
+        for number, collection in enumerate(collections(path)):
+            project = as_memory(collection["docs"], bench.scratch / "retrieval" / f"{name}-{number}")
+            results[0] += bm25s_answered(collection)
+            for result, model in zip(results[1:], models.values(), strict=True):
+                result.extend(memidx_answered(collection, project, model))
+        rows.append([name, len(results[0]), *(f"{mean(result):.3f}" for result in results)])
+    bench.table("search: a right answer in the top 5", ["set", "questions", "bm25s", *models], rows)
