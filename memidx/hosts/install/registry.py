@@ -1,0 +1,49 @@
+"""The hosts that memidx can be installed in, and the places where it may be."""
+
+import os
+from importlib import import_module
+
+from memidx.errors import InputError, ProjectError
+from memidx.hosts.install import agents
+from memidx.hosts.install.parts import Installer, Target
+from memidx.hosts.install.receipts import read_receipts
+from memidx.store.discovery import is_no_project
+from memidx.texts import t
+
+_MODULES = {"dsh": "memidx.hosts.dsh.install", "git": "memidx.hosts.git"}
+HOSTS = ("dsh", *agents.INSTALLERS, "git")
+
+
+def installer_of(host: str) -> Installer:
+    found: Installer = agents.INSTALLERS.get(host) or import_module(_MODULES[host]).INSTALLER
+    return found
+
+
+def target_of(host: str, home: str, in_project: bool) -> Target:
+    """Raises InputError for a level that the host lacks, and ProjectError where there is no project."""
+    levels = installer_of(host).levels
+    if in_project and "project" not in levels:
+        raise InputError(t("install.no_project_level", host=host))
+    if not in_project and levels[0] == "user":
+        return Target(home)
+    if (root := current_checkout()) is None:
+        raise ProjectError(t("install.no_project", path=os.getcwd()))
+    return Target(home, root)
+
+
+def current_checkout() -> str | None:
+    """Hosts read their settings from the checkout they run in, which in a worktree is not the memory's."""
+    start = folder = os.path.realpath(".")
+    while not is_no_project(folder):
+        if os.path.lexists(os.path.join(folder, ".git")):
+            return folder
+        folder = os.path.dirname(folder)
+    return None if is_no_project(start) else start
+
+
+def all_targets(home: str) -> list[tuple[str, Target]]:
+    """Each host at user level, in this project, and wherever it was installed from this home."""
+    roots = {"user": None} | ({"project": here} if (here := current_checkout()) else {})
+    near = [(host, roots[level]) for host in HOSTS for level in installer_of(host).levels if level in roots]
+    noted = [(receipt.host, receipt.project) for receipt in read_receipts(home) if receipt.host in HOSTS]
+    return [(host, Target(home, project)) for host, project in dict.fromkeys([*near, *noted])]
