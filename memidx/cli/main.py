@@ -22,7 +22,9 @@ COMMANDS = {
     "editing": ("edit", "delete", "archive", "restore"),
     "conflicts": ("conflicts", "resolve"),
     "pages": ("page",),
+    "sessions": ("recent", "compile", "maintain", "hook"),
     "projects": ("projects",),
+    "mcp": ("mcp",),
     "install": ("install", "uninstall"),
     "upkeep": ("rebuild", "watch", "config", "completion"),
 }

@@ -8,6 +8,7 @@ from contextlib import suppress
 import click
 from click.shell_completion import get_completion_class
 
+from memidx.agent.timer import start_timer
 from memidx.cli.common import with_memory
 from memidx.cli.output import Output, complain
 from memidx.errors import SettingsError
@@ -34,6 +35,7 @@ def rebuild(memory: Memory, output: Output) -> None:
 def watch() -> None:
     with Memory(watch=True) as memory, suppress(KeyboardInterrupt):
         complain(t("commands.watching", count=memory.sync()))
+        start_timer(memory)
         while True:
             time.sleep(5)
             memory.sync()  # takes up new projects, and a deleted index

@@ -7,7 +7,7 @@ HOST_TIMEOUT_SECONDS = 10  # for the host's config; the hook gives up well befor
 
 class Subscription(NamedTuple):
     event: str
-    matcher: str | None = None  # the tools that it is for
+    matcher: str | None = None  # the tools, or the trigger, that it is for
 
 
 SUBSCRIPTIONS: dict[str, tuple[Subscription, ...]] = {
@@ -28,7 +28,7 @@ SUBSCRIPTIONS: dict[str, tuple[Subscription, ...]] = {
         Subscription("BeforeAgent"),
         Subscription("AfterTool", "^(write_file|replace)$"),
         Subscription("AfterAgent"),
-        Subscription("PreCompress"),
+        Subscription("PreCompress", "manual"),  # "auto" comes before every request
     ),
     "cursor": (
         Subscription("sessionStart"),

@@ -11,10 +11,13 @@ from memidx.store.home import Home
 # Modules of this package, each imported only when a question needs it.
 FEEDS = [
     "facts",
+    "runs",
+    "budgets",
     "pages",
+    "turns",
 ]
 # Modules with a `build(connection)`, which a rebuild calls once every file is loaded.
-DERIVED = ["words"]
+DERIVED = ["tallies", "words"]
 
 
 class Feed(Protocol):

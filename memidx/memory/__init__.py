@@ -1,13 +1,19 @@
 """The one public class. Each module here holds its methods for one job, and composes the layers below."""
 
+from memidx.memory.auditing import Auditing
 from memidx.memory.changing import Changing
+from memidx.memory.compiling import Compiling
 from memidx.memory.housekeeping import Housekeeping
+from memidx.memory.maintaining import Maintaining
 from memidx.memory.pages import Pages
 from memidx.memory.reading import Reading
 from memidx.memory.searching import Searching
 
 
 class Memory(
+    Auditing,
+    Compiling,
+    Maintaining,
     Pages,  # extends Changing, so it stands before it
     Changing,
     Housekeeping,

@@ -52,7 +52,9 @@ class Housekeeping(Base):
         return changed
 
     def projects_move(self, old: PathLike, new: PathLike) -> list[Project]:
-        """Follows a project to its new folder, with its marks. Raises ProjectError."""
+        """Follows a project to its new folder, with its marks and turns. Raises ProjectError."""
+        from memidx.store.digests import move_turns
+
         place = locate(os.fspath(new), self.settings.project_memory_dir)
         with changing_projects(self.home) as projects:
             was = projects.pop(self._known_root(old))
@@ -60,11 +62,18 @@ class Housekeeping(Base):
             for root, project in projects.items():
                 if project.worktree_of == was.path:
                     projects[root] = project._replace(worktree_of=place.root)
+        if not was.worktree_of:
+            move_turns(self._home, was.path, place.identity)
         return [moved]
 
     def projects_remove(self, *paths: PathLike, wipe: bool = False) -> list[Project]:
         """A project is known again once its memory is used. Raises ProjectError for an unknown one."""
         roots = dict.fromkeys(map(self._known_root, paths))
+        if wipe:  # first, so that the command can be repeated if this fails
+            from memidx.store.digests import wipe_turns
+
+            wipe_turns(self._home, {x.identity for x in self.projects() if x.path in roots})
+            self._index.discard()
         with changing_projects(self.home) as projects:
             return [projects.pop(root) for root in roots if root in projects]
 

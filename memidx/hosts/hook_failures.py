@@ -1,0 +1,45 @@
+"""Each host's last hook failure, for `doctor`: a hook itself must keep quiet."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from memidx.errors import MemidxError
+from memidx.rules.masking import mask_secrets
+from memidx.store import files
+from memidx.store.home import Home
+from memidx.store.journal import timestamp
+
+_KEPT_SECONDS = 7 * 86400
+_MESSAGE_CHARS = 500
+
+
+class Failure(NamedTuple):
+    host: str
+    at: str
+    event: str
+    message: str
+
+
+def _folder(home: str | None) -> str:
+    return os.path.join(Home(home).own_folder, "hook-failures")
+
+
+def record_failure(home: str | None, host: str, event: str, message: str) -> None:
+    """Takes no lock, since a lock may be what failed. Raises nothing."""
+    failure = Failure(host, timestamp(), mask_secrets(event)[:50], mask_secrets(message)[:_MESSAGE_CHARS])
+    with suppress(MemidxError):
+        files.write_text(os.path.join(_folder(home), f"{host}.json"), json.dumps(failure._asdict()))
+
+
+def last_failures(home: str | None) -> list[Failure]:
+    """Those of the last week."""
+    folder, failures = _folder(home), []
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        path = os.path.join(folder, name)
+        with suppress(MemidxError, OSError, ValueError, TypeError):
+            if name.endswith(".json") and os.path.getmtime(path) > time.time() - _KEPT_SECONDS:
+                failures.append(Failure(**json.loads(files.read_text(path) or "")))
+    return failures

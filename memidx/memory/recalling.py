@@ -1,0 +1,64 @@
+"""The turns of past conversations."""
+
+from typing import TYPE_CHECKING
+
+from memidx.errors import InputError
+from memidx.memory.base import Base, project_at
+from memidx.store.projects import changing_projects
+from memidx.texts import t
+
+if TYPE_CHECKING:
+    from memidx.rules.digests import Turn
+
+
+class Recalling(Base):
+    """All worktrees of a repository are one project here. A digest that cannot be read is warned of."""
+
+    def capture(self, session: str, user: str, assistant: str = "") -> bool:
+        """Adds a completed turn to the session's digest, less secrets and injected text.
+
+        False if capture is off here, or the person typed nothing. Raises ReadError, WriteError.
+        """
+        from memidx.rules.speech import PROMPT_CHARS, kept
+        from memidx.store.digests import add_turn
+
+        settings = self.settings
+        user = kept(user, PROMPT_CHARS, settings.sensitive_scan)
+        if self.ignored or not (settings.capture and user):
+            return False
+        place = self._place(settings)
+        if place and place.root not in self._home.projects():  # or its turns could not be listed or wiped
+            with changing_projects(self.home) as projects:
+                projects.setdefault(place.root, project_at(place))
+        answer = kept(assistant, settings.assistant_max_chars, settings.sensitive_scan)
+        add_turn(self._home, session, self.identity, user, answer)
+        return True
+
+    def recent(self) -> str:
+        """The text that a new conversation is given; empty if there is nothing to recall."""
+        from memidx.rules.recall import render_recall
+        from memidx.store.digests import readable_turns
+
+        settings = self.settings
+        paths = self._sessions(settings.recall_scope == "all")[: settings.recent_files_cap]
+        return render_recall(list(map(readable_turns, paths)), settings.max_chars, settings.sensitive_scan)
+
+    def turns(self, limit: int = 50, offset: int = 0) -> "list[Turn]":
+        """This project's, newest first, as they are stored. Evicted ones are left out."""
+        from memidx.store.digests import readable_turns
+
+        if limit < 1 or offset < 0:
+            raise InputError(t("facts.bad_limit", value=min(limit, offset or limit)))
+        end = offset + limit
+        turns = [turn for path in self._sessions(False)[:end] for turn in readable_turns(path)]
+        return sorted(turns, key=lambda turn: turn.at, reverse=True)[offset:end]
+
+    def _sessions(self, everywhere: bool) -> list[str]:
+        from memidx.store.digests import ignored_projects
+        from memidx.store.sessions import newest_sessions
+
+        identity = self.identity
+        if self.ignored or not (identity or everywhere):
+            return []
+        ignored = ignored_projects(self._home)
+        return newest_sessions(self._home, lambda x: x not in ignored if everywhere else x == identity)

@@ -1,0 +1,54 @@
+"""The upkeep's state and receipts, in the older plugin's formats."""
+
+import json
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from memidx.errors import ReadError
+from memidx.store import files
+from memidx.store.home import Home
+
+_KEYS = ("lastRun", "lastResult", "lastBoundary", "consecutiveFailures", "lastError")
+_STATE_NAME = "timer-state.json"
+
+
+class TimerState(NamedTuple):
+    last_run: str | None = None
+    last_result: str | None = None  # `ok` or `error`
+    last_boundary: str | None = None
+    consecutive_failures: int = 0
+    last_error: str | None = None
+
+
+def timer_folder(home: Home) -> str:
+    return home.inside(home.settings().dir, "memory")
+
+
+def read_state(home: Home) -> TimerState:
+    """What is missing or broken has its default."""
+    stored = {}
+    with suppress(ReadError, ValueError, TypeError):
+        text = files.read_text(os.path.join(timer_folder(home), _STATE_NAME)) or ""
+        stored = dict(json.loads(text.removeprefix("\ufeff")))
+    valid = {
+        field: stored[key]
+        for field, key in zip(TimerState._fields, _KEYS, strict=True)
+        if type(stored.get(key)) is (int if field == "consecutive_failures" else str)
+    }
+    return TimerState(**valid)
+
+
+def record_run(home: Home, state: TimerState, what: str) -> None:
+    """The state comes first, so that a log which cannot be written does not repeat the run.
+
+    Hold the timer's lock. Raises WriteError.
+    """
+    stored = {key: value for key, value in zip(_KEYS, state, strict=True) if value is not None}
+    text = json.dumps(stored, ensure_ascii=False, indent=2) + "\n"
+    files.write_text(os.path.join(timer_folder(home), _STATE_NAME), text)
+    path = os.path.join(timer_folder(home), "_log.md")
+    receipt = f"- {state.last_run} [memory-timer] {what} (boundary {state.last_boundary})\n"
+    with files.writing(path), open(path, "a+b", opener=lambda p, flags: os.open(p, flags, 0o600)) as log:
+        log.seek(max(0, log.seek(0, os.SEEK_END) - 1))
+        log.write(b"\n" * (log.read(1) not in (b"", b"\n")) + receipt.encode())
