@@ -2,10 +2,12 @@
 
 import json
 import os
+from contextvars import ContextVar
 from functools import cache
 
 LANGUAGES = ("en", "zh")
 _configured: str | None = None
+chosen: ContextVar[str | None] = ContextVar("language", default=None)  # for one request of a server
 
 
 def resource(name: str) -> str:
@@ -23,9 +25,9 @@ def configure(language: str | None) -> None:
 
 
 def language() -> str:
-    """`$MEMIDX_LANG`, else the setting, else the system's locale."""
+    """The one `chosen`, else `$MEMIDX_LANG`, else the setting, else the system's locale."""
     variables = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
-    name = os.environ.get("MEMIDX_LANG") or _configured or next(filter(None, variables), None)
+    name = chosen.get() or os.environ.get("MEMIDX_LANG") or _configured or next(filter(None, variables), None)
     if name is None and os.name == "nt":
         import locale
 

@@ -32,7 +32,7 @@ def build(
     """Returns the number of rows from each feed."""
     # Nobody sees the file until it is complete, so a crash needs no protection.
     connection.executescript(
-        "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+        "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
     )
     _migrate(connection)
     connection.execute("BEGIN")

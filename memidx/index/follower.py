@@ -38,6 +38,7 @@ class Follower:
             old, self._folders = self._folders, folders
             for key in old.keys() - folders.keys():
                 self._unwatched.discard(key)
+                self.doubt_everything()  # a full check drops its rows
                 if self._watches:
                     self._watches.remove(key)
             self._arm([key for key, folder in folders.items() if old.get(key) != folder])

@@ -192,6 +192,8 @@ class Index:
                 )
             if stale or strays:
                 self._reload(database, name, stale, strays)
+                if self._follower and _is_worn(database):
+                    self._follower.stirred.set()
         return database
 
     def _suspects(

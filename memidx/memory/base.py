@@ -113,6 +113,10 @@ class Base:
         place, known = self._place(self.settings), self._home.projects()
         return any(root in known and known[root].ignored for root in place or ())
 
+    def left_out(self, scope: ReadScope) -> int:
+        """How many known projects a model may not read in this scope, as they are not shared."""
+        return self._reach(scope).left_out
+
     def _place(self, settings: Settings) -> Place | None:
         seen, place = self._located
         if seen is not settings:

@@ -10,6 +10,7 @@ from memidx.rules.folding import topic_key
 from memidx.rules.keywords import parse_keywords
 from memidx.rules.rows import Query, best_hits, ranked, to_hit
 from memidx.store.folder import CONFLICTS_NAME, Folder
+from memidx.store.shelves import page_paths, pages_directory
 from memidx.texts import t
 from memidx.types import Entry, Hit, ReadScope
 
@@ -131,7 +132,14 @@ class Reading(Base):
             archived=len(passed) - len(hits),
             conflicts_path=folder.path(CONFLICTS_NAME),
             unmerged=bool(document.unmerged),
+            pages=() if filtered else self._page_titles(folder),
         )
+
+    def _page_titles(self, folder: Folder) -> tuple[str, ...]:
+        try:
+            return tuple(page_paths(folder, pages_directory(self._home, folder)))
+        except ReadError:  # the facts are still good; asking for a page names the fault
+            return ()
 
 
 def _topic_filter(topic: str | None) -> str | None:

@@ -46,7 +46,7 @@ def fact_hash(topic: str | None, content: str) -> str:
 _CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
 # A mark is sentence punctuation where it closes a word and does not run into the next one.
 _SENTENCE_MARKS = (
-    rf"(?<=[\w)\]`'\"”’%#+])[.,;:!?]+(?= |$|[{_CJK}])|(?<=[{_CJK}]) ?[.,;:!?]+(?![a-z=/])"
+    rf"(?<=[\w)\]`'\"”’%#+])[.,;:!?]+(?= |$|[{_CJK}])|(?<=[{_CJK}])[.,;:!?]+(?![\da-z=/])"
     rf"|(?<=[{_CJK}])[,;:!?]|(?<=[a-z]),(?=[a-z])|[。、]"
 )
 # Spacing matters between two words or numbers (`1 5`), and before a mark that starts one (`rm .x`, `a -b`).

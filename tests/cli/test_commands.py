@@ -1,0 +1,115 @@
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support import MEMIDX, git, write
+
+TOKEN = "ghp_" + "Zq7wX2" * 6
+
+
+def test_save_then_find_list_and_read(cli, project, memory_file):
+    assert cli.json("save", "tools", "Use pnpm.", "--section", "Decisions")["action"] == "created"
+    cli("save", "editor", "-", "--scope", "user", input="\ufeffUses vim,\r\nnot pnpm.\r\n")
+    first, second = cli.json("find", "tools", "pnpm")
+    assert first.items() >= {
+        "id": "m001", "topic": "tools", "content": "Use pnpm.", "section": "Decisions", "area": None,
+        "pending": False, "scope": "project", "project": str(project), "path": str(memory_file),
+        "score": 4, "kind": "fact",
+    }.items()  # fmt: skip
+    assert (second["content"], second["project"]) == ("Uses vim, not pnpm.", None)
+    assert [entry["topic"] for entry in cli.json("list", "--scope", "user")] == ["editor"]
+    assert "Use pnpm." in cli("-C", project, "list", cwd=project.parent).stdout
+    assert cli("read").stdout.startswith("<memory>\n")
+
+
+def test_exit_statuses(cli, memory_file):
+    assert cli("find", "nothing").stdout == ""
+    assert cli.json("save", "topic", "...", status=1)["action"] == "rejected"
+    cli("save", "only-a-topic", status=2)
+    cli("save", "--mdoe", "x", status=2)
+    cli("find", "x", "--scope", "everyone", status=2)
+    write(memory_file, "").write_bytes(b"- \xff\n")
+    failed = cli("find", "x", status=1)
+    assert failed.stdout == "" and "not UTF-8" in failed.stderr
+
+
+def test_what_looks_like_an_option_is_text(cli):
+    cli("save", "git", "--force is never needed, nor is -rf")
+    assert [len(cli.json("find", word)) for word in ("--force", "-rf", "-h")] == [1, 1, 0]
+
+
+def test_output_is_masked_unless_raw(cli, memory_file):
+    write(memory_file, f"- Deploy \x1b]0;title\x07 with {TOKEN}\n")
+    for command in (["list"], ["find", "deploy"], ["list", "--json"], ["read"]):
+        shown = cli(*command).stdout
+        assert "Deploy" in shown and TOKEN not in shown and "\x1b" not in shown
+    assert "masked" in cli("list").stderr
+    assert TOKEN in cli("list", "--raw").stdout
+
+
+def test_any_text_survives_a_windows_console(cli):
+    legacy = {"PYTHONIOENCODING": "cp1252"}
+    cli("save", "t", "-", input="\ufeffĐộ 中文 🎉", env=legacy)
+    assert "Độ 中文 🎉" in cli("list", env=legacy).stdout
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_highlights_and_a_progress_bar(cli, project):
+    import pty
+
+    def in_terminal(*args):
+        ours, theirs = pty.openpty()
+        subprocess.run([*MEMIDX, *args], cwd=project, stdout=theirs, stderr=theirs, check=True)
+        return os.read(ours, 65536).decode()
+
+    cli("save", "runtime", "Run on Node.js 20.")
+    assert "\x1b[31m\x1b[1mNode.js\x1b[0m" in in_terminal("find", "nodejs")
+    assert "Indexing" in in_terminal("rebuild")
+
+
+def test_scan_rebuild_and_find_with_and_without_an_index(cli, tmp_path, home):
+    for name in ("a", "deep/b", "node_modules/c"):
+        write(tmp_path / "code" / name / ".dsh-memory" / "MEMORY.md", f"- 部署 {name}\n")
+    assert len(cli.json("projects", "scan", tmp_path / "code")) == 2
+    assert cli.json("rebuild").items() >= {"projects": 2, "entries": 2, "runs": 0}.items()
+    answer = cli.json("find", "--all", "署")
+    shutil.rmtree(home / "memidx" / "index")
+    assert cli.json("find", "--all", "署") == answer and len(answer) == 2
+    assert [x["shared"] for x in cli.json("projects", "list")] == [False, False]
+
+
+def test_config_shows_sets_and_mends_settings(cli, home):
+    cli("config", "set", "maxChars", "99")
+    assert cli.json("config")["maxChars"] == 99 and cli("config", "max_chars").stdout == "99\n"
+    assert "maxChars" in cli("config", "maxChars", "many", status=1).stderr
+    write(home / "memidx" / "config.toml", "capture = 3\n")
+    assert "capture" in cli("list", status=1).stderr
+    cli("config", "unset", "capture")
+    cli("config", "language", "zh")
+    assert "没有条目" in cli("list", env={"MEMIDX_LANG": ""}).stderr
+
+
+def test_the_shell_completes_commands_and_ids(cli):
+    def complete(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_MEMIDX_COMPLETE": "bash_complete"}
+        return cli(env=words).stdout.split()
+
+    cli("save", "a", "One.")
+    assert complete("memidx fi") == ["plain,find"]
+    assert complete("memidx delete m") == ["plain,m001"]
+    assert "_MEMIDX_COMPLETE" in cli("completion", "zsh").stdout
+
+
+def test_reading_leaves_no_litter(cli, project):
+    git(project, "init", "-q")
+    for command in ("list", "read", "find x", "find x --all", "search x", "conflicts", "usage", "history", "verify",
+                    "audit log", "audit stats", "page list", "recent", "compile", "export", "config", "rebuild"):  # fmt: skip
+        cli(*command.split())
+    payload = json.dumps(
+        {"session_id": "s", "cwd": str(project), "hook_event_name": "SessionStart", "source": "startup"}
+    )
+    cli("hook", "claude-code", input=payload)
+    assert git(project, "status", "--ignored", "--porcelain").stdout == ""
