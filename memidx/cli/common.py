@@ -37,10 +37,12 @@ def with_memory(command: Callback) -> Callback:
     return run
 
 
-def read_scope(command: Callback) -> Callback:
+def read_scope(command: Callback, default: ReadScope = "both", help: str | None = None) -> Callback:
     """Adds `--scope` and `--all`, which reach the command as `scope`."""
 
-    @click.option("--scope", type=click.Choice(get_args(ReadScope)), default="both", help=t("cli.read_scope"))
+    @click.option(
+        "--scope", type=click.Choice(get_args(ReadScope)), default=default, help=help or t("cli.read_scope")
+    )
     @click.option("--all", "everywhere", is_flag=True, help=t("cli.all"))
     @wraps(command)
     def run(*args: Any, scope: str, everywhere: bool, **options: Any) -> None:

@@ -23,9 +23,12 @@ COMMANDS = {
     "conflicts": ("conflicts", "resolve"),
     "pages": ("page",),
     "sessions": ("recent", "compile", "maintain", "hook"),
+    "usage": ("usage",),
+    "audit": ("audit",),
     "projects": ("projects",),
     "mcp": ("mcp",),
     "install": ("install", "uninstall"),
+    "doctor": ("doctor",),
     "upkeep": ("rebuild", "watch", "config", "completion"),
 }
 

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from sqlite3 import Connection
 
+from memidx.index import sizes
 from memidx.index.items import replace_rows
-from memidx.index.items import unload as unload
 from memidx.rules.document import Document, unfinished_moves
 from memidx.rules.folding import fold
 from memidx.rules.item import Item
@@ -25,7 +25,15 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
-    return replace_rows(connection, file, fact_rows(home, folder))
+    memory = home.document(folder)
+    rows = _rows(folder, memory, home.document(folder, archived=True))
+    sizes.note(connection, file, folder, memory, archived=len(rows) - len(memory.items))
+    return replace_rows(connection, file, rows)
+
+
+def unload(connection: Connection, file: int) -> None:
+    sizes.drop(connection, file)
+    replace_rows(connection, file, ())
 
 
 def fact_rows(home: Home, folder: Folder) -> list[Row]:

@@ -46,6 +46,10 @@ class Folder(NamedTuple):
     def journal(self) -> str:
         return f"{self.directory}{os.sep}{JOURNAL_NAME}"
 
+    @property
+    def config(self) -> str:
+        return f"{self.directory}{os.sep}config.toml"
+
     def guard(self, path: str) -> str:
         """The path, if it is safe: a cloned repository must not steer us elsewhere. Raises ReadError."""
         if self.project and _has_link(self.project, path):

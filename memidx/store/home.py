@@ -20,6 +20,13 @@ def default_home() -> str:
     return os.environ.get("MEMIDX_HOME") or os.environ.get("DSH_HOME") or os.path.join("~", ".dsh")
 
 
+def team_budget(folder: Folder) -> int | None:
+    """The budget that a project's committed `config.toml` sets. Raises ReadError."""
+    if not os.path.exists(folder.config):
+        return None
+    return settings.budgets_in(folder.guard(folder.config), settings.BUDGETS[:1]).get("project_max_bytes")
+
+
 class Home:
     """Safe to share between threads: each cache entry is replaced whole."""
 
@@ -72,9 +79,7 @@ class Home:
         current = self.settings()
         if folder.project is None:
             return current.user_max_bytes
-        team = folder.path("config.toml")
-        shared = settings.budgets_in(folder.guard(team), settings.BUDGETS[:1]) if os.path.exists(team) else {}
-        return int(shared.get("project_max_bytes", current.project_max_bytes))
+        return team_budget(folder) or current.project_max_bytes
 
     def document(self, folder: Folder, archived: bool = False) -> Document:
         """The scope's MEMORY.md or ARCHIVE.md as it is now; empty if absent. Raises ReadError."""

@@ -1,0 +1,176 @@
+"""`audit`: the timeline, counts, dismissing a record, and SQL."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from memidx.cli.charts import bar, on_one_line, table
+from memidx.cli.common import Callback, read_scope, text_argument, with_memory
+from memidx.cli.output import Output, complain, plain
+from memidx.memory import Memory
+from memidx.memory.auditing import ActorName, Dimension
+from memidx.rules.records import OPS
+from memidx.texts import t
+from memidx.types import ReadScope
+
+if TYPE_CHECKING:
+    from memidx.cli.entries import Mask
+    from memidx.index.timeline import Count, Run
+
+_BAR_WIDTH = 30
+_CHART_ROWS = 40
+_FILTERS: dict[str, dict[str, Any]] = {
+    "op": {"type": click.Choice(sorted(OPS), case_sensitive=False), "metavar": "OP"},
+    "topic": {},
+    "actor": {"type": click.Choice(get_args(ActorName), case_sensitive=False)},
+    "session": {},
+    "id": {},
+    "project": {"type": click.Path(file_okay=False), "metavar": "DIR"},
+    "since": {"metavar": "TIME"},
+    "until": {"metavar": "TIME"},
+}
+
+
+def _scope(command: Callback) -> Callback:
+    return read_scope(command, default="all", help=t("audit.scope"))
+
+
+def _filters(command: Callback) -> Callback:
+    for name, options in reversed(_FILTERS.items()):
+        command = click.option(f"--{name}", help=t(f"audit.filter_{name}"), **options)(command)
+    return command
+
+
+@click.group(help=t("audit.help"))
+def audit() -> None:
+    pass
+
+
+@audit.command(help=t("audit.log"))
+@_scope
+@_filters
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help=t("audit.limit"))
+@click.option("--offset", type=click.IntRange(0), default=0, help=t("audit.offset"))
+@with_memory
+def log(memory: Memory, output: Output, scope: ReadScope, limit: int, offset: int, **filters: Any) -> None:
+    found = memory.audit_log(scope, limit=limit + 1, offset=offset, **filters)
+    runs = found[:limit]
+    records = [run.fields | {k: v for k, v in run._asdict().items() if k != "fields"} for run in runs]
+    output.show(records, lambda: "\n".join(line for run in runs for line in _run_lines(run, output.mask)))
+    if len(found) > limit:
+        complain(t("audit.more", offset=offset + limit))
+    elif not (found or output.as_json):
+        complain(t("audit.nothing"))
+
+
+def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
+    from datetime import datetime
+
+    from memidx.rules.document import entry_in
+
+    def shown(text: str | None, **style: Any) -> str | None:
+        return text and click.style(on_one_line(mask(text)), **style)
+
+    try:
+        when = run.at and f"{datetime.fromisoformat(run.at).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError, OSError):  # shaped like a time, but none
+        when = run.at
+    parts = [
+        shown(run.name, dim=True),
+        when,
+        click.style(f"{run.op:<8}", bold=True),
+        f"{run.actor:<5}",
+        shown(run.id, fg="yellow"),
+        shown(run.topic, fg="cyan"),
+        shown(run.action or run.fields.get("origOp")),
+        shown(run.reason and f"({run.reason})"),
+        shown(_project_name(run.project), dim=True),
+    ]
+    yield "  ".join(filter(None, parts))
+    if run.op != "page":  # its `was` is a whole file
+        was, text = (source and entry_in(source).content for source in (run.was, run.text))
+        if was and was != text:
+            yield f"    {shown(f'- {was}', fg='red')}"
+        if text:
+            yield f"    {shown(text if was == text else f'+ {text}', fg='green')}"
+
+
+def _project_name(root: str | None) -> str:
+    from memidx.cli.entries import short_path
+
+    return short_path(root) if root else t("audit.user_memory")
+
+
+@audit.command(help=t("audit.stats"))
+@click.option("--by", type=click.Choice(get_args(Dimension)), default="op", help=t("audit.by"))
+@_scope
+@_filters
+@click.option("--limit", type=click.IntRange(1), help=t("audit.limit"))
+@with_memory
+def stats(
+    memory: Memory, output: Output, by: Dimension, scope: ReadScope, limit: int | None, **filters: Any
+) -> None:
+    most = limit or (None if output.as_json else _CHART_ROWS + 1)
+    counts = memory.audit_stats(by, scope, limit=most, **filters)
+    cut = limit is None and len(counts) == most
+    if cut:
+        counts = counts[1:] if by == "day" else counts[:-1]
+    output.show(counts, lambda: _chart(counts, by, output.mask))
+    if cut:
+        complain(t("audit.more_counts", count=_CHART_ROWS))
+    elif not (counts or output.as_json):
+        complain(t("audit.nothing"))
+
+
+def _chart(counts: "list[Count]", by: Dimension, mask: "Mask") -> str:
+    most = max((count for _, count in counts), default=0)
+    lines = []
+    for key, count in counts:
+        label = _project_name(key) if by == "project" else key or t("audit.no_key")
+        number = f"{count:,}".rjust(len(f"{most:,}"))
+        lines.append(f"{bar(count / most, _BAR_WIDTH, 'cyan')} {number}  {on_one_line(mask(label))}")
+    return "\n".join(lines)
+
+
+@audit.command(help=t("audit.clear"))
+@click.argument("record")
+@with_memory
+def clear(memory: Memory, output: Output, record: str) -> None:
+    output.result(memory.audit_clear(record))
+
+
+@audit.command(help=t("audit.sql"))
+@click.argument("query")
+@_scope
+@click.option("--csv", "as_csv", is_flag=True, help=t("audit.csv"))
+@with_memory
+def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bool) -> None:
+    from memidx.rules.recipes import QUERIES
+    from memidx.rules.spreadsheet import csv_text
+
+    if as_csv and output.as_json:
+        raise click.UsageError(t("audit.csv_or_json"))
+    columns, rows = answer = memory.audit_sql(QUERIES.get(query) or text_argument(query), scope)
+    if as_csv:
+        click.echo(csv_text(plain([columns, *rows], output.mask)).encode(), nl=False)
+        return
+    objects = [dict(zip(columns, row, strict=True)) for row in rows]
+    output.show(objects, lambda: table(*plain(tuple(answer), output.mask)))
+    if not (rows or output.as_json):
+        complain(t("audit.no_rows"))
+
+
+@audit.command(help=t("audit.recipes"))
+@with_memory
+def recipes(memory: Memory, output: Output) -> None:
+    found = memory.audit_recipes()
+    texts = (f"{click.style(f'-- {name}: {title}', bold=True)}\n{query};" for name, title, query in found)
+    output.show(found, lambda: "\n\n".join(texts))
+
+
+@audit.command(help=t("audit.database"))
+@with_memory
+def database(memory: Memory, output: Output) -> None:
+    path = memory.audit_database()
+    output.show(path, lambda: path)

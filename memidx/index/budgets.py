@@ -1,0 +1,23 @@
+"""The feed of the budgets that teams commit in a project's `config.toml`."""
+
+from sqlite3 import Connection
+
+from memidx.store.files import ABSENT, signature
+from memidx.store.folder import Folder
+from memidx.store.home import Home, team_budget
+
+
+def sources(home: Home, folder: Folder) -> dict[str, str]:
+    found = signature(folder.config) if folder.project else ABSENT
+    return {} if found == ABSENT else {folder.config: found}
+
+
+def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    unload(connection, file)
+    if budget := team_budget(folder):
+        connection.execute("REPLACE INTO team_budgets VALUES (?, ?, ?)", (folder.project, file, budget))
+    return int(budget is not None)
+
+
+def unload(connection: Connection, file: int) -> None:
+    connection.execute("DELETE FROM team_budgets WHERE file = ?", (file,))

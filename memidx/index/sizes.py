@@ -1,0 +1,37 @@
+"""How large each MEMORY.md and its sections are, noted while the feed of facts has the file parsed."""
+
+import json
+from collections import Counter
+from sqlite3 import Connection
+
+from memidx.rules.document import Document
+from memidx.store.folder import Folder
+
+
+def note(connection: Connection, file: int, folder: Folder, memory: Document, archived: int) -> None:
+    entries = Counter([item.section for item in memory.items])
+    pending = Counter([item.section for item in memory.items if item.pending])
+    sections = [
+        (name, size, entries[name], pending[name])
+        for name, size in _section_bytes(memory).items()
+        if name or entries[name]
+    ]
+    counts = memory.size, entries.total(), pending.total(), archived
+    connection.execute(
+        "INSERT OR REPLACE INTO sizes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (file, folder.project or "", folder.memory, *counts, json.dumps(sections)),
+    )
+
+
+def drop(connection: Connection, file: int) -> None:
+    connection.execute("DELETE FROM sizes WHERE file = ?", (file,))
+
+
+def _section_bytes(memory: Document) -> Counter[str | None]:
+    """From each `##` heading to the next, in file order. None stands for what is above the first."""
+    headings = [heading for heading in memory.headings if heading.level == 2]
+    bounds = [0, *(heading.line for heading in headings), len(memory.lines)]
+    sizes: Counter[str | None] = Counter()
+    for at, name in enumerate([None, *(heading.text or None for heading in headings)]):
+        sizes[name] += len("".join(memory.lines[bounds[at] : bounds[at + 1]]).encode())
+    return sizes

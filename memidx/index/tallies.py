@@ -1,0 +1,87 @@
+"""Running counts of the journals' records, so that no statistic has to read them all."""
+
+import json
+from sqlite3 import Connection
+
+from memidx.rules.folding import topic_key
+
+LINE_BITS = 31  # a record's number is its journal's, shifted by this, plus its line's
+EVERY_JOURNAL = -1
+LONG_JOURNAL = 2000  # lines; a shorter journal is counted when asked, which spares a rebuild most of its rows
+
+KEY_OF = {"op": "op", "actor": "actor", "day": "substr(at, 1, 10)", "topic": "topic", "session": "session"}
+# Each lists the records for one filter by time. One sort each is far quicker than growing them row by row.
+INDEXES = {"op": "op, actor", "journal": "journal", "topic": "topic", "session": "session"}
+
+_SPAN = "records NOT INDEXED WHERE number BETWEEN ? AND ?"
+
+
+def lines_of(journal: int, first: int = 0) -> tuple[int, int]:
+    """The lowest and highest numbers of a journal's records, from this line on."""
+    return journal << LINE_BITS | first, ((journal + 1) << LINE_BITS) - 1
+
+
+def counting(dimension: str, records: str) -> str:
+    """A query for the `sort`, `key` and `count` of `records`, which is what follows FROM. No key is ''."""
+    counted = f"SELECT {KEY_OF[dimension]} AS key, count(*) AS count FROM {records} GROUP BY 1"
+    sort = "(SELECT topic_key FROM topics WHERE topic = key)" if dimension == "topic" else "key"
+    return f"SELECT ifnull({sort}, '') AS sort, ifnull(key, '') AS key, count FROM ({counted})"
+
+
+def build(connection: Connection) -> None:
+    for name, columns in INDEXES.items():
+        connection.execute(f"CREATE INDEX records_by_{name} ON records ({columns}, at)")
+    _note_topics(connection, "records", ())
+    _tally(connection, EVERY_JOURNAL, "records", ())
+    query = "SELECT number FROM journals WHERE records > ?"
+    for (journal,) in connection.execute(query, (LONG_JOURNAL,)).fetchall():
+        _tally(connection, journal, _SPAN, lines_of(journal))
+
+
+def add(connection: Connection, journal: int, from_line: int) -> None:
+    """Counts a journal's new last records. During a rebuild that is left to `build`."""
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'records_by_op'").fetchone():
+        return
+    span = lines_of(journal, from_line)
+    _note_topics(connection, _SPAN, span)
+    _tally(connection, EVERY_JOURNAL, _SPAN, span)
+    if is_tallied(connection, journal):
+        _tally(connection, journal, _SPAN, span)
+    elif connection.execute(f"SELECT 1 FROM {_SPAN}", lines_of(journal, LONG_JOURNAL + 1)).fetchone():
+        _tally(connection, journal, _SPAN, lines_of(journal))
+
+
+def subtract(connection: Connection, journal: int, from_line: int) -> None:
+    """Call it before removing a journal's last records."""
+    span = lines_of(journal, from_line)
+    for owner in [EVERY_JOURNAL] + [journal] * is_tallied(connection, journal):
+        _tally(connection, owner, _SPAN, span, "-")
+        for dimension in KEY_OF:
+            connection.execute(
+                f"""DELETE FROM tallies WHERE journal = {owner} AND dimension = '{dimension}' AND count = 0
+                AND (sort, key) IN (SELECT sort, key FROM ({counting(dimension, _SPAN)}))""",
+                span,
+            )
+
+
+def is_tallied(connection: Connection, journal: int) -> bool:
+    return bool(connection.execute("SELECT 1 FROM tallies WHERE journal = ?", (journal,)).fetchone())
+
+
+def _tally(connection: Connection, owner: int, records: str, values: tuple[int, ...], sign: str = "") -> None:
+    for dimension in KEY_OF:
+        connection.execute(
+            f"""INSERT INTO tallies SELECT ?, ?, sort, key, {sign}count FROM ({counting(dimension, records)})
+            WHERE true ON CONFLICT DO UPDATE SET count = count + excluded.count""",
+            (owner, dimension, *values),
+        )
+
+
+def _note_topics(connection: Connection, records: str, values: tuple[int, ...]) -> None:
+    # One value each way: with a step for each row, a build's two threads would queue for the interpreter.
+    query = f"""SELECT json_group_array(topic) FROM (SELECT DISTINCT topic FROM {records})
+        WHERE topic IS NOT NULL AND topic NOT IN (SELECT topic FROM topics)"""
+    keys = {topic: topic_key(topic) for topic in json.loads(connection.execute(query, values).fetchone()[0])}
+    connection.execute(
+        "INSERT OR IGNORE INTO topics SELECT key, value FROM json_each(?)", (json.dumps(keys),)
+    )

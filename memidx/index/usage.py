@@ -1,0 +1,139 @@
+"""How full each memory is, from the sizes that the feeds noted."""
+
+import json
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from memidx.errors import ReadError
+from memidx.index.database import Database
+from memidx.index.sync import faults
+from memidx.store.folder import Folder
+from memidx.store.settings import Settings
+from memidx.types import Scope
+
+
+class Section(NamedTuple):
+    """A `##` heading and all that is under it. Entries above the first heading have the name None."""
+
+    name: str | None
+    bytes: int
+    entries: int
+    pending: int
+
+
+class Usage(NamedTuple):
+    """One MEMORY.md against its budget. `entries` includes the pending ones, and not the archived."""
+
+    scope: Scope
+    project: str | None
+    path: str
+    bytes: int
+    limit: int
+    entries: int
+    pending: int
+    runs: int
+    sections: tuple[Section, ...]
+    archived: int
+    skipped_lines: int  # of the journal: torn, foreign, or of an unknown op
+
+
+class Totals(NamedTuple):
+    """Sums over the `scopes` rows that `usage` gives."""
+
+    scopes: int
+    projects: int
+    bytes: int
+    entries: int
+    pending: int
+    archived: int
+    runs: int
+    skipped_lines: int
+
+
+class Scopes(NamedTuple):
+    """Whose usage is asked for. The `near` ones are listed even if they have no file yet."""
+
+    settings: Settings
+    near: Sequence[Folder]
+    projects: Set[str | None]
+    everywhere: bool
+
+
+def usage(database: Database, scopes: Scopes, limit: int, offset: int, conflicted: bool) -> list[Usage]:
+    """A `limit` of -1 is none. Raises ReadError for a near file, unless the question is about all."""
+    order = "1.0 * used / budget DESC, folder" if scopes.everywhere else "folder DESC"
+    listed, values = _listed(database, scopes)
+    query = f"""
+        SELECT folder, path, used, budget, page.entries, page.pending,
+            coalesce(records, 0), coalesce(sections, '[]'), page.archived, coalesce(skipped, 0)
+        FROM (
+            SELECT s.*, coalesce(team_budgets.bytes, iif(folder = '', :user, :project)) AS budget
+            FROM ({listed}) s LEFT JOIN team_budgets USING (folder)
+            WHERE pending >= :conflicted ORDER BY {order} LIMIT :limit OFFSET :offset
+        ) page LEFT JOIN sizes USING (folder) LEFT JOIN journals USING (folder) ORDER BY {order}"""
+    budgets = {"project": scopes.settings.project_max_bytes, "user": scopes.settings.user_max_bytes}
+    page = {"limit": limit, "offset": offset, "conflicted": conflicted}
+    near = {folder.project or "": folder.memory for folder in scopes.near}
+    return [
+        Usage(
+            "project" if root else "user",
+            root or None,
+            path or near[root],
+            size,
+            budget,
+            entries,
+            pending,
+            runs,
+            tuple(map(Section._make, json.loads(sections))),
+            archived,
+            skipped,
+        )
+        for root, path, size, budget, entries, pending, runs, sections, archived, skipped in (
+            database.connection.execute(query, values | budgets | page)
+        )
+    ]
+
+
+def totals(database: Database, scopes: Scopes) -> Totals:
+    """Raises as `usage` does."""
+    listed, values = _listed(database, scopes)
+    query = f"""
+        SELECT count(*), total(folder != ''), total(used), total(entries), total(pending), total(archived),
+            total(records), total(skipped)
+        FROM ({listed}) LEFT JOIN journals USING (folder)"""
+    return Totals(*map(int, database.connection.execute(query, values).fetchone()))
+
+
+def _listed(database: Database, scopes: Scopes) -> tuple[str, dict[str, object]]:
+    """A query for the rows in scope, and its values. A file that cannot be read never counts as empty."""
+    unreadable = {root: fault for feed, root, fault in database.until_changed(faults) if feed == "facts"}
+    near = [folder.project for folder in scopes.near]
+    if scopes.everywhere:
+        test, roots = "NOT IN", database.until_changed(_measured) - scopes.projects
+    elif failed := [unreadable[root] for root in near if root in unreadable]:
+        raise ReadError(failed[0])
+    else:
+        test, roots = "IN", frozenset(near)
+    query = f"""
+        SELECT folder, bytes AS used, entries, pending, archived FROM sizes
+        WHERE folder {test} (SELECT value FROM json_each(:roots))
+        UNION ALL
+        SELECT value, 0, 0, 0, 0 FROM json_each(:near) WHERE value NOT IN (SELECT folder FROM sizes)"""
+    return query, {
+        "roots": json.dumps([root or "" for root in roots]),
+        "near": json.dumps([root or "" for root in near if root not in unreadable]),
+    }
+
+
+def _measured(database: Database) -> frozenset[str | None]:
+    return frozenset(root or None for (root,) in database.connection.execute("SELECT folder FROM sizes"))
+
+
+def note_default_budgets(database: Database, settings: Settings) -> None:
+    """For the view `projects`, which other programs read too."""
+    budgets = settings.project_max_bytes, settings.user_max_bytes
+    if database.connection.execute("SELECT * FROM default_budgets").fetchone() != budgets:
+        with database.writing() as connection:
+            connection.execute(
+                "REPLACE INTO default_budgets (rowid, project, user) VALUES (1, ?, ?)", budgets
+            )

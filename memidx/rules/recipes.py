@@ -1,0 +1,64 @@
+"""Questions that people ask of the audit views, ready to run. docs/audit.md lists the same ones."""
+
+from typing import NamedTuple
+
+from memidx.texts import t
+
+
+class Recipe(NamedTuple):
+    name: str
+    title: str
+    sql: str
+
+
+QUERIES = {
+    "most-rewritten": """\
+SELECT project, min(topic) AS topic, count(*) AS rewrites, max(day) AS last
+FROM runs
+WHERE op = 'update' AND topic_key IS NOT NULL
+GROUP BY project, topic_key
+ORDER BY rewrites DESC, last DESC, project, topic
+LIMIT 20""",
+    "dedupe-and-reject": """\
+SELECT project, count(*) AS attempts,
+  round(100 * avg(op = 'dedupe'), 1) AS dedupe_percent,
+  round(100 * avg(op = 'reject'), 1) AS reject_percent
+FROM runs
+WHERE op IN ('save', 'update', 'conflict', 'dedupe', 'reject')
+GROUP BY project
+ORDER BY attempts DESC, project""",
+    "model-and-person": """\
+SELECT op, sum(actor = 'model') AS model, sum(actor = 'user') AS person
+FROM runs
+GROUP BY op
+ORDER BY count(*) DESC, op""",
+    "time-to-resolve": """\
+WITH events AS (
+  SELECT project, topic, id, op, at, line FROM runs WHERE op = 'conflict'
+  UNION ALL
+  SELECT project, topic, named.value, op, at, line
+  FROM runs, json_each('[' || replace(
+    json_quote(ifnull(keep, '') || ',' || ifnull("drop", '')), ',', '","') || ']') AS named
+  WHERE op = 'resolve'
+), paired AS (
+  SELECT *, iif(lead(op) OVER later = 'resolve', lead(at) OVER later, NULL) AS resolved
+  FROM events
+  WINDOW later AS (PARTITION BY project, id ORDER BY at, line)
+)
+SELECT project, topic, id, at AS raised, resolved,
+  round((julianday(resolved) - julianday(at)) * 24, 1) AS hours
+FROM paired
+WHERE op = 'conflict'
+ORDER BY hours DESC, raised, project
+LIMIT 100""",
+    "near-budget": """\
+SELECT project, bytes, "limit", percent, entries
+FROM projects
+WHERE percent >= 80
+ORDER BY percent DESC, project""",
+}
+
+
+def recipes() -> list[Recipe]:
+    """With titles in the current language."""
+    return [Recipe(name, t(f"audit.recipe_{name}"), sql) for name, sql in QUERIES.items()]

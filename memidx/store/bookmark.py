@@ -1,0 +1,58 @@
+"""Reading a journal on from where an earlier reading stopped, if what came before is still the same."""
+
+import os
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+from zlib import crc32
+
+_BLOCK_BYTES = 1 << 20
+RECENT_BYTES = 1 << 20  # how much is checked again when a file has only grown
+
+
+class Bookmark(NamedTuple):
+    """A place after a complete line, and the file as it then was."""
+
+    offset: int = 0
+    checksum: int = 0  # of every byte before `offset`
+    recent_checksum: int = 0  # of the last RECENT_BYTES of them
+    inode: int = 0
+    size: int = 0
+    modified: int = 0
+
+    def holds(self, file: BinaryIO, now: os.stat_result) -> bool:
+        """Whether the bytes before the place are unchanged. An append costs the same however long the file.
+
+        The inode proves nothing, as git reuses it for another branch's journal; but a journal that differs
+        anywhere in length has other bytes before the place. Any change but growth has them all checked.
+        """
+        untouched = (now.st_size, now.st_mtime_ns) == (self.size, self.modified)
+        if now.st_size < self.offset:
+            return False
+        if now.st_ino == self.inode and (now.st_size > self.size or untouched):
+            return _recent_checksum(file, self.offset) == self.recent_checksum
+        checksum = 0
+        for block in blocks(file, 0, self.offset):
+            checksum = crc32(block, checksum)
+        return checksum == self.checksum
+
+    def after(self, lines: bytes) -> "Bookmark":
+        return self._replace(offset=self.offset + len(lines), checksum=crc32(lines, self.checksum))
+
+    def placed_in(self, file: BinaryIO, now: os.stat_result) -> "Bookmark":
+        recent = self.checksum if self.offset <= RECENT_BYTES else _recent_checksum(file, self.offset)
+        return Bookmark(self.offset, self.checksum, recent, now.st_ino, now.st_size, now.st_mtime_ns)
+
+
+def _recent_checksum(file: BinaryIO, end: int) -> int:
+    start = file.seek(max(0, end - RECENT_BYTES))
+    return crc32(file.read(end - start))
+
+
+def blocks(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
+    """These bytes, in runs of whole lines. A last line with no line end comes on its own."""
+    left = end - file.seek(start)
+    while block := file.read(min(left, _BLOCK_BYTES)):
+        block += file.readline(left - len(block))
+        left -= len(block)
+        whole = block.rfind(b"\n") + 1
+        yield from filter(None, (block[:whole], block[whole:]))
