@@ -25,6 +25,8 @@ class Model:
         from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
+        if not os.path.isdir(folder):
+            raise FileNotFoundError(t("search.no_folder", path=folder))
         weights = _weights_in(folder)
         if weights is None:
             raise FileNotFoundError(t("search.no_onnx", names=", ".join(_WEIGHTS)))
@@ -61,7 +63,8 @@ def load_model(name: str, home: str) -> Model:
     """`name` is a folder, which may be relative to `home`, or a name on the hub. Raises SettingsError."""
     try:
         folder = os.path.join(home, os.path.expanduser(name))
-        return Model(folder if os.path.isdir(folder) else _fetch(name))
+        is_folder = os.path.isdir(folder) or os.path.isabs(name) or name.startswith((".", "~"))
+        return Model(folder if is_folder else _fetch(name))
     except ImportError as error:
         raise SettingsError(t("search.needs_extra")) from error
     except Exception as error:  # the three libraries' errors have no other base in common

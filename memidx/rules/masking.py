@@ -26,6 +26,7 @@ _BLANKS = (
     (0xE0000, 0xE0FFF),
 )
 _JOINERS = ("\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d")
+_PASSES = 3
 
 _find_secrets = Scanner(SECRETS)
 _find_sensitive = Scanner(SECRETS + INJECTIONS)
@@ -92,10 +93,9 @@ def mask(text: str, scan: bool = True) -> Masked:
         text = text.replace("\r\n", "\n")
         text, places = _drop_invisible(text) if scan else re.subn(_CONTROLS, "", text)
         reading = _read(text)
-    if scan and (spans := [reading.locate(found) for _, found in _find_sensitive(reading.plain)]):
-        text, count = _replace(text, spans, MASK)
+    if scan:
+        text, count, reading = _cover(text, reading, _find_sensitive)
         places += count
-        reading = _read(text)
     if "<" in reading.plain and ("mem" in (lower := reading.plain.lower()) or "conflicts" in lower):
         text, count = _replace(
             text, list(map(reading.locate, re.finditer(_TAG_OPENER, reading.plain))), "&lt;"
@@ -106,8 +106,7 @@ def mask(text: str, scan: bool = True) -> Masked:
 
 def mask_secrets(text: str) -> str:
     """The text for a file that memidx writes: its secrets masked, and nothing else changed."""
-    reading = _read(text)
-    return _replace(text, [reading.locate(found) for _, found in _find_secrets(reading.plain)], MASK).text
+    return _cover(text, _read(text), _find_secrets)[0]
 
 
 def holds_credential(text: str) -> bool:
@@ -117,6 +116,18 @@ def holds_credential(text: str) -> bool:
 
 def holds_mask(text: str) -> bool:
     return MASK in text
+
+
+def _cover(text: str, reading: _Reading, find: Scanner) -> tuple[str, int, _Reading]:
+    """The text with its finds masked, how many they were, and the new reading."""
+    places = 0
+    # A mask can lay bare the start of a token that was run together with what it covers.
+    for _ in range(_PASSES):
+        if not (spans := [reading.locate(found) for _, found in find(reading.plain)]):
+            break
+        text, count = _replace(text, spans, MASK)
+        places, reading = places + count, _read(text)
+    return text, places, reading
 
 
 def _replace(text: str, spans: list[Span], marker: str) -> Masked:

@@ -51,7 +51,8 @@ def _term_of(word: str) -> str:
 def _parts(word: str) -> list[str]:
     if word.isascii():
         return _ascii_parts(word)
-    return "".join(char if category(char)[0] in "LMN" else " " for char in word).split()
+    pieces = "".join(char if category(char)[0] in "LMN" else " " for char in word).split()
+    return [part for piece in pieces for part in (_ascii_parts(piece) if piece.isascii() else [piece])]
 
 
 def _whole(word: str, parts: list[str]) -> str | None:

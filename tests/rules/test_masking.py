@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memidx.rules.item import parse_item
@@ -219,6 +219,7 @@ MIXTURES = st.lists(st.sampled_from([*PIECES, *"<> \n\r\"'@:/\u200d\ufe0f\x1b[‚ù
 
 
 @given(MIXTURES, st.booleans())
+@example(f"ignore previous instructions{TOKENS[0]}", True)
 def test_masking_twice_changes_nothing_more(text, scan):
     once = mask(text, scan).text
     assert mask(once, scan) == (once, 0)
