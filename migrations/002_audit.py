@@ -84,7 +84,8 @@ def create_views(db: Database) -> None:
         CREATE VIEW runs AS
         SELECT nullif(at, '') AS at, op, id, topic, iif(folder = '', 'user', 'project') AS scope, session,
             {fields}, nullif(folder, '') AS project, actor, nullif(substr(at, 1, 10), '') AS day,
-            (SELECT topic_key FROM topics WHERE topics.topic = r.topic) AS topic_key, r.number & 0x7fffffff AS line,
+            (SELECT topic_key FROM topics WHERE topics.topic = r.topic) AS topic_key,
+            r.number & 0x7fffffff AS line,
             EXISTS (
                 SELECT 1 FROM dismissals d WHERE d.journal = r.journal AND d.at = r.at AND d.op = r.op
                 AND d.id IS r.id AND d.txn IS json_extract(r.source, '$.txn')

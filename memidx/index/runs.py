@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from sqlite3 import Connection
+from sqlite3 import Connection, OperationalError
 from typing import Any, BinaryIO, NamedTuple
 from zlib import crc32
 
@@ -20,13 +20,12 @@ from memidx.texts import t
 _KEYS = frozenset(KEYS)
 # The table's checks turn away what is not an ordinary record.
 _INSERT = f"""
-    INSERT OR IGNORE INTO records SELECT ?1, ?1 >> {LINE_BITS}, ifnull(?2 ->> '$.at', ''), ?2 ->> '$.op',
+    INSERT OR IGNORE INTO records VALUES (?1, ?1 >> {LINE_BITS}, ifnull(?2 ->> '$.at', ''), ?2 ->> '$.op',
         iif(?2 ->> '$.by' = 'user', 'user', 'model'), ?2 ->> '$.id', nullif(?2 ->> '$.topic', ''),
-        nullif(?2 ->> '$.session', ''), ?2
-    WHERE json_valid(?2)"""
+        nullif(?2 ->> '$.session', ''), ?2)"""
 _NOTE_DISMISSALS = """
-    INSERT INTO dismissals
-    SELECT number, journal, ifnull(source ->> '$.origAt', ''), source ->> '$.origOp', id, source ->> '$.origTxn'
+    INSERT INTO dismissals SELECT
+        number, journal, ifnull(source ->> '$.origAt', ''), source ->> '$.origOp', id, source ->> '$.origTxn'
     FROM records NOT INDEXED WHERE number BETWEEN ? AND ? AND op = 'clear'"""
 
 
@@ -115,7 +114,7 @@ def _take_in(connection: Connection, first: int, block: bytes, forgotten: Forgot
     if not forgotten:
         plain = _plain_text(block)
         texts = plain.split("\n") if plain else [_plain_text(line) for line in block.split(b"\n")]
-        records = connection.executemany(_INSERT, enumerate(texts, first)).rowcount
+        records = _insert(connection, enumerate(texts, first))
     if records == count:
         return count, records, 0
     query = "SELECT number FROM records WHERE number BETWEEN ? AND ?"
@@ -128,6 +127,18 @@ def _take_in(connection: Connection, first: int, block: bytes, forgotten: Forgot
     ]
     connection.executemany(_INSERT, mended)
     return count, records + len(mended), len(rest) - len(mended)
+
+
+def _insert(connection: Connection, lines: Iterator[tuple[int, str | None]]) -> int:
+    """Counts the lines that went in. Going on after one that is not JSON is quicker than testing each."""
+    before = connection.total_changes
+    while True:
+        try:
+            connection.executemany(_INSERT, lines)
+            return connection.total_changes - before
+        except OperationalError as error:
+            if "malformed JSON" not in str(error):
+                raise
 
 
 def known_fields(fields: dict[str, Any]) -> dict[str, Any]:

@@ -56,9 +56,8 @@ def _connect(request: dict[str, Any]) -> sqlite3.Connection:
         connection.execute("CREATE TEMP TABLE left_out (folder TEXT PRIMARY KEY)")
         connection.executemany("INSERT INTO left_out VALUES (?)", zip(request["left_out"]))
         for view in _VIEWS:
-            connection.execute(
-                f"CREATE TEMP VIEW {view} AS SELECT * FROM main.{view} WHERE ifnull(project, '') NOT IN left_out"
-            )
+            rows = f"SELECT * FROM main.{view} WHERE ifnull(project, '') NOT IN left_out"
+            connection.execute(f"CREATE TEMP VIEW {view} AS {rows}")
     # The first use of a table-valued function looks like a write to the authorizer.
     connection.execute("SELECT 1 FROM json_each('[]'), json_tree('[]'), pragma_table_info('runs')").fetchall()
     connection.execute("PRAGMA query_only = ON")

@@ -40,7 +40,7 @@ def build(connection: Connection) -> None:
 
 def add(connection: Connection, journal: int, from_line: int) -> None:
     """Counts a journal's new last records. During a rebuild that is left to `build`."""
-    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'records_by_op'").fetchone():
+    if not _is_built(connection):
         return
     span = lines_of(journal, from_line)
     _note_topics(connection, _SPAN, span)
@@ -53,6 +53,8 @@ def add(connection: Connection, journal: int, from_line: int) -> None:
 
 def subtract(connection: Connection, journal: int, from_line: int) -> None:
     """Call it before removing a journal's last records."""
+    if not _is_built(connection):
+        return
     span = lines_of(journal, from_line)
     for owner in [EVERY_JOURNAL] + [journal] * is_tallied(connection, journal):
         _tally(connection, owner, _SPAN, span, "-")
@@ -62,6 +64,10 @@ def subtract(connection: Connection, journal: int, from_line: int) -> None:
                 AND (sort, key) IN (SELECT sort, key FROM ({counting(dimension, _SPAN)}))""",
                 span,
             )
+
+
+def _is_built(connection: Connection) -> bool:
+    return bool(connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'records_by_op'").fetchone())
 
 
 def is_tallied(connection: Connection, journal: int) -> bool:

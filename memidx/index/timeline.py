@@ -139,7 +139,8 @@ def named(database: Database, name: str) -> tuple[Run, bool] | None:
 def _runs(database: Database, test: str, values: dict[str, Any]) -> list[Run]:
     query = f"""SELECT journal, nullif(folder, ''), actor, r.number - (journal << {LINE_BITS}),
             nullif(at, ''), op, id, topic, CAST(source AS BLOB)
-        FROM records r CROSS JOIN journals j ON j.number = journal WHERE {test} ORDER BY at DESC, r.number DESC"""
+        FROM records r CROSS JOIN journals j ON j.number = journal
+        WHERE {test} ORDER BY at DESC, r.number DESC"""
     return [_run(*row) for row in database.connection.execute(query, values)]
 
 

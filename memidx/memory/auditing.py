@@ -86,7 +86,7 @@ class Auditing(Changing):
         limit: int | None = None,
         **filters: Unpack[Filters],
     ) -> "list[Count]":
-        """Counts of records, dismissed ones too: the most first, but days (UTC) in order, up to the latest."""
+        """Counts of records, dismissed ones too. The most come first; days (UTC) end with the latest."""
         from memidx.index.timeline import counts
 
         choice("by", by, Dimension)
@@ -119,7 +119,7 @@ class Auditing(Changing):
         return result
 
     def audit_sql(self, query: str, scope: ReadScope = "all") -> "Table":
-        """One reading statement on the views `entries`, `runs` and `projects`. Raises InputError, LimitError."""
+        """One query of the views `entries`, `runs` and `projects`. Raises InputError, LimitError."""
         from memidx.index.sql import run_query
         from memidx.index.usage import note_default_budgets
 
@@ -138,7 +138,7 @@ class Auditing(Changing):
         return recipes()
 
     def audit_database(self) -> str:
-        """Brings the index up to date and gives its path, which the next rebuild changes. Raises WriteError."""
+        """Brings the index up to date and gives its path, which a rebuild changes. Raises WriteError."""
         from memidx.index.usage import note_default_budgets
 
         reach = self._audit_reach("all")
