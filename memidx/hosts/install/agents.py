@@ -4,7 +4,6 @@ import json
 import os
 import re
 from contextlib import suppress
-from functools import partial
 from importlib.resources import files as package_files
 from typing import Any
 
@@ -140,18 +139,45 @@ def _folder_from(variable: str) -> str | None:
     return os.path.abspath(os.path.expanduser(value)) if value else None
 
 
-def _notes(host: str, target: Target) -> list[str]:
-    notes = [t("install.codex_hooks")] if host == "codex" else []
-    if target.project:
-        notes.append(t("install.trust_project"))
-    return [*notes, *commands.path_notes(target), t("install.restart")]
+def _notes(target: Target) -> list[str]:
+    trust = [t("install.trust_project")] if target.project else []
+    return [*trust, *commands.path_notes(target), t("install.restart")]
 
 
-_EDITS = {
-    "claude-code": _claude_code,
-    "codex": _codex,
-    "gemini": _gemini,
-    "cursor": _cursor,
-    "opencode": _opencode,
+def _switched_off(path: str, key: jsonc.Path, off: bool) -> list[tuple[str, str]]:
+    with suppress(ValueError):
+        if jsonc.get(files.read_text(path) or "", key) is off:
+            name = ".".join(map(str, key))
+            return [(t("install.hooks_off"), t("install.remove_key", key=name, path=path))]
+    return []
+
+
+def _untrusted_by_codex(target: Target) -> list[tuple[str, str]]:
+    """Codex notes each trusted hook in the user's config, under a key that starts with its file's path."""
+    config, hooks = _codex(Target(target.home))[0].path, _codex(target)[1].path
+    with suppress(ValueError):
+        trusted = toml.get(files.read_text(config) or "", "hooks", "state") or {}
+        if any(key.startswith((hooks, os.path.realpath(hooks))) for key in trusted):
+            return []
+    return [(t("install.untrusted"), t("install.codex_hooks"))]
+
+
+INSTALLERS = {
+    "claude-code": Installer(
+        _claude_code,
+        notes=_notes,
+        obstacles=lambda target: _switched_off(_claude_code(target)[1].path, ("disableAllHooks",), True),
+    ),
+    "codex": Installer(
+        _codex,
+        notes=lambda target: [*(mend for _, mend in _untrusted_by_codex(target)), *_notes(target)],
+        obstacles=_untrusted_by_codex,
+    ),
+    "gemini": Installer(
+        _gemini,
+        notes=_notes,
+        obstacles=lambda target: _switched_off(_gemini(target)[0].path, ("hooksConfig", "enabled"), False),
+    ),
+    "cursor": Installer(_cursor, notes=_notes),
+    "opencode": Installer(_opencode, notes=_notes),
 }
-INSTALLERS = {host: Installer(edits, notes=partial(_notes, host)) for host, edits in _EDITS.items()}

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from collections.abc import Mapping, Sequence
 
 from memidx import __version__
@@ -40,6 +41,11 @@ def hook_line(host: str, target: Target) -> str:
         quoted = ("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
         return f"try {{ & {' '.join(quoted)} 2>$null }} catch {{}}; exit 0"
     return f"{shlex.join(words)} 2>/dev/null || true"
+
+
+def typed(words: Sequence[str]) -> str:
+    """As a person would type it."""
+    return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)
 
 
 def is_hook_line(host: str, line: object) -> bool:

@@ -72,8 +72,7 @@ def append(text: str, path: Path, value: Any) -> str:
 def delete(text: str, path: Path) -> str:
     """Removes what is at the path, and whatever that leaves holding nothing, not even a comment."""
     members, opening, closing = _container(text, path[:-1])
-    gone = _find(members, path[-1])
-    assert gone is not None
+    gone = _member(text, path)
     before, after = text[: gone.start], text[gone.end :]
     if gone.comma is not None:
         after = text[gone.end : gone.comma] + text[gone.comma + 1 :]
@@ -86,7 +85,8 @@ def delete(text: str, path: Path) -> str:
     if shorter[opening + 1 : closing - (len(text) - len(shorter))].strip():
         return shorter
     if len(path) > 1:
-        return delete(shorter, path[:-1])
+        label = slice(_member(shorter, path[:-1]).start, opening)
+        return delete(shorter, path[:-1]) if shorter[label] == _parse(shorter).bare[label] else shorter
     return "" if "".join(shorter.split()).lstrip("\ufeff") == "{}" else shorter
 
 
@@ -130,10 +130,7 @@ def _skip(text: str, at: int) -> int:
 def _container(text: str, path: Path) -> tuple[list[_Member], int, int]:
     """The members of the object or list at the path, and the places of its two brackets."""
     bare, strict, _ = _parse(text)
-    if path:
-        holder = _find(_container(text, path[:-1])[0], path[-1])
-        assert holder is not None
-    opening = holder.value if path else _skip(bare, 0)
+    opening = _member(text, path).value if path else _skip(bare, 0)
     members: list[_Member] = []
     at = _skip(bare, opening + 1)
     while bare[at] not in "]}":
@@ -147,6 +144,12 @@ def _container(text: str, path: Path) -> tuple[list[_Member], int, int]:
         members.append(_Member(key, start, at, end, comma))
         at = after if comma is None else _skip(bare, comma + 1)
     return members, opening, at
+
+
+def _member(text: str, path: Path) -> _Member:
+    found = _find(_container(text, path[:-1])[0], path[-1])
+    assert found is not None
+    return found
 
 
 def _find(members: list[_Member], key: str | int) -> _Member | None:

@@ -8,7 +8,7 @@ from memidx.store.home import Home
 from memidx.store.projects import PROJECTS_FILE
 
 # By name, since a setting may have put memories anywhere.
-_DISPOSABLE = ("index",)
+_DISPOSABLE = ("index", "conversations", "hook-failures")
 
 
 def remove_disposable(home: Home) -> list[str]:

@@ -21,6 +21,7 @@ const run = payload => new Promise((resolve, reject) => {
 
 export const Memidx = async ({ client, directory }) => {
   const sessions = new Map()
+  let capturing
 
   async function send(name, id, fields) {
     const { context, message } = await run({ hook_event_name: name, session_id: id, cwd: directory, ...fields }) ?? {}
@@ -46,16 +47,16 @@ export const Memidx = async ({ client, directory }) => {
       if (state.parent || !typed.length) return
       await state.recall
       state.turn = { status: 'completed' }
-      state.facts = await send('prompt', sessionID, { prompt: typed.map(part => part.text).join('\n') })
+      const text = await send('prompt', sessionID, { prompt: typed.map(part => part.text).join('\n') })
+      const { id, messageID } = parts.at(-1)
+      if (text) parts.push({ id: `${id}m`, sessionID, messageID, type: 'text', text, synthetic: true })
     },
 
     async 'experimental.chat.system.transform'({ sessionID }, { system }) {
       if (!sessionID) return
-      const state = await session(sessionID)
-      for (const text of [await state.recall, state.facts]) {
-        // A second entry would become a second system message, which some providers reject.
-        if (text && !system[0]?.includes(text)) system[0] = [system[0], text].filter(Boolean).join('\n\n')
-      }
+      const text = await (await session(sessionID)).recall
+      // A second entry would become a second system message, which some providers reject.
+      if (text && !system[0]?.includes(text)) system[0] = [system[0], text].filter(Boolean).join('\n\n')
     },
 
     async 'tool.execute.after'({ tool, sessionID, args }, output) {
@@ -80,10 +81,12 @@ export const Memidx = async ({ client, directory }) => {
       if (type === 'session.compacted') state.recall = send('start', id, { source: 'compact' })
       if (type === 'session.error' && state.turn) state.turn.status = 'error'
       if (type === 'session.idle' && state.turn) {
-        const { turn } = state
+        capturing = send('stop', id, state.turn)
         state.turn = undefined
-        await send('stop', id, turn)
       }
     },
+
+    // `opencode run` ends as soon as the session is idle.
+    dispose: async () => { await capturing },
   }
 }

@@ -42,6 +42,8 @@ class Installer(NamedTuple):
     levels: tuple[str, ...] = ("user", "project")  # the first is the default
     notes: Callable[[Target], list[str]] = lambda _: []  # what the person has still to do
     offer: Callable[[Target], str | None] = lambda _: None  # a question to ask before installing
+    # The host's own settings that keep an installation from working, each with its mend.
+    obstacles: Callable[[Target], list[tuple[str, str]]] = lambda _: []
 
 
 def own_file(path: str, text: str, probes: Callable[[str], list[Probe]] = lambda _: []) -> Edit:

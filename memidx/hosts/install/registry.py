@@ -3,7 +3,7 @@
 import os
 from importlib import import_module
 
-from memidx.errors import InputError, ProjectError
+from memidx.errors import InputError, MemidxError, ProjectError
 from memidx.hosts.install import agents
 from memidx.hosts.install.parts import Installer, Target
 from memidx.hosts.install.receipts import read_receipts
@@ -46,4 +46,14 @@ def all_targets(home: str) -> list[tuple[str, Target]]:
     roots = {"user": None} | ({"project": here} if (here := current_checkout()) else {})
     near = [(host, roots[level]) for host in HOSTS for level in installer_of(host).levels if level in roots]
     noted = [(receipt.host, receipt.project) for receipt in read_receipts(home) if receipt.host in HOSTS]
-    return [(host, Target(home, project)) for host, project in dict.fromkeys([*near, *noted])]
+    places = ((host, Target(home, project)) for host, project in dict.fromkeys([*near, *noted]))
+    return [place for place in places if _is_possible(*place)]
+
+
+def _is_possible(host: str, target: Target) -> bool:
+    """The merge driver cannot be where there is no repository. Other faults are the caller's to report."""
+    try:
+        installer_of(host).edits(target)
+    except MemidxError as error:
+        return not isinstance(error, ProjectError)
+    return True

@@ -1,0 +1,32 @@
+"""`doctor`."""
+
+import sys
+from collections.abc import Iterator
+
+import click
+
+from memidx.cli.output import Output
+from memidx.hosts.doctor import Check, examine
+from memidx.store.home import Home
+from memidx.texts import t
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command(help=t("doctor.help"))
+@click.option("--json", "as_json", is_flag=True, help=t("cli.json"))
+def doctor(as_json: bool) -> None:
+    checks, output = examine(Home().path), Output(as_json, raw=False, scan=True)
+    ok = all(check.status != "problem" for check in checks)
+    output.show({"ok": ok, "checks": checks}, lambda: "\n".join(_lines(checks, output)))
+    if not ok:
+        sys.exit(1)
+
+
+def _lines(checks: list[Check], output: Output) -> Iterator[str]:
+    for check in checks:
+        subject = f"{check.subject} ({check.project})" if check.project else check.subject
+        status = click.style(t(f"doctor.{check.status}"), fg=_COLOURS[check.status])
+        yield f"{status}  {output.mask(f'{subject}: {check.message}')}"
+        details = [*check.paths, *([t("doctor.mend", mend=check.mend)] if check.mend else [])]
+        yield from (f"           {output.mask(detail)}" for detail in details)

@@ -1,0 +1,65 @@
+"""The plugin under Node.js, in the situations that a scripted run of OpenCode does not reach."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from memidx.hosts.install import commands
+from memidx.hosts.install.agents import INSTALLERS
+from memidx.hosts.install.parts import Target
+from tests.support import write
+
+pytestmark = [pytest.mark.host, pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")]
+
+PRELUDE = """
+import { Memidx } from './memidx.mjs'
+const client = { session: { get: async ({ path }) => ({ data: { parentID: path.id === 'child' ? 'parent' : undefined } }) } }
+const hooks = await Memidx({ client, directory: process.argv[2] })
+const emit = (type, sessionID) => hooks.event({ event: { type, properties: { sessionID } } })
+async function turn(sessionID, text, ...events) {
+  await hooks['chat.message']({ sessionID }, { parts: [{ type: 'text', text }, { type: 'text', text: 'FILE', synthetic: true }] })
+  await hooks['experimental.text.complete']({ sessionID }, { text: 'An answer.' })
+  for (const type of [...events, 'session.idle', 'session.idle']) await emit(type, sessionID)
+  await hooks.dispose()
+}
+async function system(sessionID) {
+  const output = { system: ['Base.'] }
+  for (const _ of 'ab') await hooks['experimental.chat.system.transform']({ sessionID }, output)
+  return output.system
+}
+"""
+
+
+@pytest.fixture
+def play(home, project, tmp_path):
+    def run(script):
+        write(tmp_path / "memidx.mjs", INSTALLERS["opencode"].edits(Target(str(home)))[1].add(""))
+        command = ["node", write(tmp_path / "play.mjs", PRELUDE + script), project]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60)
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout)
+
+    return run
+
+
+def test_only_the_persons_completed_turns_are_recalled_once_and_again_after_compaction(play, memory):
+    first, compacted, child = play("""
+        await turn('parent', 'Typed by the person')
+        await turn('child', 'A task for a subagent')
+        await turn('parent', 'Aborted', 'session.error')
+        const first = await system('later')
+        await emit('session.compacted', 'later')
+        console.log(JSON.stringify([first, await system('later'), await system('child')]))
+    """)
+    assert [(turn.user, turn.assistant) for turn in memory.turns()] == [("Typed by the person", "An answer.")]
+    assert len(first) == 1 and first[0].count("Typed by the person") == 1
+    assert compacted == first and child == ["Base."]
+
+
+def test_opencode_goes_on_once_memidx_is_gone(play, project, monkeypatch):
+    monkeypatch.setattr(commands, "MEMIDX", (str(project / "python"),))
+    assert play("await turn('parent', 'Hello'); console.log(JSON.stringify(await system('parent')))") == [
+        "Base."
+    ]
