@@ -1,12 +1,20 @@
 """The text that a model gets for a read. The order of work is filter, mask, then cut."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.rules.item import PENDING_MARKER
-from memidx.rules.masking import mask
+from memidx.rules.masking import MASK, mask
 from memidx.texts import t
 from memidx.types import Hit, Scope
+
+if TYPE_CHECKING:
+    from memidx.rules.page import Page
+
+PAGE_BYTES = 32_000  # under what hosts let a tool return
+MESSAGE_BYTES = 4_000
+_TITLES_BYTES = 1_000
+_WHOLE_FACT_CHARS = 1_000  # in a search, a longer fact would crowd out the other hits
 
 
 class Shown(NamedTuple):
@@ -22,6 +30,7 @@ class Shown(NamedTuple):
     conflicts_path: str = ""
     unmerged: bool = False
     fault: str | None = None
+    pages: Sequence[str] = ()  # their titles
 
 
 class Masker:
@@ -43,14 +52,12 @@ class Masker:
         return [t("reading.masked", count=self.places)] if self.places else []
 
 
-def cut(text: str, most_bytes: int) -> str:
+def cut(text: str, most_bytes: int, notice: str = "reading.cut") -> str:
     """The text if it fits; else as much as does, ended on a character boundary, and a line that says so."""
     data = text.encode()
     if len(data) <= most_bytes:
         return text
-    return (
-        f"{data[:most_bytes].decode(errors='ignore')}\n{t('reading.cut', limit=most_bytes, size=len(data))}"
-    )
+    return f"{data[:most_bytes].decode(errors='ignore')}\n{t(notice, limit=most_bytes, size=len(data))}"
 
 
 def fact_line(hit: Hit, masker: Masker, with_project: bool = False) -> str:
@@ -86,6 +93,51 @@ def render_all(hits: Sequence[Hit], notes: Sequence[str], budget: int, scan: boo
     return wrap([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
 
 
+def render_search(
+    hits: Sequence[Hit], notes: Sequence[str], with_project: bool, budget: int, scan: bool
+) -> str:
+    masker = Masker(scan)
+    body = "\n".join(_found_line(hit, masker, with_project) for hit in hits)
+    notes = [t("reading.whole_pages")] * any(hit.kind == "page" for hit in hits) + list(notes)
+    return wrap([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
+
+
+def render_page(page: "Page", scan: bool) -> str:
+    masker = Masker(scan)
+    labels = {"title": page.title, "scope": page.scope, "domain": page.domain, "updated": page.updated}
+    attributes = " ".join(f'{name}="{masker.attribute(value)}"' for name, value in labels.items() if value)
+    related = {"aliases": [x for x in page.aliases if x != page.title], "backlinks": page.backlinks}
+    lines = [_names(f"reading.{key}", names, masker) for key, names in related.items() if names]
+    body = cut(masker(page.content), PAGE_BYTES, "reading.cut_page")
+    return wrap([*lines, f"<memory_page {attributes}>", body, "</memory_page>"], masker)
+
+
+def render_message(message: str, scan: bool) -> str:
+    """What a change or a failure says, which may quote stored text."""
+    masker = Masker(scan)
+    return "\n".join([cut(masker(message), MESSAGE_BYTES, "reading.cut_plain"), *masker.notes()])
+
+
+def _names(key: str, names: Sequence[str], masker: Masker) -> str:
+    return t(key, names=cut(", ".join(map(masker, names)), _TITLES_BYTES, "reading.cut_plain"))
+
+
+def _found_line(hit: Hit, masker: Masker, with_project: bool) -> str:
+    is_fact = hit.kind in ("fact", "archived")
+    if is_fact and len(hit.content) <= _WHOLE_FACT_CHARS:
+        return fact_line(hit, masker, with_project or hit.scope == "user")
+    snippet = hit.snippet or ""
+    masker.places += snippet.count(MASK)  # it was cut from masked text
+    if is_fact:
+        return fact_line(
+            hit._replace(id=hit.handle, content=snippet), masker, with_project or hit.scope == "user"
+        )
+    is_page = hit.kind == "page"
+    labels = (is_page and hit.topic, hit.at, is_page and with_project and (hit.project or t("reading.user")))
+    described = ", ".join(masker(label) for label in labels if label)
+    return f"- [{t(f'reading.{hit.kind}')}] ({described}) {masker(snippet)}"
+
+
 def _scope_lines(shown: Shown, filtered: bool, masker: Masker) -> list[str]:
     tag, path = f"{shown.scope}_memory", masker.attribute(shown.path)
     if shown.fault:
@@ -108,6 +160,8 @@ def _scope_lines(shown: Shown, filtered: bool, masker: Masker) -> list[str]:
         lines.append(t("store.unmerged_read", path=path))
     if shown.archived and not filtered:
         lines.append(t("reading.more_archived", count=shown.archived))
+    if shown.pages and not filtered:
+        lines.append(_names("reading.pages", shown.pages, masker))
     if shown.pending:
         where = t("reading.conflicts", path=masker(shown.conflicts_path))
         lines.append(f'<conflicts pending="{shown.pending}">{where}</conflicts>')

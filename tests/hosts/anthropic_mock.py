@@ -49,7 +49,7 @@ def _texts(content):
 
 
 class Provider(ThreadingHTTPServer):
-    """Answers with the steps of `script` in turn, then with "Done.". A step may be a function that gives one."""
+    """Gives the steps of `script` in turn, then "Done.". A step may be a function of the request."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -70,9 +70,9 @@ class Provider(ThreadingHTTPServer):
         if headers.get("x-deepseek-harness-compact"):
             self.summaries += 1
             return Say("Earlier work, in short.")
-        self.requests.append(Request(body))
+        self.requests.append(request := Request(body))
         step = self.script.popleft() if self.script else Say("Done.")
-        return step() if callable(step) else step
+        return step(request) if callable(step) else step
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,0 +1,213 @@
+"""The six tools and the rules that a model is given, whatever the host."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.json_schema import SkipJsonSchema
+
+from memidx.agent.notices import hearing
+from memidx.errors import InputError, MemidxError, ProjectError
+from memidx.memory import Memory
+from memidx.rules import rendering
+from memidx.rules.page import Domain
+from memidx.texts import t
+from memidx.types import Kind, Mode, ReadScope, Result, Scope
+
+MOST_HITS = 50
+_MOST_FAULTS = 5
+
+# Models often send a list where one text is asked for, and the reverse. What they mean is plain.
+Words = Annotated[str, BeforeValidator(lambda x: " ".join(map(str, x)) if isinstance(x, list) else x)]
+Names = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)]
+Absent = SkipJsonSchema[None]
+
+
+class Reply(NamedTuple):
+    text: str
+    is_error: bool = False
+
+
+class Tool(BaseModel):
+    """The fields are the arguments. The texts are `tools.<name>` and `tools.<name>.<argument>`."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+    name: ClassVar[str]
+    read_only: ClassVar[bool] = False
+
+    def run(self, memory: Memory) -> str | Result:
+        """A text has been through `rendering`; a result's message has yet to go."""
+        raise NotImplementedError
+
+    @classmethod
+    def description(cls) -> str:
+        return t(f"tools.{cls.name}")
+
+    @classmethod
+    def parameters(cls) -> dict[str, Any]:
+        """JSON Schema, without the keys that tell a model nothing and would cost tokens in every request."""
+        schema = cls.model_json_schema()
+        del schema["title"]
+        for argument, spec in schema["properties"].items():
+            del spec["title"]
+            if not spec.get("default"):
+                spec.pop("default", None)
+            spec["description"] = t(f"tools.{cls.name}.{argument}")
+        return schema
+
+
+class Read(Tool):
+    name = "memory_read"
+    read_only = True
+
+    scope: ReadScope = "both"
+    topic: str | Absent = None
+    keywords: Words | Absent = None
+
+    def run(self, memory: Memory) -> str:
+        text = memory.read(self.scope, topic=self.topic, keywords=self.keywords)
+        return "\n".join([text, *_no_project(memory, self.scope)])
+
+
+class Save(Tool):
+    name = "memory_save"
+
+    topic: str
+    content: str
+    scope: Scope = "project"
+    mode: Mode = "new"
+    id: str | Absent = None
+    section: str | Absent = None
+    area: str | Absent = None
+    reason: str | Absent = None
+
+    def run(self, memory: Memory) -> Result:
+        return memory.save(**self.model_dump())
+
+
+class Search(Tool):
+    name = "memory_search"
+    read_only = True
+
+    query: Words
+    scope: ReadScope = "both"
+    kind: Kind | Absent = None
+    limit: int = Field(10, ge=1, le=MOST_HITS)
+
+    def run(self, memory: Memory) -> str:
+        with hearing() as faults:
+            hits = memory.search(self.query, self.scope, self.kind, self.limit)
+        notes = [t("reading.incomplete", cause=fault) for fault in faults[:_MOST_FAULTS]]
+        if left_out := memory.left_out(self.scope):
+            notes.append(t("reading.left_out", count=left_out))
+        notes += _no_project(memory, self.scope)
+        settings = memory.settings
+        return rendering.render_search(
+            hits, notes, self.scope == "all", settings.project_max_bytes, settings.sensitive_scan
+        )
+
+
+class Archive(Tool):
+    name = "memory_archive"
+
+    id: str
+    scope: Scope | Absent = None
+    obsolete: bool = False
+    reason: str | Absent = None
+
+    def run(self, memory: Memory) -> Result:
+        return memory.archive(**self.model_dump())
+
+
+class SavePage(Tool):
+    name = "memory_save_page"
+
+    title: str
+    content: str
+    domain: Domain
+    aliases: Names = []
+    scope: Scope | Absent = None
+
+    def run(self, memory: Memory) -> Result:
+        return memory.page_save(**self.model_dump())
+
+
+class ReadPage(Tool):
+    name = "memory_read_page"
+    read_only = True
+
+    title: str
+
+    def run(self, memory: Memory) -> str:
+        return rendering.render_page(memory.page_show(self.title), memory.settings.sensitive_scan)
+
+
+TOOLS: dict[str, type[Tool]] = {x.name: x for x in (Read, Save, Search, Archive, SavePage, ReadPage)}
+
+
+def rules() -> str:
+    """The same bytes whatever the settings or the memory hold, so that prompt caches stay warm."""
+    return t("tools.rules")
+
+
+def call(memory: Memory, name: str, arguments: object) -> Reply:
+    """Runs a tool under a model's limits. A MemidxError becomes a reply that says what to do instead."""
+    memory = memory if memory.actor.is_model else memory.as_model()
+    scan = True
+    try:
+        scan = memory.settings.sensitive_scan
+        if memory.ignored:
+            raise ProjectError(t("projects.is_ignored", path=memory.project))
+        outcome = _parse(name, arguments).run(memory)
+    except MemidxError as error:
+        return failure(str(error), scan)
+    if isinstance(outcome, str):
+        return Reply(outcome)
+    if outcome.action == "rejected":
+        return failure(outcome.message, scan)
+    return Reply(rendering.render_message(outcome.message, scan))
+
+
+def failure(message: str, scan: bool = True) -> Reply:
+    return Reply(rendering.render_message(message, scan), is_error=True)
+
+
+def _no_project(memory: Memory, scope: ReadScope) -> list[str]:
+    return [t("projects.none")] if memory.project is None and scope != "user" else []
+
+
+def _parse(name: str, arguments: object) -> Tool:
+    """Raises InputError."""
+    if name not in TOOLS:
+        raise InputError(t("tools.no_such_tool", name=name, tools=", ".join(TOOLS)))
+    tool = TOOLS[name]
+    if isinstance(arguments, Mapping):
+        # Some models fill in every argument, with null or "" for those that they do not mean.
+        arguments = {
+            key: value
+            for key, value in arguments.items()
+            if value is not None and not (isinstance(value, str) and not value.strip())
+        }
+    try:
+        return tool.model_validate({} if arguments is None else arguments)
+    except ValidationError as error:
+        faults = dict.fromkeys(_fault(tool, x["loc"], x["type"]) for x in error.errors())
+        usage = ", ".join(key + "?" * (not x.is_required()) for key, x in tool.model_fields.items())
+        text = t(
+            "tools.bad_arguments", faults=" ".join(list(faults)[:_MOST_FAULTS]), usage=f"{name}({usage})"
+        )
+        raise InputError(text) from None
+
+
+def _fault(tool: type[Tool], place: tuple[int | str, ...], kind: str) -> str:
+    if not place:
+        return t("tools.not_an_object")
+    argument = str(place[0])
+    if argument not in tool.model_fields:
+        return t("tools.unknown_argument", name=argument)
+    if kind == "missing":
+        return t("tools.missing", name=argument)
+    spec = tool.parameters()["properties"][argument]
+    if "enum" in spec:
+        return t("tools.not_a_choice", name=argument, choices=", ".join(spec["enum"]))
+    return t(f"tools.not_{spec['type']}", name=argument, low=spec.get("minimum"), high=spec.get("maximum"))

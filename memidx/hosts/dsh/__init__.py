@@ -1,0 +1,1 @@
+"""DeepSeek Harness: a JavaScript bridge in the host, the Python child behind it, and their installer."""

@@ -1,0 +1,182 @@
+// memidx's plugin for DeepSeek Harness. It only translates events: one Python child does the work.
+// Nothing here may throw into the host's listeners or leave a promise rejected, which would end the host.
+import { spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { createInterface } from 'node:readline'
+
+export const name = 'memidx'
+export const inject = ['systemPrompt', 'tools']
+
+const WRITING_TOOLS = ['write', 'edit']
+
+// Speaks lines of `{id, op, data}` and `{id, result}`. `ask` gives undefined when there is no answer.
+class Child {
+  #process
+  #waiting = new Map()
+  #lastId = 0
+  #overdue = false
+
+  constructor(launch, config) {
+    this.launch = launch
+    this.config = config
+  }
+
+  // For what a turn can do without. Once the child has been late, nobody waits until it answers again.
+  askBriefly(op, data) {
+    if (this.#overdue) {
+      this.ask(op, data)
+      return Promise.resolve()
+    }
+    return new Promise(done => {
+      const timer = setTimeout(() => { this.#overdue = true; done() }, this.launch.eventTimeoutMs)
+      this.ask(op, data).then(result => { clearTimeout(timer); done(result) })
+    })
+  }
+
+  // A child that misses this deadline has hung, and the next question starts another.
+  ask(op, data) {
+    return new Promise(done => {
+      const child = this.#process ??= this.#start()
+      const id = ++this.#lastId
+      const timer = setTimeout(() => this.#abandon(child), this.launch.toolTimeoutMs)
+      this.#waiting.set(id, result => { clearTimeout(timer); this.#waiting.delete(id); done(result) })
+      child.stdin.write(JSON.stringify({ id, op, data }) + '\n')
+    }).catch(error => console.error(`memidx: ${error.message}`))
+  }
+
+  async close() {
+    const child = this.#process
+    if (!child) return
+    const timer = setTimeout(() => child.kill('SIGKILL'), this.launch.eventTimeoutMs)
+    await new Promise(done => { child.on('close', done); child.stdin.end() })
+    clearTimeout(timer)
+  }
+
+  #start() {
+    const [program, ...args] = this.launch.command
+    const child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'], windowsHide: true })
+    child.on('error', error => console.error(`memidx: ${error.message}`))
+    child.on('close', () => this.#abandon(child))
+    child.stdin.on('error', () => {})
+    child.stdin.write(JSON.stringify({ home: this.launch.home, config: this.config }) + '\n')
+    createInterface({ input: child.stdout }).on('line', line => {
+      try {
+        const { id, result } = JSON.parse(line)
+        this.#overdue = false
+        this.#waiting.get(id)?.(result ?? undefined)
+      } catch {
+        console.error(`memidx: ${line}`)
+      }
+    })
+    return child
+  }
+
+  #abandon(child) {
+    if (this.#process !== child) return
+    this.#process = undefined
+    child.kill('SIGKILL')
+    for (const answer of this.#waiting.values()) answer()
+  }
+}
+
+const message = (text, source) =>
+  text && { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: name, ...source } }
+
+const textOf = ({ content }) => content.filter(block => block.type === 'text').map(block => block.text).join('\n')
+
+const isSubagent = session => session.header.origin === 'subagent'
+
+export async function apply(ctx, config) {
+  const launch = JSON.parse(readFileSync(new URL('launch.json', import.meta.url), 'utf8'))
+  const child = new Child(launch, config ?? {})
+  ctx.effect(() => () => child.close())
+  const hello = await child.ask('hello', {})
+  if (!hello) throw new Error(launch.unavailable)
+
+  const states = new WeakMap()
+  const stateOf = session => states.get(session) ?? states.set(session, {}).get(session)
+  const who = session => ({
+    session: session.id,
+    cwd: ctx.get('workingDirectory')?.get(session) ?? session.header.cwd ?? null,
+  })
+  const writtenBy = ({ name, agent, arguments: args }) =>
+    agent && WRITING_TOOLS.includes(name) && typeof args?.file_path === 'string'
+      && resolve(who(agent.session).cwd ?? '', args.file_path)
+
+  // At the start, and after each compaction that took the last one away. Never on a plain resume.
+  async function recall(session) {
+    const messages = session.deriveMessages()
+    const state = stateOf(session)
+    const checkpoint = messages.findLast(x => x.source?.kind === 'compact-checkpoint')?.id
+    const compacted = checkpoint !== state.checkpoint
+    state.checkpoint = checkpoint
+    if (messages.some(x => x.source?.kind === name && x.source.form === 'recall')) return
+    if (!compacted && messages.some(x => x.role === 'assistant')) return
+    return message(await child.askBriefly('recall', who(session)), { form: 'recall' })
+  }
+
+  ctx.systemPrompt.section({ name: 'memidx-rules', order: 150, interpolate: false, text: hello.rules })
+  for (const tool of hello.tools) {
+    ctx.tools.register({
+      ...tool,
+      output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
+      async execute(args, exec) {
+        const reply = await child.ask('tool', { name: tool.name, arguments: args, ...who(exec.agent.session) })
+        if (!reply || reply.is_error) throw new Error(reply?.text ?? launch.unavailable)
+        return reply.text
+      },
+    })
+  }
+
+  ctx.on('tools/pre-execute', async (exec, next) => {
+    const path = writtenBy(exec)
+    const reason = path && await child.askBriefly('objection', { path, ...who(exec.agent.session) })
+    return reason ? { kind: 'deny', reason } : next()
+  })
+
+  ctx.on('tools/result', (exec, result) => {
+    const path = writtenBy(exec)
+    if (!path || result.isError) return
+    // A subagent's changes count towards the reminder of the conversation that started it.
+    const { session } = exec.agent
+    const owner = isSubagent(session) ? session.header.parentSession : session.id
+    child.ask('wrote', { path, ...who(session), session: owner })
+  })
+
+  ctx.on('session/event', (session, { type, data }) => {
+    const state = stateOf(session)
+    if (type === 'assistant/message') state.answer = textOf(data.message) || state.answer
+    if (type !== 'turn/end') return
+    const completed = data.reason.kind === 'completed'
+    if (state.asked) child.ask('finished', { ...who(session), answer: state.answer ?? '', completed })
+    state.asked = state.answer = undefined
+  })
+
+  ctx.on('agent/pre-step', async ({ agent: { session }, step, signal }, next) => {
+    const decision = await next() // compaction by size happens in here
+    if (decision.kind === 'reject' || signal.aborted || isSubagent(session)) return decision
+    if (step === 1 && !decision.messages.length) return decision
+    const state = stateOf(session)
+    if (!state.checked) child.ask('check', who(session))
+    state.checked = true
+    const recalled = await recall(session)
+    const prompt = decision.messages.filter(x => x.source?.kind === 'user').map(textOf).join('\n')
+    const steering = Boolean(state.asked)
+    if (prompt) state.asked = true
+    const { facts, reminder } = await child.askBriefly('step', { prompt, steering, ...who(session) }) ?? {}
+    const notices = [
+      message(facts, { form: 'notice', summary: hello.summaries.facts }),
+      message(reminder, { form: 'notice', summary: hello.summaries.reminder }),
+    ]
+    return { ...decision, messages: [recalled, ...decision.messages, ...notices].filter(Boolean) }
+  }, { prepend: true })
+
+  ctx.on('agent/request-error', async ({ agent: { session }, signal }, next) => {
+    const action = await next() // compaction on overflow happens in here, and the retry skips pre-step
+    const recalled = action?.kind === 'retry' && !signal.aborted && !isSubagent(session) && await recall(session)
+    if (recalled) session.append('user/message', recalled, { surfaceOp: 'append' })
+    return action
+  }, { prepend: true })
+}

@@ -1,0 +1,117 @@
+"""The process behind the bridge. Its first line of input is `{home, config}`, the rest `{id, op, data}`."""
+
+import json
+import logging
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, BinaryIO
+
+from memidx.agent import tools
+from memidx.agent.conversation import Conversation, is_memory_file
+from memidx.errors import MemidxError
+from memidx.hosts.service import Service
+from memidx.rules.masking import mask
+from memidx.store.folder import ARCHIVE_NAME
+from memidx.texts import t
+
+Data = dict[str, Any]
+
+
+def _conversation(service: Service, data: Data) -> Conversation:
+    return Conversation(service.at(data["cwd"]), data["session"])
+
+
+def _hello(_: Service, __: Data) -> Data:
+    return {
+        "rules": tools.rules(),
+        "tools": [
+            {"name": tool.name, "description": tool.description(), "parameters": tool.parameters()}
+            for tool in tools.TOOLS.values()
+        ],
+        "summaries": {name: t(f"dsh.{name}_summary") for name in ("facts", "reminder")},
+    }
+
+
+def _tool(service: Service, data: Data) -> Data:
+    return service.call(data["cwd"], data["session"], data["name"], data.get("arguments"))._asdict()
+
+
+def _check(service: Service, data: Data) -> None:
+    if findings := _conversation(service, data).check():
+        print(findings, file=sys.stderr, flush=True)
+
+
+def _recall(service: Service, data: Data) -> str | None:
+    conversation = _conversation(service, data)
+    conversation.compacted()
+    return conversation.recall()
+
+
+def _step(service: Service, data: Data) -> Data:
+    conversation = _conversation(service, data)
+    facts = conversation.prompted(data["prompt"], steering=data["steering"]) if data["prompt"] else None
+    return {"facts": facts, "reminder": conversation.reminder()}
+
+
+def _objection(service: Service, data: Data) -> str | None:
+    """Why the model may not write this file itself."""
+    memory = service.at(data["cwd"])
+    names = (memory.settings.project_file_name, memory.settings.user_file_name, ARCHIVE_NAME)
+    holds_facts = os.path.basename(data["path"]).lower() in map(str.lower, names)
+    steered = holds_facts and not memory.ignored and is_memory_file(memory, data["path"])
+    return t("dsh.use_the_tools", path=data["path"]) if steered else None
+
+
+_OPS: dict[str, Callable[[Service, Data], object]] = {
+    "hello": _hello,
+    "tool": _tool,
+    "check": _check,
+    "recall": _recall,
+    "step": _step,
+    "objection": _objection,
+    "wrote": lambda service, data: _conversation(service, data).wrote([data["path"]]),
+    "finished": lambda service, data: _conversation(service, data).finished(
+        data["answer"], data["completed"]
+    ),
+}
+# These may take long. All others are a conversation's events, whose order matters.
+_UNORDERED = ("tool", "check")
+
+
+def _log_warning(message: object, *_: object, **__: object) -> None:
+    print(f"memidx: {mask(str(message)).text}", file=sys.stderr, flush=True)
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """Answers every request, with null for one that failed, until `requests` ends."""
+    writing = threading.Lock()
+
+    def answer(request: Data) -> None:
+        result = None
+        try:
+            result = _OPS[request["op"]](service, request["data"])
+        except MemidxError as error:
+            warnings.warn(str(error), stacklevel=1)  # once, though it may recur at every step
+        except Exception:
+            logging.getLogger(__name__).exception(request["op"])
+        with writing:
+            replies.write(json.dumps({"id": request["id"], "result": result}).encode() + b"\n")
+            replies.flush()
+
+    with Service(**json.loads(requests.readline() or "{}")) as service, ThreadPoolExecutor(4) as pool:
+        for request in map(json.loads, requests):
+            if request["op"] in _UNORDERED:
+                pool.submit(answer, request)
+            else:
+                answer(request)
+
+
+if __name__ == "__main__":
+    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    warnings.showwarning = _log_warning
+    wire, sys.stdout = sys.stdout, sys.stderr
+    serve(sys.stdin.buffer, wire.buffer)
