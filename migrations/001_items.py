@@ -20,7 +20,7 @@ def create_tables(db: Database) -> None:
         CREATE INDEX files_with_errors ON files (feed) WHERE error IS NOT NULL;
 
         -- One row for each fact, page and turn. An id is never used twice and, but for its line, a row
-        -- never changes, so what is derived from rows only has to learn of new ids and dead ones.
+        -- never changes, so what is derived from rows only has to learn of new, dead and moved ones.
         CREATE TABLE items (
             number INTEGER PRIMARY KEY AUTOINCREMENT,
             file INTEGER NOT NULL,
@@ -43,14 +43,15 @@ def create_tables(db: Database) -> None:
         );
         CREATE INDEX items_by_file ON items (file);
         CREATE TABLE dead (sequence INTEGER PRIMARY KEY, number INTEGER NOT NULL);
+        CREATE TABLE moved (sequence INTEGER PRIMARY KEY, number INTEGER NOT NULL UNIQUE, line INTEGER NOT NULL);
 
-        -- Written once, by the build. `items` is the last row that it covers; `ranks` lists the facts'
-        -- numbers in the order that breaks ties, and the bitmaps hold positions in that list.
-        CREATE TABLE build (items INTEGER NOT NULL, checksum INTEGER NOT NULL, ranks BLOB NOT NULL);
-        CREATE TABLE postings (
-            gram INTEGER PRIMARY KEY,
+        -- Written once, by the build: the last row of `items` that it saw, and what it derived for `find`.
+        CREATE TABLE build (items INTEGER NOT NULL);
+        CREATE TABLE packs (
+            name TEXT NOT NULL,
+            first INTEGER NOT NULL,
             checksum INTEGER NOT NULL,
-            in_topic BLOB NOT NULL,
-            anywhere BLOB NOT NULL
+            data BLOB NOT NULL,
+            UNIQUE (name, first)
         );
     """)

@@ -4,20 +4,21 @@ import os
 import runpy
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from sqlite3 import Connection
 
 import sqlite_utils
 
-from memidx.index import postings
+from memidx.index import cards, postings
 from memidx.index.database import SCHEMA_VERSION
 from memidx.index.feeds import DERIVED
-from memidx.index.inversion import invert
+from memidx.index.inversion import Inversion
 from memidx.index.sync import reload
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.texts import resource
+
+_BATCH = 30_000  # SQLite takes 32,766 values in a statement
 
 Progress = Callable[[int, int], None]  # steps done, and steps in all
 
@@ -31,9 +32,7 @@ def build(
 ) -> Counter[str]:
     """Returns the number of rows from each feed."""
     # Nobody sees the file until it is complete, so a crash needs no protection.
-    connection.executescript(
-        "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
-    )
+    connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
     _migrate(connection)
     connection.execute("BEGIN")
     rows: Counter[str] = Counter()
@@ -62,12 +61,17 @@ def _migrate(connection: Connection) -> None:
 
 def _derive(connection: Connection) -> None:
     """SQLite and numpy both let go of the interpreter's lock, so these two halves use two cores."""
-    numbers, *texts = postings.facts_in_rank_order(connection)
-    with ThreadPoolExecutor(1) as pool:
-        in_sqlite = [pool.submit(import_module(f"memidx.index.{name}").build, connection) for name in DERIVED]
-        in_topic, anywhere = invert(range(len(numbers)), *texts)
-        del texts
-        for job in in_sqlite:
-            job.result()
-    postings.store(connection, numbers, in_topic, anywhere)
+    numbers = cards.numbers_by_rank(connection)
+    inversion, newest = Inversion(), []
+    for start in range(0, len(numbers), _BATCH):
+        some = numbers[start : start + _BATCH]
+        by_number = dict(zip(sorted(some), cards.rows_of(connection, some), strict=True))
+        rows = [by_number[number] for number in some]
+        inversion.add(range(start, start + len(rows)), rows)
+        newest += rows[: max(0, cards.MOST_PACKED - start)]
+    cards.store(connection, numbers, newest)
+    postings.store(connection, inversion.finish())
+    for name in DERIVED:
+        import_module(f"memidx.index.{name}").build(connection)
+    connection.execute("INSERT INTO build SELECT coalesce(max(number), 0) FROM items")
     connection.execute("COMMIT")

@@ -8,39 +8,33 @@ from zlib import crc32
 
 from memidx.rules.folding import fold
 
-WIDE = "\u2e80"
+WIDE = 0x2E80
 ASTRAL_BASE, ASTRAL_MASK = 0xD800, 0x7FF  # characters past 16 bits share the surrogates' unused codes
-_ENOUGH = 6  # more grams cost more than the few candidates that they rule out
+_ENOUGH = 4  # more grams cost more than the few candidates that they rule out
 
 
-def grams_of(word: str) -> list[str]:
-    """Enough grams to cover a folded keyword."""
-    size = len(word)
+def keys_of(word: str) -> list[int]:
+    """Of enough grams to cover a folded keyword."""
+    codes = [code if code <= 0xFFFF else ASTRAL_BASE + (code & ASTRAL_MASK) for code in map(ord, word)]
+    size = len(codes)
     if size <= 2:
-        return [word]
-    if word.isascii():
-        grams = [word[start : start + 3] for start in range(0, size - 3, 2)]
-        grams.append(word[-3:])
-    else:
-        threes = (word[start : start + 3] for start in range(size - 1))
-        grams = [three if max(three) < WIDE else three[:2] for three in threes]
-    return grams if len(grams) <= _ENOUGH else grams[: _ENOUGH - 1] + grams[-1:]
+        return [codes[0] << 32 | (codes[1] << 16 if size == 2 else 0)]
+    if max(codes) < WIDE:
+        step = max(2, (size - 2) // (_ENOUGH - 1))
+        return [
+            codes[n] << 32 | codes[n + 1] << 16 | codes[n + 2] for n in (*range(0, size - 3, step), size - 3)
+        ]
+    threes = zip(codes, codes[1:], [*codes[2:], 0], strict=False)
+    return [a << 32 | b << 16 | (c if max(a, b, c) < WIDE else 0) for a, b, c in threes][: 2 * _ENOUGH]
 
 
-def grams_of_literal(typed: str) -> list[str]:
-    """For a keyword matched as typed: its folded words' grams, and each mark with its neighbours."""
-    grams = [gram for word in fold(typed).split() for gram in grams_of(word)]
+def keys_of_literal(typed: str) -> list[int]:
+    """For a keyword matched as typed: of its folded words' grams, and of each mark with its neighbours."""
+    pieces = fold(typed).split()
     for word in typed.split():
         pairs = [word[start : start + 2] for start in range(len(word) - 1)] or [word]
-        grams += [pair for pair in pairs if len(fold(pair)) < len(pair)]
-    return list(dict.fromkeys(grams))[: 2 * _ENOUGH]
-
-
-def key_of(gram: str) -> int:
-    key = 0
-    for code in map(ord, gram):
-        key = key << 16 | (code if code <= 0xFFFF else ASTRAL_BASE + (code & ASTRAL_MASK))
-    return key << 16 * (3 - len(gram))
+        pieces += [pair for pair in pairs if len(fold(pair)) < len(pair)]
+    return list(dict.fromkeys(key for piece in pieces for key in keys_of(piece)))[: 4 * _ENOUGH]
 
 
 def facet_key(facet: str, value: str) -> int:

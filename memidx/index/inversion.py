@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -9,46 +10,60 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from memidx.index.grams import ASTRAL_BASE, ASTRAL_MASK, WIDE, facet_key
+from memidx.index.postings import Inverted
 from memidx.rules.folding import fold, topic_key
+from memidx.rules.rows import Row
 
-_BATCH_CHARS = 1 << 20  # keeps the arrays in the processor's cache
+_BATCH_CHARS = 3 << 20
 _BATCH_TEXTS = 1 << 16  # a text's place in its batch takes the low 16 bits of a sort key
+_TOPIC, _CONTENT, _PROJECT = map(Row._fields.index, ("topic", "content", "project"))
 _SPACE, _MARK, _LETTER = 1, 2, 3
 _CLASSES = np.zeros(0x110000, np.uint8)  # filled in as characters are met
 
 Postings = dict[int, BitMap]
 
 
-def invert(
-    numbers: Sequence[int],
-    topics: Sequence[str | None],
-    contents: Sequence[str],
-    projects: Sequence[str | None],
-) -> tuple[Postings, Postings]:
-    """The entries whose topic holds each gram, and those that hold it anywhere, with the facets."""
-    by_topic: dict[str | None, list[int]] = {}
-    by_project: dict[str | None, list[int]] = {}
-    for number, topic, project in zip(numbers, topics, projects, strict=True):
-        by_topic.setdefault(topic, []).append(number)
-        by_project.setdefault(project, []).append(number)
-    in_topic = _postings(numbers, [topic or "" for topic in topics])
-    anywhere = _postings(numbers, contents)
-    for key, bitmap in in_topic.items():
-        anywhere[key] = anywhere[key] | bitmap if key in anywhere else bitmap
-    facets = [(facet_key("topic", topic_key(topic)), found) for topic, found in by_topic.items()]
-    facets += [(facet_key("project", project or ""), found) for project, found in by_project.items()]
-    for key, found in facets:
-        anywhere.setdefault(key, BitMap()).update(found)
-    return in_topic, anywhere
+def invert(positions: Sequence[int], rows: Sequence[Sequence[Any]]) -> Inverted:
+    inversion = Inversion()
+    inversion.add(positions, rows)
+    return inversion.finish()
 
 
-def _postings(numbers: Sequence[int], texts: Sequence[str]) -> Postings:
-    postings: Postings = {}
-    all_numbers = np.asarray(numbers, np.uint32)
+class Inversion:
+    """Takes rows a batch at a time, so that a build never holds all their text."""
+
+    def __init__(self) -> None:
+        self._in_topic: Postings = {}
+        self._in_content: Postings = {}
+        self._topics: dict[str | None, list[int]] = {}
+        self._projects: dict[str | None, list[int]] = {}
+
+    def add(self, positions: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
+        for position, row in zip(positions, rows, strict=True):
+            self._topics.setdefault(row[_TOPIC], []).append(position)
+            self._projects.setdefault(row[_PROJECT], []).append(position)
+        _extend(self._in_topic, positions, [row[_TOPIC] or "" for row in rows])
+        _extend(self._in_content, positions, [row[_CONTENT] for row in rows])
+
+    def finish(self) -> Inverted:
+        in_topic, anywhere = self._in_topic, self._in_content
+        _add_prefixes(in_topic)
+        _add_prefixes(anywhere)
+        for key, bitmap in in_topic.items():
+            anywhere[key] = anywhere[key] | bitmap if key in anywhere else bitmap.copy()
+        facets = [(facet_key("topic", topic_key(topic)), found) for topic, found in self._topics.items()]
+        facets += [(facet_key("project", project or ""), found) for project, found in self._projects.items()]
+        for key, found in facets:
+            anywhere.setdefault(key, BitMap()).update(found)
+        return in_topic, anywhere
+
+
+def _extend(postings: Postings, positions: Sequence[int], texts: Sequence[str]) -> None:
+    all_positions = np.asarray(positions, np.uint32)
     for start, end in _batches(texts):
         pairs = _sorted_pairs([normalize("NFKC", text).lower() for text in texts[start:end]])
         keys = pairs >> np.uint64(16)
-        holders = array("I", all_numbers[start:end][pairs.astype(np.uint16)].tobytes())
+        holders = array("I", all_positions[start:end][pairs.astype(np.uint16)].tobytes())
         firsts = np.flatnonzero(_differs_from_previous(keys))
         bounds = [*firsts.tolist(), len(keys)]
         for key, low, high in zip(keys[firsts].tolist(), bounds, bounds[1:], strict=False):
@@ -56,8 +71,6 @@ def _postings(numbers: Sequence[int], texts: Sequence[str]) -> Postings:
                 postings[key].update(holders[low:high])
             else:
                 postings[key] = BitMap(holders[low:high], optimize=False)
-    _add_prefixes(postings)
-    return postings
 
 
 def _batches(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
@@ -82,7 +95,7 @@ def _sorted_pairs(texts: list[str]) -> NDArray[np.uint64]:
 
     folded, folded_owners = symbols[~marks], owners[~marks]
     first, second, third = folded[:-2], folded[1:-1], folded[2:]
-    narrow = (second != 0) & (np.maximum(np.maximum(first, second), third) < ord(WIDE))
+    narrow = (second != 0) & (np.maximum(np.maximum(first, second), third) < WIDE)
     words = _packed(first, second, third * narrow, folded_owners[:-2])
 
     near = np.flatnonzero(marks[:-1] | marks[1:])  # for keywords that are matched as typed

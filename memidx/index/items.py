@@ -37,6 +37,7 @@ def _not_yet_stored(
         else:
             new.append(row)
     connection.executemany("UPDATE items SET line = ? WHERE number = ?", moved)
+    connection.executemany("INSERT OR REPLACE INTO moved (line, number) VALUES (?, ?)", moved)
     dead = [(number,) for same in stored.values() for _, number in same]
     connection.executemany("DELETE FROM items WHERE number = ?", dead)
     connection.executemany("INSERT INTO dead (number) VALUES (?)", dead)

@@ -5,17 +5,17 @@ down and judged on their real text, until none that is left can enter the answer
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from typing import Any
 
 from pyroaring import BitMap
 
-from memidx.index.database import Database
-from memidx.index.grams import facet_key, grams_of, grams_of_literal
+from memidx.index.cards import IS_FACT, AnyRow, Cards
+from memidx.index.database import Damaged, Database
+from memidx.index.grams import keys_of, keys_of_literal
 from memidx.index.items import COLUMNS
-from memidx.index.postings import IS_FACT, Postings
+from memidx.index.postings import Postings
 from memidx.index.tiers import tiers
 from memidx.rules.keywords import Keywords
 from memidx.rules.rows import Query, Ranked, best_hits, place_among_equals, ranked
@@ -25,82 +25,89 @@ _LARGEST_BATCH = 256
 
 
 def find(database: Database, query: Query, resident: bool, narrow: bool) -> list[Hit]:
-    """A `resident` process indexes the facts added since the build; any other reads through them.
+    """A `resident` process holds what it can in memory; any other reads through the newest rows.
 
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
-    postings = database.lasting(Postings)
-    search = _Search(database, postings, query)
-    if resident:
-        database.until_changed(_catch_up)
-    else:
-        search.judge(_unindexed(database, query.keywords))
-    for bound, tier in _candidates(postings, query, narrow):
-        if not search.could_take((-bound,)):
-            break
-        search.take_tier(bound, tier)
-        if not search.could_take((1 - bound,)):  # spares working out the next tier
-            break
+    postings, cards = database.until_changed(_caught_up) if resident else database.lasting(_stored)
+    search = _Search(cards, database.built, query)
+    try:
+        if not resident:
+            search.judge(_unindexed(database, query.keywords))
+        for bound, tier in _candidates(postings, query, narrow):
+            if search.could_take((-bound,)):
+                search.take_tier(bound, tier)
+            if not search.could_take((1 - bound,)):
+                break
+    except TypeError as error:  # a row with the wrong things in it
+        raise Damaged from error
     return best_hits(search.best, query.limit)
 
 
+def _stored(database: Database) -> tuple[Postings, Cards]:
+    return Postings(database.connection), Cards(database)
+
+
+def _preloaded(database: Database) -> tuple[Postings, Cards]:
+    postings, cards = _stored(database)
+    postings.pack.preload()
+    return postings, cards
+
+
+def _caught_up(database: Database) -> tuple[Postings, Cards]:
+    postings, cards = database.lasting(_preloaded)
+    numbers, rows = cards.hold()
+    if numbers:
+        postings.add(numbers, rows)
+    return postings, cards
+
+
 class _Search:
-    def __init__(self, database: Database, postings: Postings, query: Query) -> None:
-        self.database, self.postings, self.query = database, postings, query
+    def __init__(self, cards: Cards, built: int, query: Query) -> None:
+        self.cards, self.built, self.query, self.limit = cards, built, query, query.limit
         self.best: list[Ranked] = []
 
     def could_take(self, start: tuple[Any, ...]) -> bool:
         """Whether a hit whose sort key starts like this might enter the answer."""
-        return len(self.best) < self.query.limit or start < self.best[-1]
+        return len(self.best) < self.limit or start < self.best[-1]
 
-    def judge(self, rows: Iterable[Sequence[Any]]) -> None:
+    def judge(self, rows: Iterable[AnyRow]) -> None:
         self.best += ranked(self.query, rows)
         self.best.sort()
-        del self.best[self.query.limit :]
+        del self.best[self.limit :]
 
     def take_tier(self, bound: int, tier: BitMap) -> None:
-        late, built = self.postings.late, self.database.built
-        if late and tier.max() > built:
-            newest_first = self.postings.late_in_order(tier)
-            promising = takewhile(lambda number: self.could_take((-bound, *late[number])), newest_first)
-            for _ in self.judge_in_batches(bound, promising):
-                pass
-            ranks: Iterator[int] = islice(tier, tier.rank(built))
-        else:
-            ranks = iter(tier)
-        for rows in self.judge_in_batches(bound, map(self.postings.numbers.__getitem__, ranks)):
+        ranks: Iterator[int] = iter(tier)
+        if (places := self.cards.late_places) and tier.max() > self.built:
+            ranks = islice(tier, tier.rank(self.built))
+            newest_first = self.cards.late_in_order(tier)
+            promising = takewhile(lambda number: self.could_take((-bound, *places[number])), newest_first)
+            for batch in self.batches(bound, promising):
+                self.judge(self.cards.rows(batch))
+        for batch in self.batches(bound, ranks):
+            rows = self.cards.rows(batch)
+            self.judge(rows)
             # Every later rank sorts after all of these.
-            full = len(self.best) == self.query.limit
+            full = len(self.best) == self.limit
             if full and rows and (-bound, *max(map(place_among_equals, rows))) >= self.best[-1][:5]:
                 break
 
-    def judge_in_batches(self, bound: int, numbers: Iterator[int]) -> Iterator[list[Any]]:
+    def batches(self, bound: int, positions: Iterator[int]) -> Iterator[tuple[int, ...]]:
         """Starts with just as many facts as would fill the answer if all were as good as their bound."""
-        size = max(1, self.query.limit - bisect_left(self.best, (1 - bound,)))
-        while batch := tuple(islice(numbers, min(size, _LARGEST_BATCH))):
-            rows = self.database.connection.execute(_fetch(len(batch)), batch).fetchall()
-            self.judge(rows)
-            yield rows
+        size = max(1, self.limit - bisect_left(self.best, (1 - bound,)))
+        while batch := tuple(islice(positions, min(size, _LARGEST_BATCH))):
+            yield batch
             size += size // 2 + 1
 
 
-@cache
-def _fetch(count: int) -> str:
-    return f"SELECT {COLUMNS} FROM items WHERE number IN ({', '.join('?' * count)})"
-
-
-def _catch_up(database: Database) -> None:
-    database.lasting(Postings).catch_up()
-
-
-def _unindexed(database: Database, keywords: Keywords) -> Iterable[Sequence[Any]]:
+def _unindexed(database: Database, keywords: Keywords) -> Iterable[AnyRow]:
     query = f"SELECT {COLUMNS} FROM items WHERE number > ? AND {IS_FACT}"
     words = () if keywords.literal else keywords.folded
     if words:
-        tests = (
-            f"instr(folded_content, ?{n}) OR instr(folded_topic, ?{n})" for n in range(2, len(words) + 2)
+        marks = (f"?{number}" for number in range(2, len(words) + 2))
+        query += (
+            f" AND ({' OR '.join(f'instr(folded_content, {x}) OR instr(folded_topic, {x})' for x in marks)})"
         )
-        query += f" AND ({' OR '.join(tests)})"
     return database.connection.execute(query, (database.built, *words))
 
 
@@ -108,13 +115,13 @@ def _candidates(postings: Postings, query: Query, narrow: bool) -> Iterator[tupl
     """Facts that may be hits, by the highest score that they could have."""
     allowed = postings.of_projects(query.projects) if narrow or not any(query.keywords) else None
     if query.topic is not None:
-        on_topic = postings.get(facet_key("topic", query.topic))[1]
+        on_topic = postings.with_facet("topic", query.topic)
         allowed = on_topic if allowed is None else on_topic & allowed
     if allowed is not None and not any(query.keywords):
         return iter([(0, allowed)] if allowed else [])
     addends = []
-    for grams in (*map(grams_of, query.keywords.folded), *map(grams_of_literal, query.keywords.literal)):
-        in_topic, anywhere = postings.holding_all(grams)
+    for keys in (*map(keys_of, query.keywords.folded), *map(keys_of_literal, query.keywords.literal)):
+        in_topic, anywhere = postings.holding_all(keys)
         if allowed is not None:
             in_topic, anywhere = in_topic & allowed, anywhere & allowed
         addends += [(0, anywhere), (1, in_topic)]  # 1 for being there, and 2 more in the topic

@@ -1,0 +1,105 @@
+"""The facts behind the positions in a bitmap: ranks for those that the build saw, numbers for later ones.
+
+SQLite spends more on handing over ten scattered rows than the rest of a query takes. So the build also
+packs the newest rows, in rank order, and a process that stays running reads those, and later rows, from memory.
+"""
+
+import marshal
+from array import array
+from bisect import insort
+from collections.abc import Iterable, Sequence
+from functools import cache
+from sqlite3 import Connection
+from typing import Any
+
+from pyroaring import BitMap
+
+from memidx.index import packs
+from memidx.index.database import Damaged, Database
+from memidx.index.items import COLUMNS
+from memidx.rules.rows import place_among_equals
+
+IS_FACT = "kind IN ('fact', 'archived')"
+MOST_PACKED = 120_000
+_HELD_BYTES = 64 << 20
+_MARSHAL_VERSION = 4  # every supported Python reads it
+_FEW_LATE = 48
+_DEAD = 0
+
+AnyRow = Sequence[Any]
+
+
+def numbers_by_rank(connection: Connection) -> "array[int]":
+    query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, project, kind DESC, line"
+    return array("I", (number for (number,) in connection.execute(query)))
+
+
+def rows_of(connection: Connection, numbers: Sequence[int]) -> list[AnyRow]:
+    """The rows that are alive, in the order of their numbers."""
+    return connection.execute(_select(len(numbers)), numbers).fetchall()
+
+
+@cache
+def _select(count: int) -> str:
+    return f"SELECT {COLUMNS} FROM items WHERE number IN ({', '.join('?' * count)}) ORDER BY number"
+
+
+def store(connection: Connection, numbers: "array[int]", newest: Iterable[AnyRow]) -> None:
+    packs.write(connection, "ranks", [(0, numbers.tobytes())])
+    packs.write(connection, "cards", enumerate(marshal.dumps(row, _MARSHAL_VERSION) for row in newest))
+
+
+class Cards:
+    """Any method raises Damaged."""
+
+    def __init__(self, database: Database) -> None:
+        self._connection, self._built = database.connection, database.built
+        ranks = packs.Pack(self._connection, "ranks", 0).get(0)
+        if ranks is None or len(ranks) > 4 * self._built:
+            raise Damaged
+        self._numbers = ranks.cast("I")
+        self._pack: packs.Pack | None = None
+        self._lines: dict[int, int] = {}  # by number, for rows that moved or died since they were packed
+        self._late: dict[int, AnyRow] = {}
+        self.late_places: dict[int, tuple[int, str]] = {}  # each later fact's recency and project
+        self._late_order: list[int] = []
+        self._seen = {"items": self._built, "moved": 0, "dead": 0}
+
+    def hold(self) -> tuple[list[int], list[AnyRow]]:
+        """Catches up with the table, to answer from memory. Returns the new facts' numbers and rows."""
+        if self._pack is None:
+            self._pack = packs.Pack(self._connection, "cards", _HELD_BYTES)
+            self._pack.preload()
+        for table, line in (("moved", "line"), ("dead", _DEAD)):
+            query = f"SELECT sequence, number, {line} FROM {table} WHERE sequence > ?"
+            for sequence, number, now in self._connection.execute(query, (self._seen[table],)):
+                self._lines[number], self._seen[table] = now, sequence
+        query = f"SELECT number, {COLUMNS} FROM items WHERE number > ? AND {IS_FACT}"
+        new = {row[0]: row[1:] for row in self._connection.execute(query, (self._seen["items"],))}
+        for number, row in new.items():
+            self._late[number], self._seen["items"] = row, number
+            self.late_places[number] = place_among_equals(row)[:2]
+            insort(self._late_order, number, key=self.late_places.__getitem__)
+        return list(new), list(new.values())
+
+    def late_in_order(self, tier: BitMap) -> Iterable[int]:
+        """The tier's later facts, by recency and project."""
+        if len(tier) - tier.rank(self._built) > _FEW_LATE:
+            return filter(tier.__contains__, self._late_order)
+        return sorted(tier.iter_equal_or_larger(self._built + 1), key=self.late_places.__getitem__)
+
+    def rows(self, positions: Iterable[int]) -> list[AnyRow]:
+        """Those that are alive, in no order."""
+        rows, unheld = [], []
+        for position in positions:
+            if position > self._built:
+                number, row = position, self._late[position]
+            elif self._pack and position < MOST_PACKED:
+                number, row = self._numbers[position], marshal.loads(self._pack.get(position) or b"")
+            else:
+                unheld.append(self._numbers[position])
+                continue
+            line = self._lines.get(number)
+            if line != _DEAD:
+                rows.append(row if line is None else (*row[:-1], line))
+        return rows + rows_of(self._connection, unheld) if unheld else rows
