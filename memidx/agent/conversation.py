@@ -55,7 +55,7 @@ class Conversation:
 
     def recall(self) -> str | None:
         """What the last conversations were about."""
-        return self._memory.recent() or None
+        return self._memory.recent(quick=True) or None
 
     def check(self) -> str | None:
         """What the person should be told at the start."""
@@ -124,9 +124,10 @@ class Conversation:
         """The notice, once, when enough files were changed with nothing saved."""
         settings = self._memory.settings
         with self._state() as state:
-            self._notice_saves(state)
+            if state.written:
+                self._notice_saves(state)
             is_due = settings.write_reminder and len(state.written) >= settings.remind_after_tool_writes
-            if state.reminded or not is_due or self._memory.ignored:
+            if state.reminded or not is_due:
                 return None
             state.reminded = True
         return framed("reminder", [t("sessions.reminder")])
@@ -134,22 +135,14 @@ class Conversation:
     @contextmanager
     def _state(self, may_move: bool = False) -> Iterator[State]:
         """A turn stays with the project in which it began, unless it strays into an ignored one."""
-        home = self._memory._home
-        if self._memory.ignored:
-            with changing_state(home, self._session) as state:
-                if state.prompt:
-                    state.prompt = state.answer = ""
-            yield State()
-            return
-        with changing_state(home, self._session) as state:
-            here = self._memory.project
-            stays = state.prompt and not may_move
-            if state.project and here != state.project and (stays or self._is_bare_subfolder(state.project)):
-                with suppress(ProjectError):
-                    self._memory = self._memory.at(state.project)
+        with changing_state(self._memory._home, self._session) as state:
+            if state.project and state.project != self._memory.project and not self._memory.ignored:
+                stays = (state.prompt and not may_move) or self._is_bare_subfolder(state.project)
+                with suppress(ProjectError):  # it may be gone
+                    self._memory = self._memory.at(state.project) if stays else self._memory
             if state.project != self._memory.project:
-                state.project = self._memory.project
-            yield state
+                state.project, state.prompt, state.answer = self._memory.project, "", ""
+            yield State() if self._memory.ignored else state
 
     def _is_bare_subfolder(self, root: str) -> bool:
         """Outside git, an agent that changes to a subfolder has not changed projects."""

@@ -15,8 +15,9 @@ def check(memory: Memory) -> str | None:
         try:
             if pending := len(memory.conflicts()):
                 notes.append(t("sessions.conflicts", count=pending))
-            if settings.audit_enabled and (findings := memory.verify(index=False).findings):
-                some = [f"{x.id} {x.kind}" for x in findings[:_NAMED]] + ["…"] * (len(findings) > _NAMED)
+            if findings := memory.verify(index=False).findings:
+                some = [f"{x.id or x.path} {x.kind}" for x in findings[:_NAMED]]
+                some += ["…"] * (len(findings) > _NAMED)
                 notes.append(t("sessions.findings", count=len(findings), some=", ".join(some)))
         except MemidxError as error:
             notes.append(str(error))

@@ -3,17 +3,23 @@
 from memidx.memory.auditing import Auditing
 from memidx.memory.changing import Changing
 from memidx.memory.compiling import Compiling
+from memidx.memory.history import History
 from memidx.memory.housekeeping import Housekeeping
 from memidx.memory.maintaining import Maintaining
 from memidx.memory.pages import Pages
 from memidx.memory.reading import Reading
 from memidx.memory.searching import Searching
+from memidx.memory.verifying import Verifying
+from memidx.memory.transfer import Transfer
 
 
 class Memory(
     Auditing,
     Compiling,
+    History,
     Maintaining,
+    Verifying,
+    Transfer,
     Pages,  # extends Changing, so it stands before it
     Changing,
     Housekeeping,

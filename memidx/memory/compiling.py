@@ -65,9 +65,9 @@ class Compiling(Recalling, Searching):
             raise ProjectError(t("projects.none"))
         if self.ignored:
             raise ProjectError(t("projects.is_ignored", path=self.project))
-        paths = [os.path.join(digest_folder(self._home), CANDIDATES_NAME), *self._sessions(False)]
-        identity = self.identity
-        turns = (x for path in paths for x in readable_turns(path) if x.project == identity and x.text)
+        evicted = readable_turns(os.path.join(digest_folder(self._home), CANDIDATES_NAME))
+        identity, sessions = self.identity, [evicted, *self._sessions(None)]
+        turns = (turn for session in sessions for turn in session if turn.project == identity and turn.text)
         return sorted(turns, key=lambda turn: turn.at)
 
     def _subject(self, turns: "list[Turn]", masker: "Masker", mentioned: set[str]) -> list[str]:

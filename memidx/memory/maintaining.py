@@ -8,6 +8,7 @@ from memidx.errors import MemidxError
 from memidx.index.index import Index
 from memidx.memory.housekeeping import Housekeeping
 from memidx.memory.pages import Pages
+from memidx.memory.verifying import Verifying
 from memidx.store import files
 from memidx.texts import t
 from memidx.types import Actor
@@ -26,7 +27,7 @@ class Maintained(NamedTuple):
     findings: int  # of replaying the journals
 
 
-class Maintaining(Pages, Housekeeping):
+class Maintaining(Verifying, Pages, Housekeeping):
     def maintain(self, *, dry_run: bool = False) -> Maintained:
         """Does the upkeep now; a `dry_run` writes only the receipt and the state.
 

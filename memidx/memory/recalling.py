@@ -34,31 +34,38 @@ class Recalling(Base):
         add_turn(self._home, session, self.identity, user, answer)
         return True
 
-    def recent(self) -> str:
-        """The text that a new conversation is given; empty if there is nothing to recall."""
+    def recent(self, *, quick: bool = False) -> str:
+        """The text that a new conversation is given; empty if there is nothing to recall.
+
+        Among hundreds of digests, `quick` may overlook that another program added to an old one.
+        """
         from memidx.rules.recall import render_recall
-        from memidx.store.digests import readable_turns
 
         settings = self.settings
-        paths = self._sessions(settings.recall_scope == "all")[: settings.recent_files_cap]
-        return render_recall(list(map(readable_turns, paths)), settings.max_chars, settings.sensitive_scan)
+        sessions = self._sessions(settings.recent_files_cap, settings.recall_scope == "all", quick)
+        return render_recall(sessions, settings.max_chars, settings.sensitive_scan)
 
     def turns(self, limit: int = 50, offset: int = 0) -> "list[Turn]":
         """This project's, newest first, as they are stored. Evicted ones are left out."""
-        from memidx.store.digests import readable_turns
-
         if limit < 1 or offset < 0:
             raise InputError(t("facts.bad_limit", value=min(limit, offset or limit)))
         end = offset + limit
-        turns = [turn for path in self._sessions(False)[:end] for turn in readable_turns(path)]
+        turns = [turn for session in self._sessions(end) for turn in session]
         return sorted(turns, key=lambda turn: turn.at, reverse=True)[offset:end]
 
-    def _sessions(self, everywhere: bool) -> list[str]:
-        from memidx.store.digests import ignored_projects
+    def _sessions(
+        self, most: int | None, everywhere: bool = False, quick: bool = False
+    ) -> "list[list[Turn]]":
+        """The turns of the newest sessions."""
+        from memidx.store.digests import ignored_projects, readable_turns
         from memidx.store.sessions import newest_sessions
 
-        identity = self.identity
+        identity, ignored = self.identity, ignored_projects(self._home)
         if self.ignored or not (identity or everywhere):
             return []
-        ignored = ignored_projects(self._home)
-        return newest_sessions(self._home, lambda x: x not in ignored if everywhere else x == identity)
+
+        def is_wanted(project: str | None) -> bool:
+            return project not in ignored if everywhere else project == identity
+
+        paths = newest_sessions(self._home, is_wanted, most, quick)
+        return [[turn for turn in readable_turns(path) if is_wanted(turn.project)] for path in paths]

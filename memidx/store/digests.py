@@ -23,6 +23,19 @@ def digest_folder(home: Home) -> str:
     return home.inside(home.settings().dir, "memory", "shortterm")
 
 
+def written_folder(home: Home) -> str:
+    """Holds an empty file named after each digest that was lately written, for `sessions` to look at."""
+    return os.path.join(home.own_folder, "index", "written")
+
+
+def _write(home: Home, path: str, text: str) -> None:
+    files.make_folder(written_folder(home), private=True)
+    mark = os.path.join(written_folder(home), os.path.basename(path))
+    with files.writing(mark):
+        os.close(os.open(mark, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
+    files.write_text(path, text)
+
+
 def ignored_projects(home: Home) -> set[str]:
     """As project lines name them."""
     return {project.identity for project in home.projects().values() if project.ignored}
@@ -68,7 +81,7 @@ def add_turn(home: Home, session: str, project: str | None, user: str, assistant
             candidates = os.path.join(folder, CANDIDATES_NAME)
             older = files.read_text(candidates) or ""
             files.write_text(candidates, digests.with_evicted(older, evicted, settings.max_candidates))
-        files.write_text(path, text)
+        _write(home, path, text)
 
 
 def _rewrite(home: Home, change: Callable[[str, str], str]) -> int:
@@ -79,7 +92,7 @@ def _rewrite(home: Home, change: Callable[[str, str], str]) -> int:
         if change(name, text) != text:
             with quickly_locked(os.path.dirname(path)):  # file by file, so that no hook waits long
                 if new := change(name, files.read_text(path) or ""):
-                    files.write_text(path, new)
+                    _write(home, path, new)
                 else:
                     files.remove(path)
             changed += 1
