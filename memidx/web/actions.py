@@ -1,0 +1,143 @@
+"""What the panel's forms do. Each is one call of `Memory`, on exactly what the person was shown."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memidx.errors import ChangedError, InputError, MemidxError, NotFoundError
+from memidx.index.timeline import Run
+from memidx.store.journal import timestamp
+from memidx.texts import t
+from memidx.types import Conflict, Entry, Result, Scope
+from memidx.web.visit import Notice, Typed, Visit, name_of
+
+Form = Mapping[str, Any]
+_FIELDS = ("content", "topic", "section", "area")
+
+
+class _Undoable(NamedTuple):
+    project: str | None
+    scope: Scope
+    txn: str
+
+
+def act(visit: Visit, form: Form) -> None:
+    """Leaves the outcome, a failure too, in the visit's `notice` or `typed`."""
+    try:
+        if form.get("action") not in _ACTIONS:
+            raise InputError(t("panel.expired"))
+        visit.notice = _ACTIONS[form["action"]](visit, form)
+    except MemidxError as error:
+        visit.notice = Notice(str(error), failed=True)
+    if visit.typed is None:
+        visit.asked.pop("reveal", None)
+
+
+def _told(result: Result) -> Notice:
+    return Notice(result.message, failed=result.action == "rejected")
+
+
+def _add(visit: Visit, form: Form) -> Notice | None:
+    fields = {name: form.get(name, "") for name in (*_FIELDS, "scope", "mode")}
+    try:
+        result = visit.memory.save(**fields)
+    except MemidxError as error:
+        result = Result("rejected", None, str(error))
+    if result.action == "rejected":
+        visit.typed = Typed(fields["scope"], fields, result.message)
+        return None
+    visit.asked["focus"] = result.id or ""
+    return Notice(t("panel.conflicted", id=result.id)) if result.action == "conflicted" else _told(result)
+
+
+def _edit(visit: Visit, form: Form) -> Notice | None:
+    """Writes only the fields that the person changed. A masked one is not in the form at all."""
+    scope, typed = form.get("scope", "project"), {name: form[name] for name in _FIELDS if name in form}
+    try:
+        seen = visit.shown.recall(form.get("key", ""), Entry)
+    except NotFoundError as error:
+        visit.typed = Typed(scope, typed, str(error))
+        return None
+    changed = {name: text for name, text in typed.items() if text != (getattr(seen, name) or "")}
+    try:
+        result = visit.memory_of(seen.project).edit(seen.handle, scope=seen.scope, seen=seen, **changed)
+    except ChangedError:
+        visit.typed = Typed(scope, changed, t("panel.stale"), name_of(seen), seen)
+    except NotFoundError:
+        visit.typed = Typed(scope, typed, t("panel.gone"))
+    except MemidxError as error:
+        visit.typed = Typed(scope, changed, str(error), name_of(seen))
+    else:
+        if result.action != "rejected":
+            visit.asked["focus"] = result.id or seen.handle
+            return Notice(t("panel.saved", id=visit.asked["focus"]))
+        visit.typed = Typed(scope, changed, result.message, name_of(seen))
+    return None
+
+
+def _retire(visit: Visit, form: Form) -> Notice:
+    """Deletes or archives, and offers to take back that very change."""
+    seen, op, started = visit.shown.recall(form.get("key", ""), Entry), form["action"], timestamp()
+    memory = visit.memory_of(seen.project)
+    result = (memory.delete if op == "delete" else memory.archive)(seen.handle, scope=seen.scope, seen=seen)
+    with suppress(MemidxError):  # it is done, with or without a journal
+        for change in memory.history(result.id or seen.handle, seen.scope, limit=1):
+            if change.txn and (change.op, change.by) == (op, "user") and (change.at or "") >= started:
+                undoable = _Undoable(seen.project, seen.scope, change.txn)
+                return Notice(result.message, undo=visit.shown.keep(undoable))
+    return _told(result)
+
+
+def _undo(visit: Visit, form: Form) -> Notice:
+    project, scope, txn = visit.shown.recall(form.get("key", ""), _Undoable)
+    undone = visit.memory_of(project).undo(scope, txn=txn)
+    return _told(Result(undone.action, undone.id, undone.message))
+
+
+def _restore(visit: Visit, form: Form) -> Notice:
+    seen = visit.shown.recall(form.get("key", ""), Entry)
+    return _told(visit.memory_of(seen.project).restore(seen.handle, scope=seen.scope))
+
+
+def _resolve(visit: Visit, form: Form) -> Notice:
+    seen = visit.shown.recall(form.get("key", ""), Conflict)
+    pending = seen.pending
+    memory = visit.memory_of(pending.project)
+    return _told(memory.resolve(pending.handle, form["action"], scope=pending.scope, seen=seen))
+
+
+def _drop(visit: Visit, form: Form) -> Notice:
+    """A pending entry whose other side is gone."""
+    seen = visit.shown.recall(form.get("key", ""), Conflict)
+    return _retire(visit, {"action": "delete", "key": visit.shown.keep(seen.pending)})
+
+
+def _set_budget(visit: Visit, form: Form) -> Notice:
+    scope = "user" if form.get("scope") == "user" else "project"
+    visit.memory.config_set(f"{scope}MaxBytes", form.get("bytes", "").strip() or None)
+    return Notice(t("panel.budget_set"))
+
+
+def _dismiss(visit: Visit, form: Form) -> Notice:
+    return _told(visit.own.audit_clear(visit.shown.recall(form.get("key", ""), Run).name))
+
+
+def _accept(visit: Visit, _: Form) -> Notice:
+    memory, scope = visit.reach
+    memory.verify(scope, accept=True, index=False)
+    return Notice(t("panel.accepted"))
+
+
+_ACTIONS: dict[str, Callable[[Visit, Form], Notice | None]] = {
+    "add": _add,
+    "edit": _edit,
+    "delete": _retire,
+    "archive": _retire,
+    "undo": _undo,
+    "restore": _restore,
+    **dict.fromkeys(("keep-a", "keep-b", "keep-both", "later"), _resolve),
+    "drop": _drop,
+    "budget": _set_budget,
+    "dismiss": _dismiss,
+    "accept": _accept,
+}

@@ -1,0 +1,39 @@
+"""Running the panel on the loopback address."""
+
+import mimetypes
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+
+import uvicorn
+
+from memidx.agent.timer import start_timer
+from memidx.errors import InputError
+from memidx.memory import Memory
+from memidx.texts import t
+from memidx.web.app import make_app
+from memidx.web.guard import ADDRESS, Guard
+
+
+def serve(memory: Memory, port: int, browse: bool, announce: Callable[[str], None]) -> None:
+    """Until interrupted. `announce` gets the URL once it can be opened. Raises InputError for the port."""
+    try:
+        listener = socket.create_server((ADDRESS, port))
+    except OSError as error:
+        raise InputError(t("panel.bad_port", port=port, cause=error.strerror)) from error
+    # Without this, a reply's body waits some 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which is not run
+    guard = Guard(make_app(memory), listener.getsockname()[1])
+    config = uvicorn.Config(
+        guard, lifespan="off", ws="none", proxy_headers=False, access_log=False, log_level="error"
+    )
+    announce(guard.url)
+    if browse:
+        threading.Thread(target=webbrowser.open, args=(guard.url_for_once(),), daemon=True).start()
+    stop_timer = start_timer(memory)
+    try:
+        uvicorn.Server(config).run([listener])
+    finally:
+        stop_timer()

@@ -1,0 +1,73 @@
+"""Audit: the journal's timeline, its replay, charts of it, and SQL."""
+
+from datetime import date, timedelta
+from typing import Any
+
+from memidx.errors import MemidxError
+from memidx.index.timeline import Count, Run
+from memidx.rules.document import entry_in
+from memidx.rules.records import OPS
+from memidx.web.visit import Visit
+
+_FILTERS = ("op", "actor", "topic", "since", "until")
+_DAYS = 60
+
+
+def timeline(visit: Visit) -> dict[str, Any]:
+    memory, scope = visit.reach
+    filters: dict[str, Any] = {x: visit.asked[x].strip() for x in _FILTERS if visit.asked.get(x, "").strip()}
+    values = {"filters": filters, "ops": sorted(OPS), "texts_of": _before_and_after, "fault": None}
+    try:
+        paged = visit.fetch_page(
+            lambda limit, offset: memory.audit_log(scope, limit=limit, offset=offset, **filters)
+        )
+    except MemidxError as error:
+        return values | {"fault": str(error)}
+    return values | {"paged": paged}
+
+
+def _before_and_after(run: Run) -> tuple[str | None, str | None]:
+    """Without the metadata, which is shown beside them. A page's record holds its whole old file."""
+    if run.op == "page":
+        return None, None
+    return run.was and entry_in(run.was).content, run.text and entry_in(run.text).content
+
+
+def check(visit: Visit) -> dict[str, Any]:
+    """Reading the whole index, or every project's journal, takes long and is done only when asked."""
+    memory, scope = visit.reach
+    deep = bool(visit.asked.get("deep"))
+    if visit.everywhere and not deep:
+        return {"report": None}
+    report = memory.verify(scope, index=deep)
+    return {"report": report, "deep": deep, "paged": visit.cut_page(report.findings)}
+
+
+def charts(visit: Visit) -> dict[str, Any]:
+    memory, scope = visit.reach
+    return {
+        "days": _every_day(memory.audit_stats("day", scope, limit=_DAYS)),
+        "ops": memory.audit_stats("op", scope),
+        "actors": dict(memory.audit_stats("actor", scope)),
+    }
+
+
+def _every_day(counts: list[Count]) -> list[tuple[str, int]]:
+    """The weeks up to the last day with any activity, the quiet days too."""
+    active = {day: count for day, count in counts if day}
+    if not active:
+        return []
+    last = max(date.fromisoformat(max(active)), date.min + timedelta(_DAYS))
+    days = (str(last - timedelta(back)) for back in reversed(range(_DAYS)))
+    return [(day, active.get(day, 0)) for day in days]
+
+
+def sql(visit: Visit) -> dict[str, Any]:
+    memory, scope = visit.reach
+    query = visit.asked.get("sql", "")
+    values = {"query": query, "recipes": memory.audit_recipes(), "table": None, "fault": None}
+    try:
+        table = memory.audit_sql(query, scope) if query.strip() else None
+    except MemidxError as error:
+        return values | {"fault": str(error)}
+    return values | {"table": table, "paged": table and visit.cut_page(table.rows)}
