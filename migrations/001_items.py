@@ -43,7 +43,11 @@ def create_tables(db: Database) -> None:
         );
         CREATE INDEX items_by_file ON items (file);
         CREATE TABLE dead (sequence INTEGER PRIMARY KEY, number INTEGER NOT NULL);
-        CREATE TABLE moved (sequence INTEGER PRIMARY KEY, number INTEGER NOT NULL UNIQUE, line INTEGER NOT NULL);
+        CREATE TABLE moved (
+            sequence INTEGER PRIMARY KEY,
+            number INTEGER NOT NULL UNIQUE,
+            line INTEGER NOT NULL
+        );
 
         -- Written once, by the build: the last row of `items` that it saw, and what it derived for `find`.
         CREATE TABLE build (items INTEGER NOT NULL);

@@ -1,7 +1,7 @@
 """The facts behind the positions in a bitmap: ranks for those that the build saw, numbers for later ones.
 
 SQLite spends more on handing over ten scattered rows than the rest of a query takes. So the build also
-packs the newest rows, in rank order, and a process that stays running reads those, and later rows, from memory.
+packs the newest rows, and a process that stays running reads those, and later rows, from memory.
 """
 
 import marshal

@@ -13,7 +13,7 @@ from contextlib import closing
 
 import pytest
 
-from memidx import Memory, MemidxWarning, limits
+from memidx import MemidxWarning, Memory, limits
 from memidx.index import follower, index, watches
 from memidx.index.generations import Generations
 from memidx.store.home import Home
