@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from memidx.errors import MemidxWarning as MemidxWarning
     from memidx.memory import Memory as Memory
     from memidx.rules.page import Page as Page
+    from memidx.rules.transfer.pieces import Imported as Imported
     from memidx.types import Actor as Actor
     from memidx.types import Conflict as Conflict
     from memidx.types import Entry as Entry
@@ -22,6 +23,7 @@ _HOMES = {
     "MemidxError": "errors",
     "MemidxWarning": "errors",
     "Page": "rules.page",
+    "Imported": "rules.transfer.pieces",
     "Actor": "types",
     "Conflict": "types",
     "Entry": "types",

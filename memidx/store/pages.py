@@ -121,21 +121,20 @@ def save(home: Home, draft: "Draft", new: Revision) -> Result:
     return Result(action, new.title, t(f"pages.{action}", title=new.title, scope=draft.folder.scope))
 
 
-def take_back(home: Home, draft: "Draft", records: Sequence[Mapping[str, Any]], **fields: Any) -> None:
+def take_back(home: Home, draft: "Draft", records: Sequence[Mapping[str, Any]]) -> None:
     """Undoes the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
-    from memidx.rules.masking import holds_mask
-
+    changes = {record.get("topic") or "": record for record in records}
     with changing(home, draft.folder) as shelf:
-        now = {record["topic"]: shelf.text(record["topic"]) for record in records}
-        for record in records:
-            title = record["topic"]
+        now = {title: shelf.text(title) for title in changes}
+        for title, record in changes.items():
             if _digest(now[title]) != record.get("hash") or (now[title] is None and title_fault(title)):
                 raise ChangedError(t("pages.changed_since", title=title))
-            if holds_mask(record.get("was") or ""):
+            if record.get("masked"):
                 raise ChangedError(t("pages.was_masked", title=title))
-        for record in records:
-            shelf.put(draft, record["topic"], record.get("was"), now[record["topic"]], **fields)
+        for title, record in changes.items():
+            shelf.put(draft, title, record.get("was"), now[title])
 
 
 def _digest(text: str | None) -> str | None:
-    return None if text is None else sha256(text.encode()).hexdigest()
+    """Git converts line ends on checkout, which is no change to the page."""
+    return None if text is None else sha256(text.replace("\r\n", "\n").encode()).hexdigest()

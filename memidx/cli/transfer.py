@@ -1,0 +1,87 @@
+"""`import` and `export`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from typing import get_args
+
+import click
+
+from memidx.cli.common import read_scope, with_memory
+from memidx.cli.entries import Mask
+from memidx.cli.output import Output, complain
+from memidx.errors import InputError
+from memidx.memory import Memory
+from memidx.rules.transfer.pieces import Action, Imported, Placement
+from memidx.rules.transfer.writing import Format
+from memidx.store import files
+from memidx.texts import t
+from memidx.types import ReadScope, Scope
+
+_SHOWN_CHARS = 70
+_COLOURS = {
+    "rejected": "red",
+    "conflicted": "magenta",
+    "archived": "yellow",
+    "created": "green",
+    "page": "cyan",
+}
+_ENDINGS: dict[str, Format] = {".csv": "csv", ".md": "markdown", ".markdown": "markdown"}
+
+
+@click.command("import", help=t("transfer.import"))
+@click.argument("path", type=click.Path(readable=False))
+@click.option("--dry-run", is_flag=True, help=t("transfer.dry_run_option"))
+@click.option("--scope", type=click.Choice(get_args(Scope)), help=t("transfer.scope_option"))
+@with_memory
+def import_(memory: Memory, output: Output, path: str, dry_run: bool, scope: Scope | None) -> None:
+    done = memory.import_(path, dry_run=dry_run, scope=scope)
+    output.show(done, lambda: "\n".join(_report(done, output.mask)))
+    if "rejected" in done.counts:
+        sys.exit(1)
+
+
+@click.command(help=t("transfer.export"))
+@click.option("--format", "form", type=click.Choice(get_args(Format)), help=t("transfer.format_option"))
+@click.option("-o", "--output", "path", type=click.Path(dir_okay=False), help=t("transfer.output_option"))
+@read_scope
+@with_memory
+def export(memory: Memory, output: Output, form: Format | None, path: str | None, scope: ReadScope) -> None:
+    if output.as_json and form not in (None, "jsonl"):
+        raise click.UsageError(t("transfer.json_is_jsonl"))
+    form = form or _ENDINGS.get(os.path.splitext(path or "")[1].lower(), "jsonl")
+    text = memory.export(form, scope, mask=output.mask)
+    if path is None or path == "-":
+        click.echo(text.encode(), nl=False)
+    elif os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(t("transfer.not_a_file", path=path))
+    else:
+        # Without the mark, Excel reads a CSV file in the system's own encoding.
+        files.write_text(path, "\ufeff" * (form == "csv") + text)
+        complain(t("transfer.exported", path=path))
+
+
+def _report(done: Imported, mask: Mask) -> Iterator[str]:
+    for path, parts in groupby(done.parts, lambda part: part.path):
+        yield click.style(mask(path), bold=True)
+        yield from (_line(part, mask) for part in parts)
+    counts = (t(f"transfer.count_{x}", count=done.counts[x]) for x in get_args(Action) if x in done.counts)
+    summary = t("transfer.comma").join(counts) or t("transfer.nothing")
+    yield t("transfer.would" if done.dry_run else "transfer.did", summary=summary)
+    yield from (t(f"transfer.after_{x}") for x in ("archived", "conflicted") if x in done.counts)
+    if done.message:
+        yield mask(done.message)
+
+
+def _line(part: Placement, mask: Mask) -> str:
+    content = mask(part.content or "")
+    shown = content if len(content) <= _SHOWN_CHARS else f"{content[:_SHOWN_CHARS]}…"
+    cells = (
+        click.style(t(f"transfer.as_{part.action}"), fg=_COLOURS.get(part.action)),
+        t("transfer.in_user") if part.scope == "user" else None,
+        part.id and mask(part.id),
+        part.topic and click.style(mask(part.topic), fg="cyan"),
+        shown or mask(part.reason or ""),
+    )
+    return f"{part.line:>6}  {'  '.join(filter(None, cells))}"

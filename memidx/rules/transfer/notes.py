@@ -1,0 +1,164 @@
+"""One Markdown file as pieces: a note of Claude Code's or basic-memory's, a file of ours, or free prose."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from memidx.errors import InputError
+from memidx.rules import front_matter
+from memidx.rules.front_matter import text_of
+from memidx.rules.item import Item
+from memidx.rules.markdown import Heading, Outline, outline
+from memidx.rules.masking import MASK, holds_credential, mask_secrets
+from memidx.rules.page import PAGE_KIND, Domain, parse_page
+from memidx.rules.transfer.pieces import Fact, Note, Piece, Placement, Source, left_out, topic_from
+from memidx.rules.transfer.prose import read_prose
+from memidx.texts import LANGUAGES, catalogue, t
+
+_SHORT_NOTE_CHARS = 500
+_CLAUDE_DOMAINS: dict[str | None, Domain] = {
+    "user": "persona",
+    "feedback": "execution",
+    "project": "knowledge",
+    "reference": "knowledge",
+}
+_OBSERVATION = r"\[(?![ xX]\])[^\[\]]+\] \S"
+_GAP = "***"
+
+
+def read_markdown(text: str, path: str, name: str, scan: bool) -> list[Piece]:
+    """`name` is the file's, without its ending. Raises InputError for a file with git's conflict markers."""
+    source = Source(path, 1)
+    if scan and holds_credential(text):
+        front, body = front_matter.split(text)
+        text = "".join(_credentials_masked(front + body))
+    front, body = front_matter.split(text)
+    lines = ["\n"] * len(front) + body
+    found = outline(lines)
+    if found.unmerged:
+        raise InputError(t("transfer.unmerged", path=path, line=found.unmerged[0][0] + 1))
+    values = front_matter.parse(front) or {}
+    if text_of(values.get("kind")) == PAGE_KIND:
+        page, _ = parse_page(text, name, None, path)
+        pieces: list[Piece] = [Note(source, name, text, page.domain or "knowledge", filed=True)]
+    elif "permalink" in values or text_of(values.get("type")) == "note":
+        title = text_of(values.get("title")) or name
+        pieces = [Note(source, title, "".join(body), aliases=(name,), front="".join(front))]
+        pieces += _observations(found, source, title)
+    elif domain := _claude_domain(values, front):
+        pieces = [_claude_note(values, front, "".join(body), source, name, domain)]
+    else:
+        pieces = list(_entries(found, lines, source, name))
+        pieces += read_prose(lines, source, name)
+        if settings := "; ".join(filter(None, map(str.strip, front[1:-1]))):
+            pieces.append(Fact(source, Item(settings, topic=topic_from(name))))
+    return _without_masks(pieces, front + body, source) if MASK in text else pieces
+
+
+def _observations(found: Outline, source: Source, title: str) -> Iterator[Fact]:
+    """basic-memory's `- [category] text #tag` lines are facts already."""
+    for item in found.items:
+        if re.match(_OBSERVATION, item.content):
+            fact = Item(item.content, topic=topic_from(title), section=title)
+            yield Fact(source._replace(line=item.start + 1), fact)
+
+
+def _claude_domain(values: dict[str, Any], front: list[str]) -> Domain | None:
+    """Read without the parser, because a description with a colon in it makes the YAML invalid."""
+    kind = re.search(r"""(?im)^\s*type:\s*["']?(\w+)""", "".join(front))
+    has_name = any(line.lower().startswith("name:") for line in front)
+    fallback: Domain | None = "knowledge" if "name" in values and "description" in values else None
+    return _CLAUDE_DOMAINS.get(kind and kind[1].lower(), fallback) if has_name else None
+
+
+def _claude_note(
+    values: dict[str, Any], front: list[str], body: str, source: Source, name: str, domain: Domain
+) -> Piece:
+    fields = values or {key.lower(): value for key, _, value in (line.partition(":") for line in front)}
+    title = text_of(fields.get("name")) or name
+    text = f"{text_of(fields.get('description')) or ''}\n\n{body.strip()}".strip()
+    source = source._replace(scope="user" if domain == "persona" else None)
+    if len(text) <= _SHORT_NOTE_CHARS and not re.search(r"(?m)^(?:```|~~~|#|\||    )", text):
+        topic = topic_from(name) or topic_from(title)
+        named = text if topic_from(title) == topic and text else f"{title}: {text}"
+        return Fact(source, Item(named.replace("\n\n", " — ", 1), topic=topic))
+    return Note(source, title, text, domain, (name,), "".join(front) if values else "")
+
+
+def _entries(found: Outline, lines: list[str], source: Source, name: str) -> Iterator[Piece]:
+    """The entries of a file of ours. Their lines are blanked, so that only the rest is read as prose."""
+    if not any(map(_has_metadata, found.items)):
+        return
+    kind, section = None, None
+    starts = {heading.line for heading in found.headings}
+    parts: list[Heading | Item] = [*found.headings, *found.items]
+    for part in sorted(parts, key=lambda x: x.start if isinstance(x, Item) else x.line):
+        if isinstance(part, Item):
+            if kind or _has_metadata(part):
+                archived = part.obsolete or name == "ARCHIVE" or kind == "archive"
+                yield Fact(
+                    source._replace(line=part.start + 1), part._replace(section=section), archived, True
+                )
+                lines[part.start : part.end] = ["\n"] * (part.end - part.start)
+            continue
+        section = part.text if part.level == 2 else None
+        if part.level == 1 and (kind := _kind_of_file(part.text)) in ("project", "user"):
+            project = part.text.partition(" — ")[2] or None
+            source = source._replace(scope="user" if kind == "user" else None, project=project)
+    for heading in found.headings:
+        at = heading.line + 1
+        is_title = heading.level == 1 and _kind_of_file(heading.text)
+        while at < len(lines) and (not lines[at].strip() or (is_title and lines[at][0] == ">")):
+            at += 1
+        if is_title or at == len(lines) or at in starts:  # the note under the title is in every such file
+            lines[heading.line : at] = ["\n"] * (at - heading.line)
+
+
+def _has_metadata(item: Item) -> bool:
+    return bool(item.id or item.topic or item.pending)
+
+
+def _kind_of_file(title: str) -> str | None:
+    kinds = ("project", "user", "archive")
+    titles = {catalogue("files", language)[f"{kind}_title"]: kind for language in LANGUAGES for kind in kinds}
+    return titles.get(title.partition(" — ")[0])
+
+
+def _credentials_masked(lines: list[str]) -> Iterator[str]:
+    """Line for line, so that each is reported where it stands. A private key spans many."""
+    in_key = False
+    for line in lines:
+        opens, closes = (
+            bool(re.search(f"{word} [A-Z0-9 ]{{0,24}}PRIVATE KEY", line)) for word in ("BEGIN", "END")
+        )
+        if holds_credential(line):
+            yield mask_secrets(line)
+        elif in_key and line.strip():
+            is_material = closes or bool(
+                re.fullmatch(r"""[\s>"']*+(?:[\w+/=\\]++|[\w-]++: .*)["'+, ]*\n""", line)
+            )
+            yield line[: len(line) - len(line.lstrip(" \t>"))] + MASK + "\n" if is_material else line
+            in_key = is_material
+        else:
+            yield line
+        in_key = (in_key or opens) and not closes
+
+
+def _without_masks(pieces: list[Piece], lines: list[str], source: Source) -> list[Piece]:
+    """A fact with a secret is refused whole. A page or a heading only loses the secret."""
+    masked = {at + 1 for at, line in enumerate(lines) if MASK in line}
+    kept: list[Piece] = []
+    for piece in pieces:
+        if isinstance(piece, Note):
+            title, content, front = (x.replace(MASK, _GAP) for x in (piece.title, piece.content, piece.front))
+            kept.append(piece._replace(title=title, content=content, front=front))
+        elif isinstance(piece, Placement):
+            kept.append(piece)
+        elif MASK in piece.item.content:
+            masked.add(piece.source.line)
+        else:
+            section = piece.item.section and piece.item.section.replace(MASK, _GAP)
+            kept.append(piece._replace(item=piece.item._replace(section=section)))
+    facts = {piece.source.line for piece in pieces if isinstance(piece, Fact)}
+    firsts = [at for at in masked if at - 1 not in masked or at in facts]
+    return [*kept, *(left_out(source._replace(line=at), "rejected", t("transfer.secret")) for at in firsts)]
