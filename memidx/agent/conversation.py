@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from memidx import limits
-from memidx.errors import ProjectError
+from memidx.errors import ProjectError, WriteError
 from memidx.memory import Memory
 from memidx.rules.speech import PROMPT_CHARS, framed, kept, without_injected
 from memidx.store.conversations import State, changing_state
@@ -43,7 +43,7 @@ class Conversation:
 
     def started(self, source: str) -> bool:
         """Notes a `startup`, `resume`, `clear` or `compact`. False for an echo of the last event."""
-        with self._state() as state:
+        with suppress(WriteError), self._state() as state:  # recall works in a read-only home too
             if state.started == source and 0 <= time.time() - state.started_at < _ECHO_SECONDS:
                 return False
             state.started, state.started_at = source, time.time()

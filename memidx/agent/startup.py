@@ -1,11 +1,17 @@
 """What the person should hear of when a conversation starts."""
 
-from memidx.errors import MemidxError
+import os
+from contextlib import suppress
+
+from memidx.errors import MemidxError, WriteError
 from memidx.memory import Memory
 from memidx.rules.masking import mask
-from memidx.texts import t
+from memidx.store import files
+from memidx.store.conversations import changing_state
+from memidx.texts import language, t
 
 _NAMED = 3
+_LONG_JOURNAL_BYTES = 50_000
 
 
 def check(memory: Memory) -> str | None:
@@ -13,14 +19,38 @@ def check(memory: Memory) -> str | None:
     settings, timer, notes = memory.settings, memory.timer_state(), []
     if settings.verify_on_start:
         try:
-            if pending := len(memory.conflicts()):
-                notes.append(t("sessions.conflicts", count=pending))
-            if findings := memory.verify(index=False).findings:
-                some = [f"{x.id or x.path} {x.kind}" for x in findings[:_NAMED]]
-                some += ["…"] * (len(findings) > _NAMED)
-                notes.append(t("sessions.findings", count=len(findings), some=", ".join(some)))
+            notes += _remembered_notes(memory)
         except MemidxError as error:
             notes.append(str(error))
     if settings.timer_enabled and timer.consecutive_failures >= settings.timer_fail_alert_threshold:
         notes.append(t("upkeep.alert", count=timer.consecutive_failures, cause=timer.last_error or "?"))
     return mask("\n".join(f"memidx: {note}" for note in notes)).text or None
+
+
+def _remembered_notes(memory: Memory) -> list[str]:
+    """A long journal is replayed again only when one of the files has changed."""
+    folders = [memory._home.folder(root) for root in (memory.project, None)]
+    if all(
+        not os.path.exists(x.journal) or os.path.getsize(x.journal) < _LONG_JOURNAL_BYTES for x in folders
+    ):
+        return _notes(memory)
+    seen = [files.signature(path) for x in folders for path in (x.memory, x.archive, x.journal)]
+    seen += [language(), str(memory.settings.audit_enabled)]
+    name = f"start-up check of {memory.project}"
+    with suppress(WriteError), changing_state(memory._home, name) as state:
+        if state.checked == seen and files.UNSETTLED not in seen:
+            return list(state.notes)
+    notes = _notes(memory)
+    with suppress(WriteError), changing_state(memory._home, name) as state:
+        state.checked, state.notes = seen, notes
+    return notes
+
+
+def _notes(memory: Memory) -> list[str]:
+    notes = []
+    if pending := len(memory.conflicts()):
+        notes.append(t("sessions.conflicts", count=pending))
+    if findings := memory.verify(index=False).findings:
+        some = [f"{x.id or x.path} {x.kind}" for x in findings[:_NAMED]] + ["…"] * (len(findings) > _NAMED)
+        notes.append(t("sessions.findings", count=len(findings), some=", ".join(some)))
+    return notes

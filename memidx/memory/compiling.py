@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from memidx.rules.rendering import Masker
 
 _BATCH_TURNS = 40
-_BATCH_CHARS = 10_000
+_BATCH_BYTES = 8000  # hosts cut long output, and a turn that was cut off would still count as compiled
+_RELATED_BYTES = 4000
 _TURN_CHARS = 1500
-_RELATED = 3
+_RELATED = 2
+_RELATED_CHARS = 300
 
 
 class Compiled(NamedTuple):
@@ -74,11 +76,14 @@ class Compiling(Recalling, Searching):
         """Its turns, and what memory holds on it that no earlier subject has mentioned."""
         from memidx.rules.recall import turn_line
         from memidx.rules.rendering import fact_line
+        from memidx.rules.speech import shortened
 
         model, question = self.as_model(), " ".join(f"{x.user[:200]} {x.assistant[:200]}" for x in turns[:10])
         related = [fact_line(hit, masker) for hit in model.search(question, kind="fact", limit=_RELATED)]
         for page in model.search(question, kind="page", limit=_RELATED):
             related.append(t("sessions.related_page", title=masker(page.topic or "")))
+        has_room = len("".join(mentioned).encode()) < _RELATED_BYTES
+        related = [shortened(line, _RELATED_CHARS) for line in related if has_room]
         related = [line for line in related if line not in mentioned]
         mentioned.update(related)
         lines = [turn_line(turn, _TURN_CHARS, masker) for turn in turns]
@@ -86,8 +91,8 @@ class Compiling(Recalling, Searching):
 
 
 def _first_batch(turns: "list[Turn]") -> "list[Turn]":
-    room = _BATCH_CHARS
+    room = _BATCH_BYTES
     for count, turn in enumerate(turns[:_BATCH_TURNS]):
-        if (room := room - min(len(turn.text), _TURN_CHARS)) < 0:
+        if (room := room - len(turn.text[:_TURN_CHARS].encode())) < 0:
             return turns[:count]
     return turns[:_BATCH_TURNS]

@@ -11,6 +11,7 @@ from memidx.texts import t
 HOST_BYTES = 9000  # hosts cut what is longer, or swap it for a path
 _SHARES = 6  # no turn takes more than this part of the whole
 _LEAST_SHARE = 120
+_LABEL_CHARS = 45  # a line's time and speakers
 _MASKED_CHARS = 3 * PROMPT_CHARS  # far more than is shown: the older plugin kept prompts of any length
 
 
@@ -25,6 +26,7 @@ def turn_line(turn: Turn, most: int, masker: Masker) -> str:
 def render_recall(sessions: Sequence[Sequence[Turn]], most_chars: int, scan: bool) -> str:
     """Empty if no turn fits. Each session, newest first, is heard once before any is heard twice."""
     share = max(min(most_chars, HOST_BYTES // 3) // _SHARES, _LEAST_SHARE)
+    share = min(share, most_chars - len(framed("recall", [t("sessions.background")])) - _LABEL_CHARS)
     chosen: list[tuple[str, str]] = []
     text, places = "", 0
     for turn in (turn for turns in zip_longest(*sessions) for turn in turns if turn and turn.text):

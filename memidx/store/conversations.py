@@ -31,6 +31,8 @@ class State(SimpleNamespace):
     reminded: bool = False
     saves: str = ""  # what the memory looked like when `written` was last empty
     shown: Sequence[str] = ()  # the facts that came with earlier prompts
+    checked: Sequence[str] = ()  # the files as the last start-up check saw them
+    notes: Sequence[str] = ()  # and what it found
 
 
 def file_stem(session: str) -> str:

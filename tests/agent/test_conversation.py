@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from memidx.agent.conversation import Conversation
@@ -123,3 +125,14 @@ def test_forgetting_reaches_a_turn_that_is_under_way(talk, memory):
     blank_text(Home(), "The code is zeppelin.", "[gone]")
     talk.finished()
     assert said(memory) == [("Forget that [gone]", "")]
+
+
+def test_the_check_of_a_long_journal_follows_the_files(talk, memory, memory_file):
+    memory.save("indent", "Spaces.")
+    journal = memory_file.with_name("runs.jsonl")
+    write(journal, '{"at":"2020-01-01T00:00:00.000Z","op":"reject"}\n' * 2000 + read(journal))
+    time.sleep(0.05)
+    assert talk.check() is None
+    write(memory_file, read(memory_file).replace("Spaces", "Tabs"))
+    time.sleep(0.05)
+    assert "m001 changed" in talk.check() == talk.check()

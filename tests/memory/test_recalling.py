@@ -199,3 +199,18 @@ def test_the_older_plugins_digests_are_the_persons_to_search_and_stay_unchanged(
         memory.config_set("recallScope", "all")
         assert "[user] 那怎么改？ 不想动历史数据。 [assistant] 存储保持 UTC" in memory.recent()
     assert before == {x: x.read_bytes() for x in shortterm.iterdir()}
+
+
+def test_a_small_budget_still_recalls_the_last_turn(memory):
+    memory.config_set("maxChars", 250)
+    memory.capture("session", "zeppelin " * 100, "balloon " * 100)
+    assert "zeppelin" in memory.recent() and len(memory.recent()) <= 250
+
+
+def test_forgetting_a_fact_blanks_it_in_the_digests(memory, home):
+    saved = memory.save("door", "The door code is zeppelin.")
+    memory.capture("session", "Note that the door code is zeppelin", "Saved.")
+    assert found(memory, "zeppelin")
+    memory.forget(saved.id)
+    assert not any(b"zeppelin" in x.read_bytes() for x in home.rglob("*") if x.is_file())
+    assert "Note that" in memory.recent()
