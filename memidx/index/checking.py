@@ -7,13 +7,19 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from memidx.errors import ReadError
-from memidx.index import packs, words
+from memidx.index import packs
 from memidx.index.database import Database
 from memidx.index.facts import fact_rows
 from memidx.index.generations import Generations, is_damage
 from memidx.index.items import COLUMNS
+from memidx.index.tallies import lines_of
+from memidx.store import journal
 from memidx.store.folder import Folder
 from memidx.store.home import Home
+
+COMPARED_FEEDS = ("facts", "runs")
+_FACTS = f"""SELECT {COLUMNS} FROM items
+    WHERE file IN (SELECT id FROM files WHERE feed = 'facts' AND folder = ?)"""
 
 
 def damaged_file(generations: Generations) -> str | None:
@@ -29,20 +35,30 @@ def damaged_file(generations: Generations) -> str | None:
             if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 return path
             packs.check(connection)
-            words.check(connection)
+            # `quick_check` does not read FTS5's own blobs. This changes nothing, though it looks like a write.
+            connection.execute("INSERT INTO words (words) VALUES ('integrity-check')")
     except (sqlite3.Error, UnicodeError) as error:
         return path if is_damage(error) else None
     return None
 
 
-def differing(database: Database, home: Home, folders: Sequence[Folder]) -> list[Folder]:
-    """Those whose facts in the index are not the files'. An unreadable one is not the index's fault."""
-    query = f"""SELECT {COLUMNS} FROM items
-        WHERE file IN (SELECT id FROM files WHERE feed = 'facts' AND folder = ?)"""
+def differing(database: Database, home: Home, folders: Sequence[Folder]) -> list[str]:
+    """The files of which the index has another account. An unreadable one is not the index's fault."""
     found = []
     for folder in folders:
         with suppress(ReadError):
-            stored = database.connection.execute(query, (folder.project or "",))
-            if Counter(stored) != Counter(fact_rows(home, folder)):
-                found.append(folder)
+            facts = database.connection.execute(_FACTS, (folder.project or "",))
+            if Counter(facts) != Counter(fact_rows(home, folder)):
+                found.append(folder.memory)
+            if _journal_lines(database, folder) != sum(not line.isspace() for line in journal.lines(folder)):
+                found.append(folder.journal)
     return found
+
+
+def _journal_lines(database: Database, folder: Folder) -> int:
+    execute = database.connection.execute
+    known = execute(
+        "SELECT number, skipped FROM journals WHERE folder = ?", (folder.project or "",)
+    ).fetchone()
+    count = "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?"
+    return int(known[1] + execute(count, lines_of(known[0], 0)).fetchone()[0]) if known else 0

@@ -96,6 +96,21 @@ class Document:
             raise WriteError(t("store.unsafe_edit"))
         return edited
 
+    def put_back(self, source: str, section: str | None, line: int, place: int) -> "Document":
+        """A source text at its old line and `place` among the entries, else at the end of its section."""
+        wanted = _meanings([*self.items[:place], entry_in(source), *self.items[place:]])
+        beside = [x.end for x in self.items[:place][-1:]] + [x.start for x in self.items[place : place + 1]]
+        for at in (line, *beside) if 0 <= place <= len(self.items) else ():
+            head, tail = self.lines[:at], self.lines[at:]
+            if tail and tail[0].strip(" \t\r\n>-+*0123456789.)") == "<!":
+                del tail[0]  # the empty bullet that held its place
+            if head and head[-1][-1] not in "\r\n":
+                head[-1] += self._newline()
+            edited = self._with_lines([*head, source + self._newline(), *tail])
+            if _meanings(edited.items) == wanted and edited.items[place].section == section:
+                return edited
+        return self.add([source], section)
+
     def _end_of_section(self, title: str) -> tuple[int, bool]:
         """The line before which a new entry goes, and whether the section's heading is there."""
         start, end = None, len(self.lines) if self._unclosed is None else self._unclosed

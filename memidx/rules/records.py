@@ -47,6 +47,7 @@ class Record(NamedTuple):
     was_section: str | None = None
     was_line: int | None = None
     was_place: int | None = None  # how many entries stood above it in its file
+    pending: bool | None = None  # the entry is pending after the change
     archived: bool | None = None  # the change was made in ARCHIVE.md
     masked: bool | None = None  # the journal does not hold the exact text
     forgotten: bool | None = None
@@ -68,7 +69,7 @@ KEYS = tuple(map(_key, Record._fields))  # as the journal spells them
 _TYPES = (
     dict.fromkeys(KEYS, str)
     | dict.fromkeys(("bytes", "wasLine", "wasPlace", "top", "pos"), int)
-    | dict.fromkeys(("archived", "masked", "forgotten"), bool)
+    | dict.fromkeys(("pending", "archived", "masked", "forgotten"), bool)
 )
 _LISTS = ("with", "keep", "drop")
 
@@ -87,7 +88,9 @@ def parse_fields(line: bytes) -> dict[str, Any] | None:
         return None
     if type(found) is not dict or type(op := found.get("op")) is not str or op not in OPS:
         return None
-    fields = {key: value for key, value in found.items() if _TYPES.get(key, type(value)) is type(value)}
+    fields: dict[str, Any] = {
+        key: value for key, value in found.items() if _TYPES.get(key, type(value)) is type(value)
+    }
     if len(fields) < len(found):
         fields |= {key: ",".join(map(str, found[key])) for key in _LISTS if type(found.get(key)) is list}
     if "at" in fields and not re.fullmatch(_TIMESTAMP, fields["at"]):
@@ -163,6 +166,11 @@ class Forgotten:
             for text_hash in (record.hash, record.was_hash)
             for at, ids in self._by_hash.get(text_hash, ())
         )
+
+    def blank_record(self, record: Record) -> Record:
+        if (record.text or record.was or record.reason) and self.covers(record):
+            return record._replace(text=None, was=None, reason=None, forgotten=True)
+        return record
 
     def blank(self, fields: dict[str, Any]) -> dict[str, Any]:
         """The fields without the text that is covered; the same object if there is none."""

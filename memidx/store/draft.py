@@ -1,6 +1,7 @@
 """A change to one scope that is being worked out: the new texts, and the journal records that tell of it."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memidx.errors import AmbiguousError, NotFoundError
@@ -12,7 +13,7 @@ from memidx.store.settings import Settings
 from memidx.texts import t
 from memidx.types import Actor
 
-Record = dict[str, Any]
+Fields = dict[str, Any]
 
 
 class Draft:
@@ -23,7 +24,8 @@ class Draft:
     ) -> None:
         self.folder, self.settings, self.actor = folder, settings, actor
         self.memory, self.archive = memory, archive
-        self.records: list[Record] = []
+        self.records: list[Fields] = []
+        self.undoes: str | None = None  # the `txn` that these records take back
         ids = (name for x in (*memory.items, *archive.items) for name in (x.id, x.was_id, *x.conflict_with))
         self.top = max((top, *(n for n in map(id_number, filter(None, ids)) if n != NO_NUMBER)))
         if leftovers := unfinished_moves(memory, archive):
@@ -32,6 +34,23 @@ class Draft:
     def new_id(self) -> str:
         self.top += 1
         return format_id(self.top)
+
+    def document(self, archived: bool) -> Document:
+        return self.archive if archived else self.memory
+
+    def replace(self, changes: Mapping[Item, Item | str | None], archived: bool = False) -> None:
+        """See `Document.replace`."""
+        if changes and archived:
+            self.archive = self.archive.replace(changes)
+        elif changes:
+            self.memory = self.memory.replace(changes)
+
+    def put_back(self, source: str, section: str | None, line: int, place: int, archived: bool) -> None:
+        """See `Document.put_back`."""
+        if archived:
+            self.archive = _started(self.archive, "archive").put_back(source, section, line, place)
+        else:
+            self.memory = _started(self.memory, self.folder.scope).put_back(source, section, line, place)
 
     def add(self, new: Sequence[Item | str], section: str | None, archived: bool = False) -> None:
         """Adds entries to a section, starting the file if there is none."""
@@ -56,7 +75,7 @@ class Draft:
 
     def log(self, op: str, new: Item | None = None, old: Item | None = None, /, **fields: Any) -> None:
         """Records one entry's change. Call it while `old` is still in its document."""
-        record: Record = {"op": op}
+        record: Fields = {"op": op}
         if subject := new or old:
             record |= {
                 "id": subject.id,
@@ -66,10 +85,17 @@ class Draft:
                 "area": subject.area,
             }
         if new:
-            record["text"] = format_item(new)
+            record |= {"text": format_item(new), "pending": new.pending or None}
         if old:
-            document = self.archive if op == "restore" or fields.get("archived") else self.memory
-            record |= {"was": document.source(old), "wasHash": fact_hash(old.topic, old.content)}
+            document = self.document(op == "restore" or bool(fields.get("archived")))
+            record |= {
+                "was": document.source(old),
+                "wasHash": fact_hash(old.topic, old.content),
+                "wasLine": old.start + 1,
+                "wasPlace": bisect_left(document.items, old.start, key=lambda item: item.start),
+            }
+            if new and new.id != old.id:
+                record["wasId"] = old.id
             if new and new.section != old.section:
                 record["wasSection"] = old.section or ""
         self.records.append(record | fields)
@@ -77,23 +103,23 @@ class Draft:
     def renumber_duplicates(self) -> None:
         """Gives the later of two entries with one id a new id, and keeps conflicts pointing at it."""
         seen: dict[str, Item] = {}
-        changes: dict[Item, Item] = {}
-        moved: dict[tuple[str, str], str] = {}
-        for item in self.memory.items:
-            if item.id and (first := seen.setdefault(item.id, item)) is not item:
-                new_id = self.new_id()
-                changes[item] = item._replace(id=new_id, was_id=item.id)
-                if topic_key(item.topic) != topic_key(first.topic):
-                    moved[item.id, topic_key(item.topic)] = new_id
-        if not changes:
-            return
-        for item in self.memory.items:
-            others = tuple(moved.get((other, topic_key(item.topic)), other) for other in item.conflict_with)
-            if others != item.conflict_with:
-                changes[item] = changes.get(item, item)._replace(conflict_with=others)
-        for old, new in changes.items():
-            self.log("renumber", new, old, wasId=old.id)
-        self.memory = self.memory.replace(changes)
+        for archived in (False, True):
+            items = self.document(archived).items
+            changes: dict[Item, Item] = {}
+            moved: dict[tuple[str, str], str] = {}
+            for item in items:
+                if item.id and (first := seen.setdefault(item.id, item)) is not item:
+                    new_id = self.new_id()
+                    changes[item] = item._replace(id=new_id, was_id=item.id)
+                    if topic_key(item.topic) != topic_key(first.topic):
+                        moved[item.id, topic_key(item.topic)] = new_id
+            for item in items if moved else ():
+                others = tuple(moved.get((x, topic_key(item.topic)), x) for x in item.conflict_with)
+                if others != item.conflict_with:
+                    changes[item] = changes.get(item, item)._replace(conflict_with=others)
+            for old, new in changes.items():
+                self.log("renumber", new, old, archived=archived or None)
+            self.replace(changes, archived)
 
 
 def _started(document: Document, kind: str) -> Document:

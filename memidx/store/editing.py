@@ -43,10 +43,7 @@ def edit(draft: Draft, old: Item, fields: dict[str, str | None]) -> Result:
 
 def delete(draft: Draft, item: Item, archived: bool, reason: str | None) -> Result:
     draft.log("delete", None, item, reason=reason, archived=archived or None)
-    if archived:
-        draft.archive = draft.archive.replace({item: None})
-    else:
-        draft.memory = draft.memory.replace({item: None})
+    draft.replace({item: None}, archived)
     return Result("deleted", item.id, t("facts.deleted", id=item.handle, content=item.content))
 
 

@@ -96,7 +96,7 @@ def temporary_name(path: str) -> str:
     return os.path.join(folder, f".{name}.tmp")
 
 
-def write_text(path: str, text: str, private: bool = True, replacing: str | None = None) -> None:
+def write_text(path: str, text: str | bytes, private: bool = True, replacing: str | None = None) -> None:
     """Replaces the file whole or not at all, keeping its mode and links to it. Hold its folder's lock.
 
     Raises ChangedError if `replacing` is given and is no longer the file's text; else WriteError.
@@ -105,7 +105,7 @@ def write_text(path: str, text: str, private: bool = True, replacing: str | None
     make_folder(os.path.dirname(real), private)
     with writing(path):
         try:
-            _write_temporary(temporary, text.encode(), real, private)
+            _write_temporary(temporary, text.encode() if isinstance(text, str) else text, real, private)
             if replacing is not None and (read_text(real) or "") != replacing:
                 raise ChangedError(t("store.changed_meanwhile", path=path))
             _rename(temporary, real)

@@ -1,55 +1,97 @@
-"""Appending to `runs.jsonl`, at a cost that does not grow with it."""
+"""`runs.jsonl`: appending at a cost that does not grow with it, reading it, and blanking forgotten text."""
 
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NamedTuple
 
 from memidx.errors import ReadError
+from memidx.rules.records import Forgotten, Record, parse_fields, parse_record
+from memidx.rules.records import timestamp as timestamp
+from memidx.rules.replay import in_order
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.texts import t
 
-_CLOSING_FIELDS = rb'"top":(\d{1,12}),"pos":(\d+)\}\r?\n\Z'
+_CLOSING_FIELDS = rb'"top":(\d{1,12}),"pos":(\d{1,15})\}\r?\n'
 _USED_IDS = rb'"(?:id|wasId)"\s*:\s*"m(\d{1,11})"|"top"\s*:\s*(\d{1,11})'
 
 
-def timestamp(moment: datetime | None = None) -> str:
-    """UTC, as `2026-10-01T08:30:00.000Z`."""
-    utc = (moment or datetime.now(UTC)).astimezone(UTC)
-    return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+class Survey(NamedTuple):
+    """What a writer must know of the journal."""
+
+    top: int = 0  # the number of the highest id that it has seen
+    disturbed: bool = False  # something other than memidx has changed it since the last write
+    merged: bool = False  # and it tells of more than one branch, or of something forgotten
 
 
-def highest_id(folder: Folder) -> int:
-    """The number of the highest id that the journal has seen. Raises ReadError."""
-    try:
-        with open(folder.guard(folder.journal), "rb") as journal:
-            top = _trusted_top(journal)
-            if top is None:
-                journal.seek(0)
-                blocks = iter(lambda: b"".join(journal.readlines(1 << 20)), b"")
-                top = max(
-                    (int(a or b) for block in blocks for a, b in re.findall(_USED_IDS, block)), default=0
-                )
-            return top
-    except FileNotFoundError:
-        return 0
-    except OSError as error:
-        raise ReadError(t("store.unreadable", path=folder.journal, cause=error.strerror)) from error
+class Journal(NamedTuple):
+    records: list[Record]  # in the order of replay, each once, without forgotten text
+    skipped: int  # lines that are torn or foreign
+    forgotten: Forgotten
+
+
+def survey(folder: Folder) -> Survey:
+    """Reads only the last record, unless the journal was disturbed. Raises ReadError."""
+    with _reading(folder) as journal:
+        top = _trusted_top(journal) if journal else 0
+        if journal is None or top is not None:
+            return Survey(top or 0)
+        journal.seek(0)
+        top, position, merged = 0, -1, False
+        while block := b"".join(journal.readlines(1 << 20)):
+            top = max(top, highest_id_in(block))
+            merged = merged or b'"forget"' in block
+            for _, written_at in re.findall(_CLOSING_FIELDS, block):
+                merged, position = merged or int(written_at) <= position, int(written_at)
+        return Survey(top, True, merged)
+
+
+def highest_id_in(lines: bytes) -> int:
+    return max((int(a or b) for a, b in re.findall(_USED_IDS, lines)), default=0)
 
 
 def _trusted_top(journal: BinaryIO) -> int | None:
     """The last record's `top`, if it still lies where it was written: a merge or an edit moves it."""
     size = journal.seek(0, os.SEEK_END)
     journal.seek(max(0, size - 64))
-    closing = re.search(_CLOSING_FIELDS, journal.read())
+    closing = re.search(_CLOSING_FIELDS + rb"\Z", journal.read())
     if closing is None or (start := int(closing[2])) >= size:
         return None
     journal.seek(max(0, start - 1))
     starts_a_line = start == 0 or journal.read(1) == b"\n"
     return int(closing[1]) if starts_a_line and len(journal.readline()) == size - start else None
+
+
+def read(folder: Folder) -> Journal:
+    """Raises ReadError."""
+    parsed = [parse_record(line) for line in lines(folder) if not line.isspace()]
+    records = [record for record in parsed if record]
+    skipped, forgotten = len(parsed) - len(records), Forgotten(records)
+    # A merge or a cherry-pick can bring in a record that is already there.
+    once = dict.fromkeys(map(forgotten.blank_record, records) if forgotten else records)
+    return Journal(in_order(once), skipped, forgotten)
+
+
+def lines(folder: Folder) -> Iterator[bytes]:
+    """With their ends; none if there is no journal. Raises ReadError."""
+    with _reading(folder) as journal:
+        yield from journal or ()
+
+
+@contextmanager
+def _reading(folder: Folder) -> Iterator[BinaryIO | None]:
+    path = folder.guard(folder.journal)
+    if not os.path.exists(path):
+        yield None
+        return
+    try:
+        with open(path, "rb") as journal:
+            yield journal
+    except OSError as error:
+        raise ReadError(t("store.unreadable", path=path, cause=error.strerror)) from error
 
 
 def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> None:
@@ -61,7 +103,27 @@ def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> No
         journal.seek(max(0, size - 1))
         data = bytearray(b"\n" if journal.read(1) not in (b"", b"\n") else b"")  # seals a torn last line
         for record in records:
-            fields = {key: value for key, value in record.items() if value is not None}
-            fields |= {"top": top, "pos": size + len(data)}
-            data += json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+            data += _line({**record, "top": top, "pos": size + len(data)})
         journal.write(data)
+
+
+def rewrite(folder: Folder, edit: Callable[[bytes], bytes]) -> bool:
+    """Passes each line through `edit`; False if none changed. Hold the lock. Raises MemidxError."""
+    edited, changed = [], False
+    for line in lines(folder):
+        edited.append(edit(line))
+        changed = changed or edited[-1] != line
+    if changed:
+        files.write_text(folder.journal, b"".join(edited), folder.private)
+    return changed
+
+
+def blanked(line: bytes, blank: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
+    """The line with its fields passed through `blank`, which returns its argument to leave it alone."""
+    fields = parse_fields(line)
+    return line if fields is None or (kept := blank(fields)) is fields else _line(kept)
+
+
+def _line(record: Mapping[str, Any]) -> bytes:
+    fields = {key: value for key, value in record.items() if value is not None}
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"

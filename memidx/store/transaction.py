@@ -2,18 +2,23 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from memidx import limits
 from memidx.errors import ChangedError, MemidxError, UnmergedError
 from memidx.rules.document import Document
 from memidx.rules.masking import mask_secrets
+from memidx.rules.records import timestamp
 from memidx.store import files, journal
 from memidx.store.conflicts_file import refresh_conflicts_file
-from memidx.store.draft import Draft, Record
+from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.texts import t
 from memidx.types import Actor, Result
+
+Plan = Callable[[Draft], Result]
 
 _ATTEMPTS = 10
 _FREE_TEXT = ("text", "was", "topic", "section", "wasSection", "area", "reason")
@@ -23,7 +28,7 @@ def change(
     home: Home,
     folder: Folder,
     actor: Actor,
-    plan: Callable[[Draft], Result],
+    plan: Plan,
     *,
     budgeted: bool = True,
     mending: bool = False,
@@ -34,35 +39,61 @@ def change(
     """
     with folder.locked():
         folder.keep_litter_out_of_git()
-        attempts_left = _ATTEMPTS
-        while True:
-            memory, archive = home.document(folder), home.document(folder, archived=True)
-            for document, path in ((memory, folder.memory), (archive, folder.archive)):
-                if document.unmerged and not mending:
-                    raise UnmergedError(t("store.unmerged", path=path))
-            draft = Draft(folder, home.settings(), actor, memory, archive, _highest_id(folder))
-            tidied = draft.archive
-            result = plan(draft)
-            if budgeted and draft.memory.size > max(memory.size, budget := home.budget(folder)):
-                result = _reject_oversize(draft, memory, budget)
-                draft.memory, draft.archive = memory, tidied
-            if draft.memory is memory and draft.archive is tidied:
-                break
-            draft.renumber_duplicates()
-            try:
+        try:
+            survey = journal.survey(folder)
+        except MemidxError:  # the journal never blocks a save; appending will fail too, and say so
+            survey = journal.Survey()
+        note = _after_a_merge(home, folder, actor, survey) if survey.disturbed else ""
+        draft, result = _store(
+            home, folder, actor, survey.top, partial(_admitted, home, plan, budgeted), mending
+        )
+        return _finish(home, draft, result, note)
+
+
+def _after_a_merge(home: Home, folder: Folder, actor: Actor, survey: journal.Survey) -> str:
+    """An operation of its own, which `undo` passes over. Returns what there is to tell."""
+    from memidx.store.mending import blank_forgotten, settle_merge
+
+    with suppress(MemidxError):  # the change itself meets the same fault, and reports it
+        memory = home.document(folder)
+        if survey.merged and (memory.unmerged or not home.settings().audit_enabled):
+            blank_forgotten(folder, journal.read(folder).forgotten)
+        elif home.settings().audit_enabled and (survey.merged or any(x.was_id for x in memory.items)):
+            return _finish(home, *_store(home, folder, actor, survey.top, settle_merge, False)).message
+    return ""
+
+
+def _store(
+    home: Home, folder: Folder, actor: Actor, top: int, plan: Plan, mending: bool
+) -> tuple[Draft, Result]:
+    attempts_left = _ATTEMPTS
+    while True:
+        memory, archive = home.document(folder), home.document(folder, archived=True)
+        for document, path in ((memory, folder.memory), (archive, folder.archive)):
+            if document.unmerged and not mending:
+                raise UnmergedError(t("store.unmerged", path=path))
+        draft = Draft(folder, home.settings(), actor, memory, archive, top)
+        tidied = draft.archive
+        result = plan(draft)
+        try:
+            if draft.memory is not memory or draft.archive is not tidied:
                 _write(home, draft, memory, archive)
-                break
-            except ChangedError:  # an editor, which takes no lock, got in between
-                if not (attempts_left := attempts_left - 1):
-                    raise
-        return _finish(home, draft, result)
+            return draft, result
+        except ChangedError:  # an editor, which takes no lock, got in between
+            if not (attempts_left := attempts_left - 1):
+                raise
 
 
-def _highest_id(folder: Folder) -> int:
-    try:
-        return journal.highest_id(folder)
-    except MemidxError:  # the journal never blocks a save; appending will fail too, and say so
-        return 0
+def _admitted(home: Home, plan: Plan, budgeted: bool, draft: Draft) -> Result:
+    """Holds the plan to the budget, and gives duplicate ids new ones if it writes at all."""
+    memory, archive = draft.memory, draft.archive
+    result = plan(draft)
+    if budgeted and draft.memory.size > max(memory.size, budget := home.budget(draft.folder)):
+        result = _reject_oversize(draft, memory, budget)
+        draft.memory, draft.archive = memory, archive
+    if draft.memory is not memory or draft.archive is not archive:
+        draft.renumber_duplicates()
+    return result
 
 
 def _reject_oversize(draft: Draft, memory: Document, budget: int) -> Result:
@@ -89,33 +120,38 @@ def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> Non
             files.remove(files.temporary_name(folder.guard(path)))
 
 
-def _finish(home: Home, draft: Draft, result: Result) -> Result:
+def _finish(home: Home, draft: Draft, result: Result, note: str = "") -> Result:
     """The facts are stored by now, so whatever fails here is only reported."""
-    notes = []
+    notes = [note]
     try:
         if draft.records and draft.settings.audit_enabled:
-            journal.append(draft.folder, _stamped(home, draft), draft.top)
+            draft.records = _stamped(home, draft)
+            journal.append(draft.folder, draft.records, draft.top)
     except MemidxError as error:
         notes.append(t("store.journal_failed", cause=error))
     try:
         refresh_conflicts_file(draft.folder, draft.memory)
     except MemidxError as error:
         notes.append(str(error))
-    return result._replace(message=" ".join([result.message, *notes]))
+    return result._replace(message=" ".join(filter(None, [result.message, *notes])))
 
 
-def _stamped(home: Home, draft: Draft) -> list[Record]:
-    at, txn = journal.timestamp(), os.urandom(6).hex()
+def _stamped(home: Home, draft: Draft) -> list[Fields]:
+    at, txn = timestamp(), os.urandom(6).hex()
     common = {
         "scope": draft.folder.scope,
         "bytes": draft.memory.size,
         "by": draft.actor.by,
         "session": draft.actor.session,
+        "undoes": draft.undoes,
         "txn": txn,
         "origin": home.origin,
     }
-    records: list[Record] = [{"at": at} | record | common for record in draft.records]
+    records: list[Fields] = [{"at": at} | record | common for record in draft.records]
     if draft.settings.sensitive_scan:
         for record in records:
-            record |= {key: mask_secrets(record[key]) for key in _FREE_TEXT if record.get(key)}
+            masked = {key: mask_secrets(record[key]) for key in _FREE_TEXT if record.get(key)}
+            if any(masked[key] != record[key] for key in masked if key != "reason"):
+                record["masked"] = True
+            record |= masked
     return records

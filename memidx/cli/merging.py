@@ -1,0 +1,26 @@
+"""`merge`, and the `merge-driver` that git runs."""
+
+import click
+
+from memidx.cli.common import with_memory
+from memidx.cli.output import Output, complain
+from memidx.memory import Memory
+from memidx.texts import t
+
+
+@click.command(help=t("merge.help"))
+@with_memory
+def merge(memory: Memory, output: Output) -> None:
+    output.result(memory.merge())
+
+
+@click.command("merge-driver", help=t("merge.driver_help"), hidden=True)
+@click.argument("base")
+@click.argument("ours")
+@click.argument("theirs")
+@click.argument("path")
+def merge_driver(base: str, ours: str, theirs: str, path: str) -> None:
+    from memidx.store.merging import drive
+
+    for note in drive(base, ours, theirs, path):
+        complain(t("merge.note", path=path, note=note))

@@ -1,0 +1,74 @@
+"""`memidx install git`: the merge driver, for one repository.
+
+The attributes are committed and name no machine. The command is in the clone's own configuration.
+"""
+
+import os
+import re
+import shlex
+from functools import partial
+
+from memidx.errors import ProjectError
+from memidx.hosts.install.parts import MEMIDX, Edit, Installer, Probe, Target
+from memidx.store.branches import git
+from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME
+from memidx.store.home import Home
+from memidx.texts import t
+
+_SECTION = r'(?m)^\[merge "memidx"\][^\n]*\n?(?:[ \t]*\w[^\n]*\n?)*'
+# If memidx is gone or declines, git's own merge marks the conflicts; otherwise their side would be missing.
+_ARGUMENTS = "merge-driver %O %A %B %P || git merge-file -L ours -L base -L theirs %A %O %B"
+
+
+def _edits(target: Target) -> list[Edit]:
+    """Raises ProjectError outside a repository."""
+    root = target.project or "."
+    config = git(root, "rev-parse", "--git-path", "config")
+    if config is None:
+        raise ProjectError(t("merge.no_repository", path=root))
+    folder = Home(target.home).folder(root)
+    drivers = {folder.file_name: "memidx", ARCHIVE_NAME: "memidx", JOURNAL_NAME: "union"}
+    rules = [f"{_pattern(name)} merge={driver}" for name, driver in drivers.items()]
+    attributes = folder.guard(folder.path(".gitattributes"))
+    config_path = os.path.normpath(os.path.join(root, os.fsdecode(config).rstrip("\r\n")))
+    return [
+        Edit(config_path, _with_driver, lambda text: re.sub(_SECTION, "", text), _probes),
+        Edit(attributes, partial(_with_rules, rules), partial(_without_rules, rules)),
+    ]
+
+
+def _pattern(name: str) -> str:
+    return "/" + re.sub(r"[*?\[\\]", r"\\\g<0>", name).replace(" ", "[[:space:]]")
+
+
+def _with_driver(config: str) -> str:
+    program = shlex.join([MEMIDX[0].replace(os.sep, "/"), *MEMIDX[1:]]).replace("%", "%%")
+    command = re.sub(r'["\\]', r"\\\g<0>", f"{program} {_ARGUMENTS}")
+    section = f'[merge "memidx"]\n\tname = memidx\n\tdriver = "{command}"\n'
+    if re.search(_SECTION, config):
+        return re.sub(_SECTION, lambda _: section, config)
+    return _ended(config, "\n") + section
+
+
+def _probes(config: str) -> list[Probe]:
+    commands = re.findall(r'(?m)^\tdriver = "(.*) merge-driver %O', config)
+    programs = (re.sub(r"\\(.)", r"\1", command).replace("%%", "%") for command in commands)
+    return [Probe([*shlex.split(program), "--version"], "memidx") for program in programs]
+
+
+def _with_rules(rules: list[str], attributes: str) -> str:
+    newline = "\r\n" if "\r\n" in attributes else "\n"
+    present = {line.strip() for line in attributes.lstrip("\ufeff").splitlines()}
+    absent = "".join(rule + newline for rule in rules if rule not in present)
+    return _ended(attributes, newline) + absent if absent else attributes
+
+
+def _without_rules(rules: list[str], attributes: str) -> str:
+    return "".join(line for line in attributes.splitlines(keepends=True) if line.strip() not in rules)
+
+
+def _ended(text: str, newline: str) -> str:
+    return text + newline if text and not text.endswith("\n") else text
+
+
+INSTALLER = Installer(_edits, levels=("project",), notes=lambda _: [t("merge.installed")])

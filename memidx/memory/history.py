@@ -1,0 +1,150 @@
+"""What changed, and the ways back."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from memidx.errors import AmbiguousError, ChangedError, InputError, NotFoundError
+from memidx.memory.base import choice
+from memidx.memory.changing import Changing
+from memidx.store.folder import Folder
+from memidx.texts import t
+from memidx.types import ReadScope, Result, Scope
+
+if TYPE_CHECKING:
+    from memidx.rules.history import Change, Subject
+    from memidx.rules.records import Record
+    from memidx.store.draft import Draft
+
+
+class Undone(NamedTuple):
+    """`action` is `undone`, or `rejected` with the reason in `message`. `changes` are the undo's own."""
+
+    action: str
+    id: str | None
+    message: str
+    changes: "tuple[Change, ...]" = ()
+
+
+class History(Changing):
+    """These are a person's: under `as_model` each raises InputError."""
+
+    def history(
+        self, id: str | None = None, scope: ReadScope = "both", limit: int | None = None
+    ) -> "list[Change]":
+        """The journal's records, or one entry's under all its ids, newest first. Deleted entries count.
+
+        Raises NotFoundError, ReadError, and AmbiguousError if both this project and the user have the id.
+        """
+        from memidx.rules.history import to_change
+        from memidx.store import journal
+
+        self._for_a_person("history")
+        if limit is not None and limit < 1:
+            raise InputError(t("facts.bad_limit", value=limit))
+        if id is None:
+            found = {folder: journal.read(folder).records for folder in self._folders(scope)}
+        else:
+            named = self._subjects(id, scope)
+            found = {x: list(dict.fromkeys(r for one in named[x] for r in one.records)) for x in named}
+        timeline = _newest_first(found)[:limit]
+        return [to_change(record, folder.project) for folder, record in timeline]
+
+    def undo(self, scope: Scope | None = None, *, txn: str | None = None, redo: bool = False) -> Undone:
+        """Takes back this installation's last operation; called again, the one before.
+
+        `txn` names one operation instead, and `redo` takes back the last undo.
+        """
+        from memidx.rules.history import to_change
+        from memidx.rules.records import to_record
+        from memidx.rules.undoing import next_to_redo, next_to_undo, operations
+        from memidx.store import journal
+        from memidx.store.undoing import undo
+
+        self._for_a_person("undo")
+        if not self.settings.audit_enabled:
+            return Undone("rejected", None, t("history.no_journal"))
+        timeline = _newest_first({x: journal.read(x).records for x in self._folders(_either(scope))})
+        done = operations((x for _, x in reversed(timeline)), self._home.origin if timeline else None)
+        target = txn or (next_to_redo(done) if redo else next_to_undo(done))
+        if target not in done:
+            return Undone(
+                "rejected",
+                None,
+                t(f"history.{'not_ours' if txn else 'no_redo' if redo else 'no_undo'}", txn=txn),
+            )
+        folder = next(folder for folder, record in timeline if record is done[target][0])
+        drafts = []
+
+        def plan(draft: "Draft") -> Result:
+            drafts.append(draft)
+            return undo(self._home, draft, target)
+
+        try:
+            result = self._change(folder, plan, budgeted=False)
+        except ChangedError as error:
+            return Undone("rejected", None, t("history.cannot_undo", cause=error))
+        changes = tuple(to_change(to_record(fields), folder.project) for fields in drafts[-1].records)
+        names = ", ".join(dict.fromkeys(f"{x.op} {x.id or x.topic or ''}".strip() for x in done[target][:5]))
+        told = t("history.undone", what=names + " …" * (len(done[target]) > 5), scope=folder.scope)
+        return Undone(result.action, result.id, f"{told} {result.message.strip()}".strip(), changes)
+
+    def forget(self, id: str, *, scope: Scope | None = None) -> Result:
+        """Deletes an entry for good, and wipes each text that it has had from journal, digests and index.
+
+        It may have been deleted already. Raises NotFoundError, AmbiguousError, ReadError, WriteError.
+        """
+        from memidx.store.digests import blank_text
+        from memidx.store.forgetting import forget, still_mentioned
+
+        self._for_a_person("forget")
+        (folder,) = self._subjects(id, _either(scope))
+        texts: set[str] = set()
+        try:
+            result = self._change(folder, lambda draft: forget(draft, id, texts), budgeted=False)
+            for text in sorted(texts, key=len, reverse=True):
+                blank_text(self._home, text, t("history.blank"))
+        finally:
+            self._index.discard()
+        elsewhere = still_mentioned(self._home, self._folders("both"), texts)
+        notes = [t("history.still_in", paths=", ".join(elsewhere))] if elsewhere else []
+        return result._replace(message=" ".join([result.message, *notes]))
+
+    def words_of(self, id: str, *, scope: Scope | None = None) -> str:
+        """The last known words of the entry that `forget` would take, to show first. Raises as it does."""
+        self._for_a_person("history")
+        ((subject, *_),) = self._subjects(id, _either(scope)).values()
+        return subject.label
+
+    def _subjects(self, handle: str, scope: ReadScope) -> "dict[Folder, list[Subject]]":
+        from memidx.rules.history import subjects
+        from memidx.store import journal
+
+        folders, document = self._folders(scope), self._home.document
+        found = {
+            x: subjects(handle, journal.read(x).records, document(x), document(x, True)) for x in folders
+        }
+        found = {folder: named for folder, named in found.items() if named}
+        if not found:
+            paths = ", ".join(folder.directory for folder in folders[:2])
+            raise NotFoundError(t("facts.not_found", id=handle, path=paths))
+        if len(found) > 1 and scope != "all":
+            places = "\n".join(f"  {folder.scope}: {named[0].label}" for folder, named in found.items())
+            raise AmbiguousError(t("facts.ambiguous", id=handle, places=places))
+        return found
+
+    def _for_a_person(self, command: str) -> None:
+        if self.actor.is_model:
+            raise InputError(t("history.not_for_models", command=command))
+
+
+def _either(scope: Scope | None) -> ReadScope:
+    if scope is not None:
+        choice("scope", scope, Scope)
+    return scope or "both"
+
+
+def _newest_first(journals: "dict[Folder, list[Record]]") -> "list[tuple[Folder, Record]]":
+    """Each journal keeps its own order, which a wrong clock does not upset."""
+    from heapq import merge
+
+    each = ([(folder, record) for record in reversed(records)] for folder, records in journals.items())
+    return list(merge(*each, key=lambda pair: pair[1].at or "", reverse=True))

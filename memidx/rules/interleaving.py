@@ -1,0 +1,88 @@
+"""A three-way merge of a file's lines that never stops at a conflict: what either side added is kept."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+
+Token = str | int  # a line without its end, or the number of an entry
+
+
+def interleave(base: Sequence[Token], ours: Sequence[Token], theirs: Sequence[Token]) -> list[Token]:
+    (our_gone, our_new), (their_gone, their_new) = _edits(base, ours), _edits(base, theirs)
+    merged: list[Token] = []
+    for position in range(len(base) + 1):
+        merged += _both(our_new.get(position, []), their_new.get(position, []))
+        if position < len(base) and position not in our_gone and position not in their_gone:
+            merged.append(base[position])
+    return merged
+
+
+def _edits(base: Sequence[Token], side: Sequence[Token]) -> tuple[set[int], dict[int, list[Token]]]:
+    """The positions that a side removed, and what it put before each position."""
+    gone: set[int] = set()
+    new: dict[int, list[Token]] = {}
+    matcher = SequenceMatcher(lambda token: token == "", base, side)
+    for tag, start, end, side_start, side_end in matcher.get_opcodes():
+        if tag != "equal":
+            gone.update(range(start, end))
+            new[start] = list(side[side_start:side_end])
+    return gone, new
+
+
+def _both(ours: list[Token], theirs: list[Token]) -> list[Token]:
+    """Two additions at one place. A section that both began is written once."""
+    if not ours or not theirs or ours == theirs:
+        return ours or theirs
+    sections = _sections(ours)
+    for heading, body in _sections(theirs).items():
+        sections[heading] = _joined(sections.get(heading, []), body)
+    merged: list[Token] = []
+    for heading, body in sections.items():
+        if heading:
+            merged += [""] * (merged[-1:] not in ([], [""])) + [heading[0]]
+        merged += body
+    return merged
+
+
+def _sections(tokens: list[Token]) -> dict[tuple[str, int] | None, list[Token]]:
+    """What stands under each heading, and under None what comes before the first."""
+    body: list[Token] = []
+    sections: dict[tuple[str, int] | None, list[Token]] = {None: body}
+    seen: dict[str, int] = {}
+    fenced = False
+    for token in tokens:
+        if isinstance(token, str) and token.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+        if isinstance(token, str) and token.startswith(("# ", "## ")) and not fenced:
+            seen[token] = seen.get(token, 0) + 1
+            body = sections[token, seen[token]] = []
+        else:
+            body.append(token)
+    return sections
+
+
+def _joined(ours: list[Token], theirs: list[Token]) -> list[Token]:
+    """Ours, then those entries and whole passages of theirs that are new."""
+    if not _trimmed(ours):
+        return theirs if _trimmed(theirs) else ours or theirs
+    start = next(index for index, token in enumerate(ours) if token != "")
+    merged = ours[: start + len(_trimmed(ours))]
+    blanks_after, known = ours[len(merged) :], set(_passages(ours))
+    for passage in _passages(theirs):
+        if passage not in known:
+            two_entries = isinstance(merged[-1], int) and isinstance(passage[0], int)
+            merged += [*[""] * (not two_entries), *passage]
+    return merged + (blanks_after or [""] * (theirs[-1:] == [""] or isinstance(merged[-1], str)))
+
+
+def _passages(tokens: list[Token]) -> list[tuple[Token, ...]]:
+    found: list[tuple[Token, ...]] = []
+    for is_entry, run in groupby(tokens, lambda token: isinstance(token, int)):
+        lines = _trimmed(list(run))
+        found += [(token,) for token in lines] if is_entry else [tuple(lines)]
+    return list(filter(None, found))
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    filled = [index for index, token in enumerate(tokens) if token != ""]
+    return tokens[filled[0] : filled[-1] + 1] if filled else []

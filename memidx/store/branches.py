@@ -1,0 +1,43 @@
+"""What git knows of a memory folder's files on other branches. Where git fails, it knows nothing."""
+
+import os
+import subprocess
+from collections.abc import Iterable
+
+_RECENT_BRANCHES = 50
+
+
+def git(directory: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    """Its output, or None if it failed or is not installed."""
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=directory, input=stdin, capture_output=True, timeout=60
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return None if done.returncode else done.stdout
+
+
+def common_ancestor(path: str) -> str | None:
+    """The file's text in the base of the merge that git has stopped in."""
+    found = git(os.path.dirname(path), "cat-file", "blob", f":1:./{os.path.basename(path)}")
+    return None if found is None else found.decode(errors="replace")
+
+
+def being_merged() -> list[str]:
+    """The commits that `git merge` names to a merge driver."""
+    return [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
+
+
+def recent_branches(directory: str) -> list[str]:
+    """A rebase or a cherry-pick does not say where its commit comes from, but it is one of these."""
+    options = ("--sort=-committerdate", f"--count={_RECENT_BRANCHES}", "--format=%(objectname)")
+    return (git(directory, "for-each-ref", *options, "refs/heads", "refs/remotes") or b"").decode().split()
+
+
+def versions(top: str, commits: Iterable[str], paths: Iterable[str]) -> bytes:
+    """Each distinct version of these files, one after another. `paths` start at the top level."""
+    names = "".join(f"{commit}:{path}\n" for path in paths for commit in commits)
+    found = git(top, "cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=os.fsencode(names)) or b""
+    blobs = {line.split()[0] for line in found.splitlines() if line.endswith(b" blob")}
+    return git(top, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob in blobs)) or b""
