@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from memidx.errors import MemidxError as MemidxError
     from memidx.errors import MemidxWarning as MemidxWarning
     from memidx.memory import Memory as Memory
+    from memidx.rules.digests import Turn as Turn
     from memidx.rules.page import Page as Page
     from memidx.rules.transfer.pieces import Imported as Imported
     from memidx.types import Actor as Actor
@@ -23,6 +24,7 @@ _HOMES = {
     "MemidxError": "errors",
     "MemidxWarning": "errors",
     "Page": "rules.page",
+    "Turn": "rules.digests",
     "Imported": "rules.transfer.pieces",
     "Actor": "types",
     "Conflict": "types",
