@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from memidx.errors import MemidxError as MemidxError
     from memidx.errors import MemidxWarning as MemidxWarning
+    from memidx.index.timeline import Run as Run
+    from memidx.index.usage import Usage as Usage
     from memidx.memory import Memory as Memory
     from memidx.rules.digests import Turn as Turn
     from memidx.rules.page import Page as Page
@@ -26,6 +28,8 @@ _HOMES = {
     "Page": "rules.page",
     "Turn": "rules.digests",
     "Imported": "rules.transfer.pieces",
+    "Run": "index.timeline",
+    "Usage": "index.usage",
     "Actor": "types",
     "Conflict": "types",
     "Entry": "types",

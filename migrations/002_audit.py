@@ -41,7 +41,7 @@ def create_tables(db: Database) -> None:
         );
         CREATE TABLE topics (topic PRIMARY KEY, topic_key TEXT NOT NULL) WITHOUT ROWID;
         -- What each `clear` record, whose number this is, hides in the timeline.
-        CREATE TABLE dismissals (number INTEGER PRIMARY KEY, journal INTEGER NOT NULL, at, op, id, txn);
+        CREATE TABLE dismissals (number INTEGER PRIMARY KEY, journal INTEGER, at TEXT, op TEXT, id, txn);
         CREATE INDEX dismissals_by_time ON dismissals (journal, at);
 
         -- Counts for all journals together (-1), and for each long one. Keys with one `sort` count as one.
@@ -75,6 +75,10 @@ def create_tables(db: Database) -> None:
 def create_views(db: Database) -> None:
     fields = ", ".join(f"""json_extract(source, '$.{name}') AS "{name}\"""" for name in _FROM_SOURCE)
     db.executescript(f"""
+        CREATE VIEW dismissed AS
+        SELECT r.number FROM records r CROSS JOIN dismissals d USING (journal, at, op)
+        WHERE d.id IS r.id AND d.txn IS json_extract(r.source, '$.txn');
+
         CREATE VIEW entries AS
         SELECT id, topic, content, at, section, area, pending,
             iif(project IS NULL, 'user', 'project') AS scope, project, path, line,
@@ -86,10 +90,7 @@ def create_views(db: Database) -> None:
             {fields}, nullif(folder, '') AS project, actor, nullif(substr(at, 1, 10), '') AS day,
             (SELECT topic_key FROM topics WHERE topics.topic = r.topic) AS topic_key,
             r.number & 0x7fffffff AS line,
-            EXISTS (
-                SELECT 1 FROM dismissals d WHERE d.journal = r.journal AND d.at = r.at AND d.op = r.op
-                AND d.id IS r.id AND d.txn IS json_extract(r.source, '$.txn')
-            ) AS dismissed
+            EXISTS (SELECT 1 FROM dismissed WHERE number = r.number) AS dismissed
         FROM records r LEFT JOIN journals j ON j.number = r.journal;
 
         CREATE VIEW projects AS

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from memidx.cli.charts import bar, on_one_line, table
+from memidx.cli.charts import bar, on_one_line, project_name, table
 from memidx.cli.common import Callback, read_scope, text_argument, with_memory
 from memidx.cli.output import Output, complain, plain
 from memidx.memory import Memory
@@ -42,6 +42,11 @@ def _filters(command: Callback) -> Callback:
     return command
 
 
+def _mention_skipped(memory: Memory, scope: ReadScope) -> None:
+    if count := memory.audit_skipped(scope):
+        complain(t("audit.skipped", count=count))
+
+
 @click.group(help=t("audit.help"))
 def audit() -> None:
     pass
@@ -58,6 +63,7 @@ def log(memory: Memory, output: Output, scope: ReadScope, limit: int, offset: in
     runs = found[:limit]
     records = [run.fields | {k: v for k, v in run._asdict().items() if k != "fields"} for run in runs]
     output.show(records, lambda: "\n".join(line for run in runs for line in _run_lines(run, output.mask)))
+    _mention_skipped(memory, scope)
     if len(found) > limit:
         complain(t("audit.more", offset=offset + limit))
     elif not (found or output.as_json):
@@ -85,7 +91,7 @@ def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
         shown(run.topic, fg="cyan"),
         shown(run.action or run.fields.get("origOp")),
         shown(run.reason and f"({run.reason})"),
-        shown(_project_name(run.project), dim=True),
+        shown(project_name(run.project), dim=True),
     ]
     yield "  ".join(filter(None, parts))
     if run.op != "page":  # its `was` is a whole file
@@ -94,12 +100,6 @@ def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
             yield f"    {shown(f'- {was}', fg='red')}"
         if text:
             yield f"    {shown(text if was == text else f'+ {text}', fg='green')}"
-
-
-def _project_name(root: str | None) -> str:
-    from memidx.cli.entries import short_path
-
-    return short_path(root) if root else t("audit.user_memory")
 
 
 @audit.command(help=t("audit.stats"))
@@ -117,6 +117,7 @@ def stats(
     if cut:
         counts = counts[1:] if by == "day" else counts[:-1]
     output.show(counts, lambda: _chart(counts, by, output.mask))
+    _mention_skipped(memory, scope)
     if cut:
         complain(t("audit.more_counts", count=_CHART_ROWS))
     elif not (counts or output.as_json):
@@ -127,7 +128,7 @@ def _chart(counts: "list[Count]", by: Dimension, mask: "Mask") -> str:
     most = max((count for _, count in counts), default=0)
     lines = []
     for key, count in counts:
-        label = _project_name(key) if by == "project" else key or t("audit.no_key")
+        label = project_name(key) if by == "project" else key or t("audit.no_key")
         number = f"{count:,}".rjust(len(f"{most:,}"))
         lines.append(f"{bar(count / most, _BAR_WIDTH, 'cyan')} {number}  {on_one_line(mask(label))}")
     return "\n".join(lines)
@@ -152,6 +153,7 @@ def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bo
     if as_csv and output.as_json:
         raise click.UsageError(t("audit.csv_or_json"))
     columns, rows = answer = memory.audit_sql(QUERIES.get(query) or text_argument(query), scope)
+    _mention_skipped(memory, scope)
     if as_csv:
         click.echo(csv_text(plain([columns, *rows], output.mask)).encode(), nl=False)
         return

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import click
 
+from memidx.texts import t
+
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _WIDEST_PADDING = 60  # one long cell does not widen its whole column
 
@@ -18,6 +20,12 @@ def bar(share: float, width: int, colour: str, track: str = " ") -> str:
 def on_one_line(text: str) -> str:
     """Stored text cannot then pass for a row of its own."""
     return " ".join(text.split())
+
+
+def project_name(root: str | None) -> str:
+    from memidx.cli.entries import short_path
+
+    return short_path(root) if root else t("audit.user_memory")
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

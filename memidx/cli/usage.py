@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from memidx.cli.charts import bar, on_one_line
+from memidx.cli.charts import bar, on_one_line, project_name
 from memidx.cli.common import read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output, complain
@@ -15,6 +15,7 @@ from memidx.types import ReadScope
 
 _WIDTH = 20
 _NEARLY_FULL = 0.8
+_SUMMED = ("bytes", "entries", "pending", "archived", "runs", "skipped_lines")
 
 
 @click.command(help=t("audit.usage"))
@@ -23,15 +24,16 @@ _NEARLY_FULL = 0.8
 @click.option("--sections", is_flag=True, help=t("audit.usage_sections"))
 @with_memory
 def usage(memory: Memory, output: Output, scope: ReadScope, limit: int | None, sections: bool) -> None:
-    found = memory.usage(scope, limit=limit)
+    every = memory.usage(scope)  # summing these is quicker than checking all the files again
+    found = every[:limit]
     brief = scope == "all" and not sections
     output.show(found, lambda: "\n".join(line for x in found for line in _lines(x, output.mask, brief)))
     if output.as_json:
         return
-    totals = memory.usage_totals(scope)
-    click.echo(t("audit.usage_total", **totals._asdict()))
-    if totals.skipped_lines:
-        complain(t("audit.skipped", count=totals.skipped_lines))
+    sums = {name: sum(getattr(x, name) for x in every) for name in _SUMMED}
+    click.echo(t("audit.usage_total", projects=sum(x.scope == "project" for x in every), **sums))
+    if sums["skipped_lines"]:
+        complain(t("audit.skipped", count=sums["skipped_lines"]))
     if any(x.bytes >= x.limit * _NEARLY_FULL for x in found):
         complain(t("audit.usage_full"))
 
@@ -41,7 +43,7 @@ def _lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:
     colour = "red" if share >= 1 else "yellow" if share >= _NEARLY_FULL else "green"
     gauge = f"{bar(share, _WIDTH, colour, '·')} {int(share * 100):>4}%"
     if brief:
-        name = mask(short_path(used.project)) if used.project else t("audit.user_memory")
+        name = mask(project_name(used.project))
         yield f"{gauge}  {f'{used.bytes:,}/{used.limit:,}':>15}  {on_one_line(name)}"
         return
     yield click.style(mask(short_path(used.path)), bold=True)

@@ -1,8 +1,7 @@
 """Questions about the journals' records: a page of them, counts of them, and one by its name."""
 
-import json
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -13,8 +12,7 @@ from memidx.rules.folding import topic_key
 from memidx.rules.records import OPS, parse_fields
 
 _SHOWN = ("text", "was", "section", "area", "session", "reason", "mode", "action", "keep", "drop", "by")
-_DISMISSED = """EXISTS (SELECT 1 FROM dismissals d WHERE d.journal = r.journal AND d.at = r.at AND d.op = r.op
-    AND d.id IS r.id AND d.txn IS r.source ->> '$.txn')"""
+_DISMISSED = "EXISTS (SELECT 1 FROM dismissed WHERE number = r.number)"
 _SPELLINGS = (
     f"SELECT key FROM tallies WHERE journal = {EVERY_JOURNAL} AND dimension = 'topic' AND sort = :topic"
 )
@@ -90,6 +88,12 @@ def _in_or_out(database: Database, projects: Set[str | None]) -> tuple[bool, lis
     return inside, [journals[root] for root in (journals.keys() - others if inside else others)]
 
 
+def _of_journals(column: str, inside: bool, journals: Iterable[_Journal]) -> str:
+    numbers = ", ".join(str(journal.number) for journal in journals)
+    # An empty list would keep SQLite from using the index that it is told to.
+    return f"{column} IN ({numbers or 'NULL'})" if inside else f"{column} NOT IN ({numbers})"
+
+
 def _records(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
     """What follows FROM, and its values. The tallies tell which index leaves the fewest rows to read."""
     inside, journals = _in_or_out(database, selection.projects)
@@ -97,9 +101,8 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
     if "topic" in values:
         values["topic"] = topic_key(values["topic"])
     tests = [_TESTS[name] for name in values]
-    sizes = {name: _tallied(database, name, values[name]) for name in ("topic", "session") if name in values}
-    if inside:
-        sizes["journal"] = sum(journal.records for journal in journals)
+    sizes = {"journal": sum(journal.records for journal in journals)} if inside else {}
+    sizes |= {x: _tallied(database, x, values[x]) for x in values.keys() & {"topic", "session"}}
     by_op = [_tallied(database, name, values[name]) for name in ("op", "actor") if name in values]
     if by_op or not sizes:
         sizes["op"] = min(by_op, default=0)
@@ -107,9 +110,7 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
     if index == "op":  # with both of its leading columns listed, SQLite reads only the newest of each pair
         tests += [f"op IN {tuple(sorted(OPS))}"] * ("op" not in values)
         tests += ["actor IN ('model', 'user')"] * ("actor" not in values)
-    if inside or journals:
-        tests.append(f"journal {'IN' if inside else 'NOT IN'} (SELECT value FROM json_each(:journals))")
-        values["journals"] = json.dumps([journal.number for journal in journals])
+    tests.append(_of_journals("journal", inside, journals))
     return f"records r INDEXED BY records_by_{index} WHERE {' AND '.join(tests)}", values
 
 
@@ -171,10 +172,8 @@ def _by_project(database: Database, selection: Selection) -> tuple[str, dict[str
         records, values = _records(database, selection)
         counted = f"SELECT journal AS number, count(*) AS total FROM {records} GROUP BY 1"
         return f"SELECT folder AS key, total FROM ({counted}) JOIN journals USING (number)", values
-    inside, journals = _in_or_out(database, selection.projects)
-    query = f"""SELECT folder AS key, records AS total FROM journals
-        WHERE number {"IN" if inside else "NOT IN"} (SELECT value FROM json_each(:journals))"""
-    return query, {"journals": json.dumps([journal.number for journal in journals])}
+    mine = _of_journals("number", *_in_or_out(database, selection.projects))
+    return f"SELECT folder AS key, records AS total FROM journals WHERE {mine}", {}
 
 
 def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[str, dict[str, Any]]:
@@ -185,22 +184,26 @@ def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[st
     else:
         counted, values = _from_tallies(database, selection.projects, by), {}
     if by != "topic":
-        return f"SELECT sort AS key, sum(count) AS total FROM ({counted}) GROUP BY sort", values
-    return f"SELECT key, sum(count) AS total, max(count) FROM ({counted}) GROUP BY sort", values
+        return f"SELECT sort AS key, count AS total FROM ({counted})", values
+    columns = "iif(sort = '', '', key) AS key, sum(count) AS total, max(count)"
+    return f"SELECT {columns} FROM ({counted}) GROUP BY sort", values
 
 
 def _from_tallies(database: Database, projects: Set[str | None], by: str) -> str:
+    """The journals in scope added up, or the others taken from the counts for all."""
     inside, journals = _in_or_out(database, projects)
-    stored = (
-        f"SELECT sort, key, {{}}count AS count FROM tallies WHERE dimension = '{by}' AND journal IN ({{}})"
-    )
-    parts = [] if inside else [stored.format("", EVERY_JOURNAL)]
+    stored = f"SELECT sort, key, count FROM tallies WHERE dimension = '{by}'"
+    of_all = f"{stored} AND journal = {EVERY_JOURNAL}"
     if not (inside or journals):
-        return parts[0]
-    long = {number for number, _ in journals if is_tallied(database.connection, number)}
-    short = {number for number, _ in journals} - long
-    sign = "" if inside else "-"
-    records = f"records INDEXED BY records_by_journal WHERE journal IN ({', '.join(map(str, short))})"
-    parts += [stored.format(sign, ", ".join(map(str, long)))]
-    parts += [f"SELECT sort, key, {sign}count FROM ({counting(by, records)})"] * bool(short)
-    return f"SELECT sort, key, sum(count) AS count FROM ({' UNION ALL '.join(parts)}) GROUP BY sort, key"
+        return of_all
+    long = {journal for journal in journals if is_tallied(database.connection, journal.number)}
+    short = f"records INDEXED BY records_by_journal WHERE {_of_journals('journal', True, {*journals} - long)}"
+    rows = f"{stored} AND {_of_journals('journal', True, long)} UNION ALL {counting(by, short)}"
+    if not inside:
+        rows = f"{of_all} UNION ALL SELECT sort, key, -count FROM ({rows})"
+    return f"SELECT sort, key, sum(count) AS count FROM ({rows}) GROUP BY sort, key"
+
+
+def skipped_lines(database: Database, projects: Set[str | None]) -> int:
+    mine = _of_journals("number", *_in_or_out(database, projects))
+    return int(database.connection.execute(f"SELECT total(skipped) FROM journals WHERE {mine}").fetchone()[0])

@@ -94,6 +94,13 @@ class Auditing(Changing):
         selection = self._selection(reach, filters)
         return self._ask(("runs",), reach, lambda database: counts(database, selection, by, most))
 
+    def audit_skipped(self, scope: ReadScope = "all") -> int:
+        """How many lines of the journals are torn, foreign or of an unknown op, and so in no answer."""
+        from memidx.index.timeline import skipped_lines
+
+        reach = self._audit_reach(scope)
+        return self._ask(("runs",), reach, lambda database: skipped_lines(database, reach.projects))
+
     def audit_clear(self, record: str) -> Result:
         """Hides the record with this `name` in the timeline, by journaling that. Raises NotFoundError."""
         from memidx.index.timeline import named

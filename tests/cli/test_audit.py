@@ -38,6 +38,12 @@ def test_stats_cover_all_projects_unless_narrowed(cli, memory, tmp_path):
     assert cli.json("audit", "stats", "--by", "topic", "--scope", "both") == [{"key": "a", "count": 1}]
 
 
+def test_skipped_lines_are_mentioned(cli, memory_file):
+    write(memory_file.with_name("runs.jsonl"), '<<<<<<< HEAD\n{"op":"save"}\n{"op":"sa')
+    for args in (["usage"], ["audit", "log"], ["audit", "stats"], ["audit", "sql", "select 1"]):
+        assert "skipped: 2" in cli(*args).stderr
+
+
 def test_what_a_journal_holds_is_masked_and_sends_no_escape_codes(cli, memory_file):
     record = {"op": "save", "topic": f"{TOKEN}\x1b]0;x\x07", "text": f"- use {TOKEN}"}
     write(memory_file.with_name("runs.jsonl"), json.dumps(record) + "\n")

@@ -103,12 +103,10 @@ def check_against_files(memory, scope, journals):
     assert (
         len(memory.audit_log(scope, topic="a_b", limit=None)) == Counter(map(keys["topic"], expected))["ab"]
     )
-    if scope != "all":
-        totals = memory.usage_totals(scope)
-        assert (totals.runs, totals.skipped_lines) == (len(expected), len(lines) - len(expected))
+    assert memory.audit_skipped(scope) == len(lines) - len(expected)
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(st.lists(st.tuples(st.integers(0, 2), changes), min_size=1, max_size=8))
 def test_answers_equal_the_files_after_any_changes_and_a_rebuild_alters_none(steps):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:

@@ -135,6 +135,18 @@ def test_a_dismissal_that_was_not_journaled_is_not_reported_as_done(memory, othe
     assert memory.audit_clear(name).action == "rejected"
 
 
+def test_forgotten_text_is_in_no_answer(memory, other):
+    memory.audit_log()
+    memory.forget("m001", scope="project")
+    shown = repr([memory.audit_log(), memory.audit_sql("select * from runs")])
+    assert "Tabs." not in shown and "Spaces." not in shown and "Dark." in shown
+
+
+def test_a_dismissal_leaves_verify_clean(memory, other):
+    memory.audit_clear(memory.audit_log(op="update")[0].name)
+    assert memory.verify("all").ok
+
+
 def test_a_model_gets_no_audit(memory):
     model = memory.as_model()
     calls = [model.audit_log, model.audit_stats, model.audit_database]
