@@ -123,7 +123,7 @@ class _Ids:
 
 def _add(draft: Draft, facts: Sequence[Fact], budget: int) -> list[Placement]:
     start = new_document(draft.folder.scope)
-    if all(fact.filed for fact in facts):  # a backup brings its own sections, in its own language
+    if any(fact.filed for fact in facts):  # a backup brings its own sections, in its own language
         start = Document(start.text.partition("\n## ")[0])
     memory = Batch(draft.memory if draft.memory.text else start)
     archive = Batch(draft.archive if draft.archive.text else new_document("archive"))

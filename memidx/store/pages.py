@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from hashlib import sha256
@@ -22,6 +22,7 @@ from memidx.texts import t
 from memidx.types import Result
 
 if TYPE_CHECKING:
+    from memidx.rules.records import Record
     from memidx.store.draft import Draft
 
 _LOCK_NAME = ".memidx-pages.lock"
@@ -74,10 +75,11 @@ class Shelf:
 
     def refresh_index(self) -> None:
         """Hold the lock. Raises ReadError, WriteError."""
-        path = self.folder.guard(os.path.join(self.directory, INDEX_NAME))
-        if not self.paths:
+        path = os.path.join(self.folder.guard(self.directory), INDEX_NAME)
+        # A cloned project's link must not have one of its other files overwritten.
+        if not self.paths or (self.folder.project and os.path.islink(path)):
             files.remove(path)
-        elif (text := index_text(self.pages(warn=False))) != files.read_text(path):
+        if self.paths and (text := index_text(self.pages(warn=False))) != files.read_text(path):
             self.folder.write(path, text)
 
 
@@ -121,18 +123,18 @@ def save(home: Home, draft: "Draft", new: Revision) -> Result:
     return Result(action, new.title, t(f"pages.{action}", title=new.title, scope=draft.folder.scope))
 
 
-def take_back(home: Home, draft: "Draft", records: Sequence[Mapping[str, Any]]) -> None:
+def take_back(home: Home, draft: "Draft", records: Sequence["Record"]) -> None:
     """Undoes the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
-    changes = {record.get("topic") or "": record for record in records}
+    changes = {record.topic or "": record for record in records}
     with changing(home, draft.folder) as shelf:
         now = {title: shelf.text(title) for title in changes}
         for title, record in changes.items():
-            if _digest(now[title]) != record.get("hash") or (now[title] is None and title_fault(title)):
+            if _digest(now[title]) != record.hash or (now[title] is None and title_fault(title)):
                 raise ChangedError(t("pages.changed_since", title=title))
-            if record.get("masked"):
+            if record.masked:
                 raise ChangedError(t("pages.was_masked", title=title))
         for title, record in changes.items():
-            shelf.put(draft, title, record.get("was"), now[title])
+            shelf.put(draft, title, record.was, now[title])
 
 
 def _digest(text: str | None) -> str | None:

@@ -25,14 +25,22 @@ def page_paths(folder: Folder, directory: str) -> dict[str, str]:
     """Each page's file, by title. Raises ReadError."""
     if not os.access(directory, os.F_OK):  # true of most projects, and much cheaper than an exception
         return {}
-    # `wikiDir` may be the memory folder itself, and a page must not give a frozen fact away.
-    facts = (folder.memory, folder.archive, folder.path(CONFLICTS_NAME))
     try:
         with os.scandir(folder.guard(directory)) as entries:
-            files = [x for x in entries if _names_a_page(x.name) and x.path not in facts and x.is_file()]
+            files = [
+                x for x in entries if _names_a_page(x.name) and x.is_file() and not _holds_facts(folder, x)
+            ]
     except OSError as error:
         raise ReadError(t("store.unreadable", path=directory, cause=error.strerror)) from error
     return dict(sorted((file.name[:-3], file.path) for file in files))
+
+
+def _holds_facts(folder: Folder, file: os.DirEntry[str]) -> bool:
+    """A link, or a `wikiDir` that is the memory folder, must not give a frozen fact away as a page."""
+    facts = (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME))
+    if file.is_symlink():
+        return os.path.realpath(file) in map(os.path.realpath, facts)
+    return file.path in facts
 
 
 def _names_a_page(name: str) -> bool:

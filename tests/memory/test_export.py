@@ -95,7 +95,8 @@ def test_a_doctored_backup_forges_nothing(memory, tmp_path, field):
 
 def test_markdown_imports_back_with_each_fact_in_its_place(filled, elsewhere, tmp_path):
     elsewhere.import_(write(tmp_path / "all.md", filled.export("markdown")))
-    assert all(x in records(elsewhere) for x in records(filled) if x["kind"] != "page")
+    back = records(elsewhere)
+    assert [x for x in records(filled) if x["kind"] != "page" and x not in back] == []
 
 
 def test_only_the_backup_is_unmasked(memory, memory_file):

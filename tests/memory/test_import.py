@@ -61,7 +61,14 @@ def words(text):
     return set(re.findall(r"\w+", text.lower()))
 
 
-@pytest.mark.parametrize("saved_as", [str, lambda x: "\ufeff" + x.replace("\n", "\r\n").rstrip()])
+@pytest.mark.parametrize(
+    "saved_as",
+    [
+        str,
+        lambda x: x.replace("# ", "#\xa0").replace("- ", "-\u3000"),
+        lambda x: "\ufeff" + x.replace("\n", "\r\n").rstrip(),
+    ],
+)
 def test_headings_give_topics_and_code_becomes_a_page(memory, bring, saved_as):
     done = bring(saved_as(GUIDE))
     assert facts(memory) == [

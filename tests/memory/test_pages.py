@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from memidx import MemidxWarning, Memory, limits
-from memidx.errors import ChangedError, InputError, LimitError, NotFoundError, ReadError
+from memidx.errors import InputError, LimitError, NotFoundError, ReadError
 from tests.support import journal_of, lay_out_older_plugins, needs_data, read, write
 
 TOKEN = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"
@@ -143,8 +143,7 @@ def test_undo_takes_back_a_page_unless_it_was_edited_since(memory, shelf):
     memory.undo()
     assert read(shelf / "Deploy.md") == first
     write(shelf / "Deploy.md", first + "mine\n")
-    with pytest.raises(ChangedError, match="changed since"):
-        memory.undo()
+    assert "changed since" in memory.undo().message
     assert read(shelf / "Deploy.md") == first + "mine\n"
 
 
@@ -215,6 +214,17 @@ def test_a_link_out_of_the_project_is_neither_read_nor_written(memory, shelf, tm
     with pytest.raises(ReadError, match="outside"):
         memory.page_save("Diary", "x", "knowledge")
     assert [read(x) for x in outside.parent.iterdir()] == ["private quokka"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_links_within_the_project_neither_show_facts_nor_overwrite_files(memory, project, shelf, memory_file):
+    memory.save("db", "MySQL.")
+    shelf.mkdir()
+    (shelf / "Facts.md").symlink_to(memory_file)
+    (shelf / "_index.md").symlink_to(write(project / "main.py", "code"))
+    memory.page_save("Cache", "Redis.", "knowledge")
+    assert [page.title for page in memory.page_list()] == ["Cache"]
+    assert read(project / "main.py") == "code"
 
 
 def test_search_follows_pages_and_aliases_and_find_keeps_to_facts(memory, shelf):

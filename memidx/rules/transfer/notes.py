@@ -23,6 +23,7 @@ _CLAUDE_DOMAINS: dict[str | None, Domain] = {
     "reference": "knowledge",
 }
 _OBSERVATION = r"\[(?![ xX]\])[^\[\]]+\] \S"
+_WIDE_GAP = r"^(\s*+(?:#{1,6}|[-*+]|\d+\.))[\xa0\u3000]"  # pasted from a web page, or typed in Chinese
 _GAP = "***"
 
 
@@ -33,7 +34,7 @@ def read_markdown(text: str, path: str, name: str, scan: bool) -> list[Piece]:
         front, body = front_matter.split(text)
         text = "".join(_credentials_masked(front + body))
     front, body = front_matter.split(text)
-    lines = ["\n"] * len(front) + body
+    lines = ["\n"] * len(front) + [re.sub(_WIDE_GAP, r"\1 ", line) for line in body]
     found = outline(lines)
     if found.unmerged:
         raise InputError(t("transfer.unmerged", path=path, line=found.unmerged[0][0] + 1))

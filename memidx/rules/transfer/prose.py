@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -11,11 +10,22 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from memidx.rules.front_matter import day_in
 from memidx.rules.item import Item
-from memidx.rules.transfer.pieces import LONG_CHARS, Fact, Note, Piece, Source, left_out, topic_from
+from memidx.rules.transfer.blocks import (
+    CODE,
+    LISTS,
+    bulky_among,
+    ends_in_colon,
+    in_context,
+    in_one_line,
+    is_bulky,
+    leads_into,
+    plain_heading,
+    span,
+    text_of,
+)
+from memidx.rules.transfer.pieces import Fact, Note, Piece, Source, left_out, topic_from
 from memidx.texts import t
 
-_LISTS = ("bullet_list", "ordered_list")
-_CODE = ("fence", "code_block")
 _HEADING_CHARS = 120
 _CONTEXT_CHARS = 160  # a longer lead-in is a fact of its own, and is shortened in front of its items
 _JOINED_CHARS = 240  # up to here, a lead-in and its items are one fact
@@ -47,8 +57,8 @@ class _Reader:
         self.lines, self.source, self.name = lines, source, name
         headings = [node for node in top if node.type == "heading"]
         alone = [node for node in headings if node.tag == "h1"] == headings[:1]
-        self.title_line = _span(headings[0])[0] if headings and alone else None
-        self.topics = Counter(topic_from(_plain(_text(node))) for node in headings)
+        self.title_line = span(headings[0])[0] if headings and alone else None
+        self.topics = Counter(topic_from(plain_heading(text_of(node))) for node in headings)
         self.path: tuple[_Heading, ...] = ()
         self.label: tuple[object, Item] = None, Item("")
         self.unused: set[_Heading] = set()
@@ -58,13 +68,13 @@ class _Reader:
 
     def blocks(self, nodes: Sequence[Node], context: str) -> None:
         """Sibling blocks. `context` is what must stand before their text for it to make sense."""
-        bulky = _bulky_among(nodes)
+        bulky = bulky_among(nodes)
         lead: Node | None = None
         for at, node in enumerate(nodes):
             following = nodes[at + 1] if at + 1 < len(nodes) else None
-            leads = not lead and following and _leads(node, following)
+            leads = not lead and following and leads_into(node, following)
             beside_code = any(
-                nodes[x].type in _CODE and bulky[x] for x in (at - 1, at + 1) if 0 <= x < len(nodes)
+                nodes[x].type in CODE and bulky[x] for x in (at - 1, at + 1) if 0 <= x < len(nodes)
             )
             if leads and not bulky[at]:
                 lead = node
@@ -76,14 +86,14 @@ class _Reader:
             lead = None
 
     def block(self, node: Node, context: str, lead: Node | None) -> None:
-        start, end = _span(node)
+        start, end = span(node)
         if node.type == "heading":
             self.heading(node)
-        elif node.type in _LISTS and all(re.fullmatch(_CONTENTS_LINE, x) for x in self.lines[start:end]):
+        elif node.type in LISTS and all(re.fullmatch(_CONTENTS_LINE, x) for x in self.lines[start:end]):
             self.skip(lead or node, end, "contents")
-        elif lead and (whole := _in_one_line(node, _JOINED_CHARS - len(_text(lead)))):
-            self.fact(_after(context, _after(_text(lead), whole)), _span(lead)[0], end)
-        elif node.type in _LISTS:
+        elif lead and (whole := in_one_line(node, _JOINED_CHARS - len(text_of(lead)))):
+            self.fact(in_context(context, in_context(text_of(lead), whole)), span(lead)[0], end)
+        elif node.type in LISTS:
             self.items(node, context, lead)
         elif node.type == "blockquote":
             outside = self.path
@@ -99,15 +109,15 @@ class _Reader:
             self.fact(comment[1], start, end, archived=True)  # it may well be a rule that was switched off
         elif node.type != "hr":
             context = self.context_from(lead, context)
-            for part in re.split(_TYPED_BULLET, _text(node)):
-                self.fact(_after(context, part), start, start)
+            for part in re.split(_TYPED_BULLET, text_of(node)):
+                self.fact(in_context(context, part), start, start)
                 start += part.count("\n") + 1
-            self.unread.difference_update(range(*_span(node)))
+            self.unread.difference_update(range(*span(node)))
 
     def items(self, node: Node, context: str, lead: Node | None) -> None:
         plain = []
         for item in node.children:
-            if any(map(_is_bulky, item.walk())):
+            if any(map(is_bulky, item.walk())):
                 self.to_page(lead, item)
             else:
                 plain.append(item)
@@ -117,38 +127,38 @@ class _Reader:
 
     def table(self, node: Node, context: str) -> None:
         head, *rows = (row for part in node.children for row in part.children)
-        names = [_text(cell) for cell in head.children]
+        names = [text_of(cell) for cell in head.children]
         for row in rows or [head]:
-            start, end = _span(row)
+            start, end = span(row)
             typed = self.lines[start].strip(" \t\n>").removeprefix("|").removesuffix("|")
-            pairs = zip(names, map(_text, row.children), strict=True)
-            text = "; ".join(_after(name, cell) for name, cell in pairs if cell)
+            pairs = zip(names, map(text_of, row.children), strict=True)
+            text = "; ".join(in_context(name, cell) for name, cell in pairs if cell)
             # The parser throws away the cells that a bare `|` in code makes too many.
             fits = rows and len(re.findall(r"(?<!\\)\|", typed)) < len(names)
-            self.fact(_after(context, text if fits else typed), start, end)
-        self.unread.difference_update(range(*_span(node)))
+            self.fact(in_context(context, text if fits else typed), start, end)
+        self.unread.difference_update(range(*span(node)))
 
     def context_from(self, lead: Node | None, context: str) -> str:
         """The context for what a lead-in introduces. If it has to be shortened, it is saved whole too."""
         if lead is None:
             return context
-        whole = _after(context, _text(lead))
-        self.unread.difference_update(range(*_span(lead)))
+        whole = in_context(context, text_of(lead))
+        self.unread.difference_update(range(*span(lead)))
         if len(whole) <= _CONTEXT_CHARS:
             return whole
-        self.fact(whole, *_span(lead))
+        self.fact(whole, *span(lead))
         sentences = re.split(r"(?<=[^\d\s][.!?])\s+|(?<=[。！？])", whole)
-        short = sentences[-1 if _ends_in_colon(whole) else 0]
+        short = sentences[-1 if ends_in_colon(whole) else 0]
         return short if len(short) <= _CONTEXT_CHARS else f"{short[: _CONTEXT_CHARS // 2]}…"
 
     def heading(self, node: Node) -> None:
-        (start, end), level, text = _span(node), int(node.tag[1]), _plain(_text(node))
+        (start, end), level, text = span(node), int(node.tag[1]), plain_heading(text_of(node))
         self.unread.difference_update(range(start, end))
         short = text if len(text) <= _HEADING_CHARS else f"{text[:_HEADING_CHARS]}…"
         self.path = (*(x for x in self.path if x.level < level), _Heading(level, short, start))
         self.unused.add(self.path[-1])
-        if short != text or "](" in _text(node):
-            self.fact(_text(node), start, end)
+        if short != text or "](" in text_of(node):
+            self.fact(text_of(node), start, end)
 
     def fact(self, text: str, start: int, end: int, archived: bool = False) -> None:
         self.unread.difference_update(range(start, end))
@@ -173,13 +183,13 @@ class _Reader:
     def to_page(self, lead: Node | None, node: Node) -> None:
         below_title = [x for x in self.path if x.line != self.title_line] or list(self.path)
         self.unused.difference_update(below_title)
-        taken = {at for part in (lead, node) if part for at in range(*_span(part))}
+        taken = {at for part in (lead, node) if part for at in range(*span(part))}
         self.unread -= taken
         page = self.pages.setdefault(below_title[0].text if below_title else self.name, set())
         page.update(taken, (x.line for x in below_title[1:]))
 
     def skip(self, first: Node, end: int, why: str) -> None:
-        start = _span(first)[0]
+        start = span(first)[0]
         self.unread.difference_update(range(start, end))
         self.unused.difference_update(self.path[-1:])
         self.pieces.append(left_out(self.source._replace(line=start + 1), "skipped", t(f"transfer.{why}")))
@@ -200,84 +210,3 @@ class _Reader:
             text = "".join("\n" * (at - 1 not in lines) + self.lines[at] for at in sorted(lines))
             self.pieces.append(Note(self.source._replace(line=min(lines) + 1), title, text))
         return self.pieces
-
-
-def _span(node: Node) -> tuple[int, int]:
-    return node.map or (0, 0)
-
-
-def _text(node: Node) -> str:
-    """A block's own text. A step keeps its number, and a line of code its backticks."""
-    if node.type in _CODE:
-        return f"`{node.content.strip()}`"
-    text = node.children[0].content if node.children else node.content
-    item = node.parent
-    is_step = item and item.type == "list_item" and item.info and item.children[0] is node
-    return f"{item.info}. {text}" if item and is_step else text
-
-
-def _plain(heading: str) -> str:
-    return " ".join(re.sub(r"\[([^\[\]]*)\]\([^()]*\)|\*\*", r"\1", heading).split())
-
-
-def _bulky_among(nodes: Sequence[Node]) -> list[bool]:
-    """One line of code stays with the longer examples under its heading."""
-    own = [_is_bulky(node) for node in nodes]
-    sections = list(accumulate(node.type == "heading" for node in nodes))
-    with_code = {
-        at for at, node, bulky in zip(sections, nodes, own, strict=True) if bulky and node.type in _CODE
-    }
-    return [
-        bulky or (node.type in _CODE and at in with_code)
-        for at, node, bulky in zip(sections, nodes, own, strict=True)
-    ]
-
-
-def _is_bulky(node: Node) -> bool:
-    """Whether it would suffer from being put on one line. Steps stay together."""
-    if node.type in _CODE:
-        code = node.content.strip()
-        return "`" in code or code != " ".join(code.split()) or len(code) > LONG_CHARS
-    if node.type in ("paragraph", "html_block"):
-        return len(text := _text(node)) > LONG_CHARS or ("\n" in text and bool(re.search("[│├└┌]", text)))
-    if node.type == "tr":
-        return sum(len(_text(cell)) for cell in node.children) > LONG_CHARS
-    return node.type in ("ordered_list", "table") and any(
-        _is_bulky(x) for x in node.walk() if x.type not in ("ordered_list", "table")
-    )
-
-
-def _leads(node: Node, following: Node) -> bool:
-    """Whether a paragraph only makes sense with the block after it, or that block with it."""
-    if node.type != "paragraph" or following.type in ("heading", "hr", "html_block"):
-        return False
-    if following.type in _CODE or (
-        following.type in _LISTS and node.parent and node.parent.type == "list_item"
-    ):
-        return True
-    text = _text(node)
-    is_label = _ends_in_colon(text) or bool(re.fullmatch(r"\*\*[^*]{1,60}[^*.。!！]\*\*", text))
-    return is_label and not (following.type == "paragraph" and _ends_in_colon(_text(following)))
-
-
-def _in_one_line(node: Node, room: int) -> str | None:
-    """A short, flat list with semicolons between its items."""
-    if node.type not in _LISTS or any(
-        [x.type for x in item.children] != ["paragraph"] for item in node.children
-    ):
-        return None
-    *texts, last = (_text(item.children[0]) for item in node.children)
-    text = " ".join([*(x if x.endswith((*".;,。；，",)) else f"{x};" for x in texts), last])
-    return text if len(text) <= room else None
-
-
-def _ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_ ").endswith((":", "："))
-
-
-def _after(context: str, text: str) -> str:
-    if not context:
-        return text
-    if _ends_in_colon(context):
-        return f"{context} {text}"
-    return f"{context} — {text}" if context[-1] in ".!?。！？…" else f"{context}: {text}"
