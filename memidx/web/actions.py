@@ -37,14 +37,18 @@ def _told(result: Result) -> Notice:
     return Notice(result.message, failed=result.action == "rejected")
 
 
+def _scope(form: Form) -> Scope:
+    return "user" if form.get("scope") == "user" else "project"
+
+
 def _add(visit: Visit, form: Form) -> Notice | None:
-    fields = {name: form.get(name, "") for name in (*_FIELDS, "scope", "mode")}
+    fields = {name: form.get(name, "") for name in (*_FIELDS, "mode")}
     try:
-        result = visit.memory.save(**fields)
+        result = visit.memory.save(**fields, scope=_scope(form))
     except MemidxError as error:
         result = Result("rejected", None, str(error))
     if result.action == "rejected":
-        visit.typed = Typed(fields["scope"], fields, result.message)
+        visit.typed = Typed(_scope(form), fields, result.message)
         return None
     visit.asked["focus"] = result.id or ""
     return Notice(t("panel.conflicted", id=result.id)) if result.action == "conflicted" else _told(result)
@@ -52,7 +56,7 @@ def _add(visit: Visit, form: Form) -> Notice | None:
 
 def _edit(visit: Visit, form: Form) -> Notice | None:
     """Writes only the fields that the person changed. A masked one is not in the form at all."""
-    scope, typed = form.get("scope", "project"), {name: form[name] for name in _FIELDS if name in form}
+    scope, typed = _scope(form), {name: form[name] for name in _FIELDS if name in form}
     try:
         seen = visit.shown.recall(form.get("key", ""), Entry)
     except NotFoundError as error:
@@ -82,7 +86,8 @@ def _retire(visit: Visit, form: Form) -> Notice:
     result = (memory.delete if op == "delete" else memory.archive)(seen.handle, scope=seen.scope, seen=seen)
     with suppress(MemidxError):  # it is done, with or without a journal
         for change in memory.history(result.id or seen.handle, seen.scope, limit=1):
-            if change.txn and (change.op, change.by) == (op, "user") and (change.at or "") >= started:
+            is_ours = (change.op, change.by) == (op, "user") and (change.at or "") >= started
+            if is_ours and change.txn and change.was == seen.content:  # a masked text cannot come back
                 undoable = _Undoable(seen.project, seen.scope, change.txn)
                 return Notice(result.message, undo=visit.shown.keep(undoable))
     return _told(result)
@@ -113,8 +118,7 @@ def _drop(visit: Visit, form: Form) -> Notice:
 
 
 def _set_budget(visit: Visit, form: Form) -> Notice:
-    scope = "user" if form.get("scope") == "user" else "project"
-    visit.memory.config_set(f"{scope}MaxBytes", form.get("bytes", "").strip() or None)
+    visit.memory.config_set(f"{_scope(form)}MaxBytes", form.get("bytes", "").strip() or None)
     return Notice(t("panel.budget_set"))
 
 

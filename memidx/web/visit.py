@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from memidx.errors import ProjectError
 from memidx.memory import Memory
 from memidx.texts import t
-from memidx.types import Entry, Hit, ReadScope
+from memidx.types import Entry, Hit, ReadScope, Scope
 from memidx.web.names import Directory, Shown, key_of
 
 PAGE_SIZE = 25
@@ -26,7 +26,7 @@ class Notice(NamedTuple):
 class Typed(NamedTuple):
     """What a person typed and the panel could not store, to be handed back."""
 
-    scope: str
+    scope: Scope
     fields: Mapping[str, str]
     message: str
     entry: str | None = None  # its `name_of`; None for a new fact

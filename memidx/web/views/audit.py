@@ -1,5 +1,6 @@
 """Audit: the journal's timeline, its replay, charts of it, and SQL."""
 
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
@@ -52,13 +53,16 @@ def charts(visit: Visit) -> dict[str, Any]:
     }
 
 
-def _every_day(counts: list[Count]) -> list[tuple[str, int]]:
+def _every_day(counts: list[Count]) -> list[tuple[date, int]]:
     """The weeks up to the last day with any activity, the quiet days too."""
-    active = {day: count for day, count in counts if day}
+    active = {}
+    for day, count in counts:
+        with suppress(ValueError):  # a journal may have been edited by hand
+            active[date.fromisoformat(day or "")] = count
     if not active:
         return []
-    last = max(date.fromisoformat(max(active)), date.min + timedelta(_DAYS))
-    days = (str(last - timedelta(back)) for back in reversed(range(_DAYS)))
+    last = max(max(active), date.min + timedelta(_DAYS))
+    days = (last - timedelta(back) for back in reversed(range(_DAYS)))
     return [(day, active.get(day, 0)) for day in days]
 
 

@@ -20,8 +20,8 @@ def usage(visit: Visit) -> dict[str, Any]:
     }
     sections = {key_of((x.scope, part.name)): (x.scope, part.name) for x in cards for part in x.sections}
     typed = visit.typed  # is handed back even if its entry has left the section, or the section is gone
-    scope, name = sections.get(visit.asked.get("section", ""), (typed and typed.scope, None))
-    if scope in ("project", "user"):
+    scope, name = sections.get(visit.asked.get("section", ""), (typed.scope if typed else None, None))
+    if scope:
         entries = memory.list(scope)
         inside = [x for x in entries if x.section == name or (typed and typed.entry == name_of(x))]
         return values | {"scope": scope, "section": name} | listing(visit, inside, entries)

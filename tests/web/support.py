@@ -1,0 +1,89 @@
+"""The real panel in a process of its own, and ways to use it with and without a browser."""
+
+import html
+import os
+import re
+import subprocess
+from http.client import HTTPConnection
+from typing import NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from tests.support import MEMIDX
+
+VIEWS = (
+    *("browse", "browse?tab=user", "browse?tab=archive", "browse?add=1", "pages", "turns"),
+    *("usage", "conflicts", "audit", "audit?in=all", "check", "check?in=all", "charts", "sql", "search"),
+)
+SECRET = "correct-horse-battery-9"
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: object
+    body: str
+
+    @property
+    def text(self):
+        return " ".join(html.unescape(re.sub(r"<[^>]*>", "", self.body)).split())
+
+    @property
+    def keys(self):
+        """What the page's forms would send to name their entry, conflict or record."""
+        return re.findall(r'name="key" value="(\w+)"', self.body)
+
+    def link(self, pattern):
+        return html.unescape(re.search(rf'href="([^"]*{pattern}[^"]*)"', self.body)[1])
+
+
+class Panel:
+    def __init__(self, cwd, options, env):
+        self.process = subprocess.Popen(
+            [*MEMIDX, "ui", *options],
+            cwd=cwd,
+            env=os.environ | env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self.url = self.process.stdout.readline().strip()
+        assert self.url, self.stop()
+        self.port, self.base = urlsplit(self.url).port, urlsplit(self.url).path
+
+    def stop(self):
+        """Returns what it wrote to standard error."""
+        self.process.terminate()
+        return self.process.communicate(timeout=30)[1]
+
+    def request(self, method, path, body=None, headers=None):
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection.request(method, path if path.startswith("/") else self.base + path, body, headers or {})
+        with connection.getresponse() as response:
+            reply = Reply(response.status, response.headers, response.read().decode())
+        connection.close()
+        return reply
+
+    def get(self, path, **headers):
+        return self.request("GET", path, headers=headers)
+
+    def post(self, path, headers=None, **form):
+        return self.request("POST", path, urlencode(form), headers)
+
+
+def expect(locator):
+    from playwright.sync_api import expect
+
+    return expect(locator)
+
+
+def press(within, name):
+    """Clicks the visible button or link with exactly this name."""
+    button, link = (within.get_by_role(role, name=name, exact=True) for role in ("button", "link"))
+    button.or_(link).click()
+
+
+def fact(page, text):
+    return page.locator("li.fact", has_text=text)
+
+
+def told(page, text):
+    expect(page.locator("#notices")).to_contain_text(text)
