@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
+from memidx import limits
 from memidx.agent.notices import hearing
 from memidx.errors import InputError, MemidxError, ProjectError
 from memidx.memory import Memory
@@ -181,6 +182,7 @@ def _parse(name: str, arguments: object) -> Tool:
     if name not in TOOLS:
         raise InputError(t("tools.no_such_tool", name=name, tools=", ".join(TOOLS)))
     tool = TOOLS[name]
+    limits.check("request", len(str(arguments)), limits.REQUEST_BYTES)
     if isinstance(arguments, Mapping):
         # Some models fill in every argument, with null or "" for those that they do not mean.
         arguments = {

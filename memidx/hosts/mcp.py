@@ -31,8 +31,8 @@ def serve(directory: str | None = None) -> None:
     """Until stdin closes. `directory` fixes the project, whatever the client says."""
 
     async def run(server: Server[Any]) -> None:
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     with Service() as service:
         anyio.run(run, _Handlers(service, directory).server())

@@ -46,6 +46,7 @@ def test_rules_and_schemas_are_small(monkeypatch, language):
         ("memory_save_page", {"title": "a", "content": "b", "domain": "x"}, "persona, execution, knowledge"),
         ("memory_save_page", {"title": "a", "content": "b", "domain": "persona", "aliases": 1}, "a list"),
         ("memory_read", {"path": "/etc/passwd"}, "no argument `path`"),
+        ("memory_read", {"topic": "a" * 5_000_000}, "over the limit"),
         ("memory_read", "everything", "JSON object"),
         ("memory_forget", {}, "memory_read, memory_save"),
     ],

@@ -36,11 +36,11 @@ class Child {
   }
 
   // A child that misses this deadline has hung, and the next question starts another.
-  ask(op, data) {
+  ask(op, data, deadlineMs = this.launch.toolTimeoutMs) {
     return new Promise(done => {
       const child = this.#process ??= this.#start()
       const id = ++this.#lastId
-      const timer = setTimeout(() => this.#abandon(child), this.launch.toolTimeoutMs)
+      const timer = setTimeout(() => this.#abandon(child), deadlineMs)
       this.#waiting.set(id, result => { clearTimeout(timer); this.#waiting.delete(id); done(result) })
       child.stdin.write(JSON.stringify({ id, op, data }) + '\n')
     }).catch(error => console.error(`memidx: ${error.message}`))
@@ -86,13 +86,20 @@ const message = (text, source) =>
 
 const textOf = ({ content }) => content.filter(block => block.type === 'text').map(block => block.text).join('\n')
 
+// The host waits for a tool even after the person has pressed stop.
+const unlessAborted = (promise, signal) => new Promise((done, fail) => {
+  const stop = () => fail(new Error('aborted'))
+  signal.addEventListener('abort', stop, { once: true })
+  promise.then(result => { signal.removeEventListener('abort', stop); done(result) })
+})
+
 const isSubagent = session => session.header.origin === 'subagent'
 
 export async function apply(ctx, config) {
   const launch = JSON.parse(readFileSync(new URL('launch.json', import.meta.url), 'utf8'))
   const child = new Child(launch, config ?? {})
   ctx.effect(() => () => child.close())
-  const hello = await child.ask('hello', {})
+  const hello = await child.ask('hello', {}, launch.startTimeoutMs) // the host's own start waits for this
   if (!hello) throw new Error(launch.unavailable)
 
   const states = new WeakMap()
@@ -123,7 +130,8 @@ export async function apply(ctx, config) {
       ...tool,
       output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
       async execute(args, exec) {
-        const reply = await child.ask('tool', { name: tool.name, arguments: args, ...who(exec.agent.session) })
+        const asked = child.ask('tool', { name: tool.name, arguments: args, ...who(exec.agent.session) })
+        const reply = await unlessAborted(asked, exec.signal)
         if (!reply || reply.is_error) throw new Error(reply?.text ?? launch.unavailable)
         return reply.text
       },

@@ -67,6 +67,7 @@ def _launch(target: Target) -> str:
         {
             "command": [*PYTHON, "-m", "memidx.hosts.dsh.child"],
             "home": target.home,
+            "startTimeoutMs": 15_000,
             "eventTimeoutMs": 3_000,
             "toolTimeoutMs": 60_000,
             "unavailable": " ".join(catalogue("dsh", language)["unavailable"] for language in LANGUAGES),

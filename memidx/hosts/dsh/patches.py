@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from memidx.texts import t
@@ -69,7 +70,7 @@ def remove(text: str) -> str:
     if not has_our_row(text) and _TURNED_OFF not in text:
         return text
     text = _in_block_style(text)
-    root, lines = _root(text), re.findall(r"[^\n]*\n|[^\n]+", text)
+    root, lines = _root(text), io.StringIO(text, newline="").readlines()
     kept, doomed = 0, []
     for entry in root.value if root else ():
         inserted = _child(entry, "insert")

@@ -42,6 +42,7 @@ export function apply(ctx) {
     JSON.stringify(ctx.get('pluginPackages').metaOf('memidx-dsh', ctx.baseUrl)))
 }
 """
+SLEEP = "import time; time.sleep(600)"
 EARLIER = "[user] Why is the build slow?"
 
 
@@ -68,6 +69,9 @@ def boot(cli, home, project, tmp_path, monkeypatch):
     for name in set(os.environ) - {"PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "MEMIDX_HOME", "MEMIDX_LANG"}:
         monkeypatch.delenv(name)
     cli("install", "dsh")
+    change_json(
+        home, "launch.json", startTimeoutMs=60_000, eventTimeoutMs=60_000
+    )  # a busy machine is no hang
     plugin = {"id": "tests", "name": str(write(tmp_path / "plugin" / "index.mjs", TEST_PLUGIN))}
 
     @contextmanager
@@ -242,6 +246,7 @@ def test_the_host_goes_on_when_python_dies_or_hangs(boot, home, tmp_path):
     ("name", "values", "complaint"),
     [
         ("launch.json", {"command": ["/no/such/python"]}, "memidx doctor"),
+        ("launch.json", {"command": [sys.executable, "-c", SLEEP], "startTimeoutMs": 300}, "memidx doctor"),
         ("package.json", {"engines": {"dsh": ">=9"}}, ">=9"),
     ],
 )

@@ -20,6 +20,7 @@ LAYOUTS = {
     "comments alone": "# nothing yet",
     "other rows": THEIRS + "# the end\n",
     "CRLF and a BOM": "\ufeff" + THEIRS.replace("\n", "\r\n"),
+    "CR": "- id: theme\r  disabled: true\r",
     "a BOM and nothing": "\ufeff[]",
     "no final newline": "- {id: theme, disabled: true}",
     "indented": "---\n  - id: theme\n    disabled: true\n",
