@@ -35,7 +35,7 @@ def damaged_file(generations: Generations) -> str | None:
             if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 return path
             packs.check(connection)
-            # `quick_check` does not read FTS5's own blobs. This changes nothing, though it looks like a write.
+            # `quick_check` does not read FTS5's own blobs. Despite its form, this changes nothing.
             connection.execute("INSERT INTO words (words) VALUES ('integrity-check')")
     except (sqlite3.Error, UnicodeError) as error:
         return path if is_damage(error) else None

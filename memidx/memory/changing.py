@@ -49,7 +49,10 @@ class Changing(Base):
             section=one_line(section),
             area=one_line(area) if scope == "project" else None,
         )
-        return self._change(self._folder(scope), lambda draft: save(draft, new, mode, id, one_line(reason)))
+        saved = self._change(self._folder(scope), lambda draft: save(draft, new, mode, id, one_line(reason)))
+        if scope == "project" and saved.action != "rejected" and self.project != self.identity:
+            return saved._replace(message=f"{saved.message} {t('projects.on_branch')}")
+        return saved
 
     def edit(
         self,
@@ -141,6 +144,8 @@ class Changing(Base):
         choice("action", action, Resolution)
         folder, _ = self._holder(id, scope, (False,), prefer_pending=True)
         if action == "later":
+            if not any(item.pending for item in self._home.document(folder).named(id)):
+                raise InputError(t("facts.not_pending", id=id))
             return Result("later", id, t("facts.later", id=id))
         return self._change(folder, lambda draft: resolve(draft, id, action, seen))
 

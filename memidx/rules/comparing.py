@@ -55,11 +55,8 @@ class Comparison:
         self._pair(lambda x: self._on_topic(x, x.item.id))
         self._pair(lambda x: self._on_topic(x, x.item.was_id))
         self._pair(lambda x: self._live(x.item.id))
-        # One branch settled a conflict against these and the other for them, so the merge opened it again.
-        self.reopened = [
-            x for x in self._unpaired if x.item.id in memory.disputed and self._lost_a_conflict(x)
-        ]
-        self._unpaired = [x for x in self._unpaired if x not in self.reopened]
+        self.survivors = [x for x in self._unpaired if self._outlasted_deletion(x, memory)]
+        self._unpaired = [x for x in self._unpaired if x not in self.survivors]
 
     def life_of(self, entry: Placed) -> Life | None:
         version = self.versions.get(entry)
@@ -116,9 +113,13 @@ class Comparison:
         life = self._life_that_held(entry)
         return [version for version in (life.versions if life else ()) if version.record.hash == entry.hash]
 
-    def _lost_a_conflict(self, entry: Placed) -> bool:
+    def _outlasted_deletion(self, entry: Placed, memory: Document) -> bool:
+        """One branch deleted it, and the other changed it or settled a conflict in its favour."""
         life = self._life_that_held(entry)
-        return bool(life and any(record.op == "delete" and record.action for record in life.records))
+        if life is None:
+            return False
+        lost_a_conflict = any(record.op == "delete" and record.action for record in life.records)
+        return life.maybe_kept == entry.hash or (lost_a_conflict and entry.item.id in memory.disputed)
 
     def _life_that_held(self, entry: Placed) -> Life | None:
         held, item = self._replay.held, entry.item

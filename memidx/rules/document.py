@@ -152,8 +152,8 @@ def unfinished_moves(memory: Document, archive: Document) -> list[Item]:
     """Archived entries that a crash left in MEMORY.md too, where they count."""
     if not archive.items:
         return []
-    current = {(item.id, item.content) for item in memory.items if item.id}
-    return [item for item in archive.items if (item.id, item.content) in current]
+    current = {(item.id, item.topic, item.content) for item in memory.items if item.id}
+    return [item for item in archive.items if (item.id, item.topic, item.content) in current]
 
 
 def _meanings(items: Iterable[Item]) -> list[tuple[object, ...]]:

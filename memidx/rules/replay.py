@@ -16,12 +16,13 @@ State = Literal["active", "pending", "archived"]
 class Life:
     """One entry, from its first record to its last, under whatever ids."""
 
-    __slots__ = ("maybe_gone", "records", "versions")
+    __slots__ = ("maybe_gone", "maybe_kept", "records", "versions")
 
     def __init__(self) -> None:
         self.records: list[Record] = []
         self.versions: list[Version] = []  # none once it is deleted; two if two branches changed it
         self.maybe_gone: tuple[str, ...] = ()  # hashes that another branch replaced or deleted
+        self.maybe_kept: str | None = None  # the hash under which it may have outlasted its deletion
 
     def note(self, record: Record) -> None:
         if not (self.records and self.records[-1] is record):
@@ -163,6 +164,9 @@ class Replay:
             self.held[record.id, record.was_hash] = life
         if version:
             self._end(version)
+            # Another branch may have changed what the hash does not cover, such as the pending marker.
+            unseen = record.was and version.record.text and record.was != version.record.text
+            life.maybe_kept = version.record.hash if unseen else None
         elif record.was_hash and record.id:
             life.maybe_gone += (record.was_hash,)
         if record.id:

@@ -81,6 +81,8 @@ def resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None
     dispute = next((found for found in disputes(draft.memory.items) if found.pending is pending), None)
     if dispute is None:
         raise InputError(t("facts.not_pending", id=pending.handle))
+    if action == "keep-a" and not dispute.others:  # whoever says so does not mean to keep the pending one
+        return Result("rejected", pending.id, t("commands.other_side_gone", id=pending.handle))
     kept = dispute.kept_by(action)
     dropped = [item for item in dispute.sides if item not in kept]
     changes: dict[Item, Item | None] = dict.fromkeys(dropped)
@@ -96,6 +98,13 @@ def resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None
         draft.log("resolve", settled(pending), pending, **outcome)
     else:
         draft.log("resolve", id=kept[0].id, topic=kept[0].topic, **outcome)
+    # Another pending entry that contested one of the losers contests the winner now.
+    lost = {item.id for item in dropped}
+    for other in draft.memory.items if kept[0].id else ():
+        if other.pending and other not in dispute.sides and lost.intersection(other.conflict_with):
+            rivals = dict.fromkeys(kept[0].handle if name in lost else name for name in other.conflict_with)
+            changes[other] = other._replace(conflict_with=tuple(rivals))
+            draft.log("update", changes[other], other, **{"with": ",".join(rivals)})
     draft.memory = draft.memory.replace(changes)
     gone = [t("facts.dropped", id=item.handle, content=item.content) for item in dropped]
     stays = pending if pending in kept else kept[0]

@@ -28,9 +28,12 @@ def accept(draft: Draft) -> Result:
     draft.renumber_duplicates()
     for fields in draft.records[settled:]:
         replay.apply(to_record(fields))
-    for difference in Comparison(replay, draft.memory, draft.archive).differences():
+    comparison = Comparison(replay, draft.memory, draft.archive)
+    for difference in comparison.differences():
         _log_difference(draft, difference)
-    return Result("accepted", None, t("history.accepted", count=len(draft.records) - settled))
+    count = len(draft.records) - settled
+    _log_explained(draft, comparison)
+    return Result("accepted", None, t("history.accepted", count=count))
 
 
 def blank_forgotten(folder: Folder, forgotten: Forgotten) -> None:
@@ -45,20 +48,25 @@ def _settle(draft: Draft) -> tuple[Replay, list[str]]:
     notes = _remove_forgotten(draft, forgotten)
     replay = Replay(records)
     comparison = Comparison(replay, draft.memory, draft.archive)
-    for version in comparison.superseded():
-        was = version.record
-        draft.log("merge", action="superseded", id=version.id, topic=was.topic, hash=was.hash)
+    _log_explained(draft, comparison)
     for entry, version in comparison.versions.items():
         item = entry.item
         unrecorded = item.pending and item.conflict_with and version.state == "active"
         if version.id != item.id or (unrecorded and version.record.hash == entry.hash):
             _log_merge(draft, entry, version.id, version.record.hash)
-    for entry in comparison.reopened:
-        draft.log("merge", entry.item, action="reopened", wasHash=entry.hash)
     notes += _freeze_rivals(draft, comparison)
     for fields in draft.records:
         replay.apply(to_record(fields))
     return replay, notes
+
+
+def _log_explained(draft: Draft, comparison: Comparison) -> None:
+    """Differences that are no findings now, and would become some once their entries change."""
+    for version in comparison.superseded():
+        was = version.record
+        draft.log("merge", action="superseded", id=version.id, topic=was.topic, hash=was.hash)
+    for item, archived, text_hash in comparison.survivors:
+        draft.log("merge", item, action="kept", wasHash=text_hash, archived=archived or None)
 
 
 def _log_merge(draft: Draft, entry: Placed, was_id: str, was_hash: str | None) -> None:
