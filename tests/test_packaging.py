@@ -38,7 +38,6 @@ def test_a_search_imports_nothing_heavy(project):
         "pydantic",
         "rich",
         "sqlite_utils",
-        "filelock",
         "watchdog",
         "mcp",
         "pathlib",

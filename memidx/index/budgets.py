@@ -2,13 +2,13 @@
 
 from sqlite3 import Connection
 
-from memidx.store.files import ABSENT, signature
+from memidx.store.files import ABSENT, rare_signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home, team_budget
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
-    found = signature(folder.config) if folder.project else ABSENT
+    found = rare_signature(folder.config) if folder.project else ABSENT
     return {} if found == ABSENT else {folder.config: found}
 
 

@@ -26,7 +26,7 @@ def connect(uri: str) -> sqlite3.Connection:
         cached_statements=256,
     )
     try:
-        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
+        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000")
     except sqlite3.Error:
         connection.close()
         raise

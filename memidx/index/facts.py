@@ -10,7 +10,7 @@ from memidx.rules.folding import fold
 from memidx.rules.item import Item
 from memidx.rules.keywords import recency
 from memidx.rules.rows import Row
-from memidx.store.files import ABSENT, UNSETTLED, signature
+from memidx.store.files import ABSENT, UNSETTLED, rare_signature, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.types import Kind
@@ -18,7 +18,7 @@ from memidx.types import Kind
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
     path = folder.memory
-    memory, archive = signature(path), signature(folder.archive)
+    memory, archive = signature(path), rare_signature(folder.archive)
     if archive == ABSENT:
         return {} if memory == ABSENT else {path: memory}
     return {path: UNSETTLED if UNSETTLED in (memory, archive) else f"{memory}, {archive}"}

@@ -8,7 +8,6 @@ from memidx.rules.digests import Turn
 from memidx.store import files
 from memidx.store.digests import digest_folder
 from memidx.store.home import Home
-from memidx.store.quick_lock import quickly_locked
 
 _NAME = "compiled.txt"
 
@@ -27,6 +26,6 @@ def batches(home: Home) -> list[set[str]]:
 def add_batch(home: Home, turns: Sequence[Turn]) -> None:
     """Raises ReadError, WriteError."""
     path = os.path.join(digest_folder(home), _NAME)
-    with quickly_locked(os.path.dirname(path)):
+    with files.locked_for_turns(os.path.dirname(path)):
         lines = [*(files.read_text(path) or "").splitlines(), " ".join(map(key_of, turns))]
         files.write_text(path, "\n".join(lines) + "\n")

@@ -11,7 +11,6 @@ from zlib import crc32
 from memidx.errors import ReadError
 from memidx.store import files
 from memidx.store.home import Home
-from memidx.store.quick_lock import quickly_locked
 
 _KEPT_SECONDS = 30 * 86400
 _NAME_CHARS = 100
@@ -63,7 +62,7 @@ def _editing(path: str) -> Iterator[State]:
 def changing_state(home: Home, session: str) -> Iterator[State]:
     """To change in place, under a lock: hosts run hooks side by side. Raises WriteError."""
     path = os.path.join(_folder(home), f"{file_stem(session)}.json")
-    with quickly_locked(_folder(home)), _editing(path) as state:
+    with files.locked_for_turns(_folder(home)), _editing(path) as state:
         yield state
 
 
@@ -72,7 +71,7 @@ def _paths(home: Home) -> Iterator[str]:
     if os.path.isdir(folder := _folder(home)):
         for name in os.listdir(folder):
             if name.endswith(".json"):
-                with quickly_locked(folder):
+                with files.locked_for_turns(folder):
                     yield os.path.join(folder, name)
 
 

@@ -13,7 +13,6 @@ from memidx.store import files
 from memidx.store.conversations import State, change_states, file_stem
 from memidx.store.home import Home
 from memidx.store.journal import timestamp
-from memidx.store.quick_lock import quickly_locked
 from memidx.texts import t
 
 CANDIDATES_NAME = "compile_candidates.md"
@@ -69,7 +68,7 @@ def readable_turns(path: str) -> list[Turn]:
 def add_turn(home: Home, session: str, project: str | None, user: str, assistant: str) -> None:
     """Raises ReadError, WriteError."""
     folder, settings = digest_folder(home), home.settings()
-    with quickly_locked(folder):
+    with files.locked_for_turns(folder):
         path = os.path.join(folder, f"{file_stem(session)}.md")
         text = files.read_text(path) or ""
         if text and digests.project_of(text) != project:  # one file never mixes two projects' turns
@@ -90,7 +89,7 @@ def _rewrite(home: Home, change: Callable[[str, str], str]) -> int:
     for path, text in _texts(digest_folder(home)):
         name = os.path.basename(path)
         if change(name, text) != text:
-            with quickly_locked(os.path.dirname(path)):  # file by file, so that no hook waits long
+            with files.locked_for_turns(os.path.dirname(path)):  # file by file, so that no hook waits long
                 if new := change(name, files.read_text(path) or ""):
                     _write(home, path, new)
                 else:

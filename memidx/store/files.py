@@ -1,10 +1,12 @@
 """Reading, locking and atomically replacing one file."""
 
 import os
+import sqlite3
 import stat
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 
 from memidx import limits
 from memidx.errors import ChangedError, ReadError, WriteError
@@ -17,21 +19,27 @@ UNSETTLED = "unsettled"
 
 _FINE_GRAIN_NS = 30_000_000
 _COARSE_GRAIN_NS = 2_000_000_000  # FAT and some network file systems
+_creating_lock = threading.Lock()
+
+
+def rare_signature(path: str) -> str:
+    """`signature` for a file that is usually absent: asking first is much cheaper than an exception."""
+    return signature(path) if os.access(path, os.F_OK) else ABSENT
 
 
 def signature(path: str) -> str:
     """Differs whenever the file does. UNSETTLED, which callers must never trust, if that is unsure."""
     try:
-        if not os.access(path, os.F_OK):  # much cheaper than an exception
-            return ABSENT
         found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ABSENT
     except OSError:
         return UNSETTLED
     modified, changed = found.st_mtime_ns, found.st_ctime_ns
     # A second write within the clock's grain could leave every field as it is.
     grain = _FINE_GRAIN_NS if changed % 10_000_000 else _COARSE_GRAIN_NS
     now = time.time_ns()
-    if abs(now - changed) < grain or abs(now - modified) < grain:
+    if -grain < now - changed < grain or -grain < now - modified < grain:
         return UNSETTLED
     return f"{found.st_size} {modified} {changed} {found.st_ino}"
 
@@ -75,19 +83,26 @@ def locked(
     folder: str, private: bool = True, seconds: float = LOCK_SECONDS, name: str = LOCK_NAME
 ) -> Iterator[None]:
     """Excludes other processes and threads, and dies with its holder. Not re-entrant. Raises WriteError."""
-    from filelock import FileLock, Timeout
-
     make_folder(folder, private)
-    lock = FileLock(os.path.join(folder, name), seconds, 0o600 if private else 0o666, poll_interval=0.002)
-    with writing(folder):
+    path = os.path.join(folder, name)
+    # Closing a file gives up every lock that the process has on it, so no thread may lock it before then.
+    with writing(folder), _creating_lock, suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600 if private else 0o666))
+    with ExitStack() as held:
         try:
-            lock.acquire()
-        except Timeout as error:
-            raise WriteError(t("store.locked", path=folder, seconds=seconds)) from error
-    try:
+            # A write transaction on an empty database: portable, and unlike filelock it is loaded already.
+            connection = held.enter_context(closing(sqlite3.connect(path, seconds, isolation_level=None)))
+            connection.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise WriteError(t("store.locked", path=folder, seconds=seconds)) from error
+            raise WriteError(t("store.unwritable", path=path, cause=error)) from error
         yield
-    finally:
-        lock.release()
+
+
+def locked_for_turns(folder: str) -> AbstractContextManager[None]:
+    """For what hooks write. It has a name of its own, so that no save or rebuild makes a hook wait."""
+    return locked(folder, seconds=5, name=".turns.lock")
 
 
 def temporary_name(path: str) -> str:

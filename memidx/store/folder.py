@@ -54,15 +54,19 @@ class Folder(NamedTuple):
         """The path, if it is safe: a cloned repository must not steer us elsewhere. Raises ReadError."""
         if self.project and _has_link(self.project, path):
             root, real = os.path.join(os.path.realpath(self.project), ""), os.path.realpath(path)
-            if not real.startswith(root) or ".git" in real[len(root) :].lower().split(os.sep):
+            outside = not real.startswith(root) or ".git" in real[len(root) :].lower().split(os.sep)
+            # Saving into a link to a Makefile or a script would be a way to have code run.
+            other_kind = os.path.splitext(real)[1] != os.path.splitext(path)[1] and not os.path.isdir(real)
+            if outside or other_kind:
                 raise ReadError(t("store.links_outside", path=path, target=real))
         return path
 
     def locked(self, seconds: float = files.LOCK_SECONDS) -> AbstractContextManager[None]:
         """The one lock for all these files, beside the real one. Makes the folder. Raises WriteError."""
-        real = os.path.realpath(self.guard(self.memory))
+        beside = os.path.dirname(os.path.realpath(self.guard(self.memory)))
         files.make_folder(self.guard(self.directory), self.private)
-        return files.locked(os.path.dirname(real), self.private, seconds)
+        self.guard(os.path.join(beside, files.LOCK_NAME))
+        return files.locked(beside, self.private, seconds)
 
     def write(self, path: str, text: str, replacing: str | None = None) -> None:
         """`files.write_text` for a file of this scope. Hold the lock."""

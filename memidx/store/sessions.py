@@ -15,7 +15,6 @@ from memidx.rules import digests
 from memidx.store import files
 from memidx.store.digests import CANDIDATES_NAME, digest_folder, digest_names, written_folder
 from memidx.store.home import Home
-from memidx.store.quick_lock import quickly_locked
 
 _FEW = 200  # files whose signatures even a hook has the time to check
 _WORTH_KEEPING = 24  # reading fewer files again is quicker than writing down what they said
@@ -86,7 +85,7 @@ def _load(home: Home, folder: str) -> Listing:
 def _store(home: Home, folder: str, listing: Listing) -> bool:
     """False if it cannot be: the home may be read-only."""
     in_order = dict(sorted(listing.items(), key=lambda item: item[1][1]))  # which makes sorting it quick
-    with suppress(MemidxError), quickly_locked(os.path.dirname(_cache(home))):
+    with suppress(MemidxError), files.locked_for_turns(os.path.dirname(_cache(home))):
         files.write_text(_cache(home), json.dumps({folder: in_order}, separators=(",", ":")))
         return True
     return False

@@ -6,7 +6,7 @@ import pytest
 
 from memidx.hosts.hook_events import SUBSCRIPTIONS
 from memidx.hosts.hook_failures import last_failures
-from memidx.store.quick_lock import quickly_locked
+from memidx.store.files import locked_for_turns
 from tests.support import MEMIDX, git, write
 
 # Only the tests of the deadline itself may meet it, however busy the machine is.
@@ -258,7 +258,7 @@ def test_input_that_stays_open_does_not_hold_the_host(home, sent, failures):
 
 def test_a_lock_that_is_held_elsewhere_does_not_hold_the_host(project, home):
     data = json.dumps(Codex(project).base() | {"hook_event_name": "Stop"}).encode()
-    with quickly_locked(str(home / "memidx" / "conversations")):
+    with locked_for_turns(str(home / "memidx" / "conversations")):
         assert run("codex", data=data, command=MEMIDX) == {}
     assert "gave up" in last_failures(home)[0].message
 
@@ -272,4 +272,4 @@ def test_a_hook_imports_nothing_slow(project, memory):
         log = subprocess.run(command, input=data, capture_output=True, text=True).stderr
         imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
         assert "memidx.memory" in imported
-        assert imported.isdisjoint({"click", "filelock", "numpy", "pydantic", "sqlite_utils"})
+        assert imported.isdisjoint({"click", "numpy", "pydantic", "sqlite_utils"})

@@ -194,7 +194,7 @@ def test_the_quick_check_touches_no_index_and_loads_nothing_heavy(memory, projec
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=project, capture_output=True, text=True, check=True
     )
-    assert not {"sqlite_utils", "pydantic", "numpy", "filelock", "dataclasses"} & set(done.stdout.split())
+    assert not {"sqlite_utils", "pydantic", "numpy", "dataclasses"} & set(done.stdout.split())
     assert not (home / "memidx" / "index").exists()
 
 

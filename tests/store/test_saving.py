@@ -236,6 +236,18 @@ def test_a_cloned_project_cannot_link_its_memory_elsewhere(link, target, project
     assert os.listdir(outside.parent) == ["MEMORY.md"] and read(outside) == "- Private.\n"
 
 
+@posix_only
+def test_a_link_inside_the_project_must_lead_to_markdown(memory, project, memory_file):
+    memory_file.parent.mkdir()
+    memory_file.symlink_to(write(project / "Makefile", "all:\n"))
+    with pytest.raises(ReadError, match="links to"):
+        memory.save("a", "$(shell true)")
+    memory_file.unlink()
+    memory_file.symlink_to(write(project / "AGENTS.md", "# Notes\n"))
+    memory.save("a", "Kept with the other notes.")
+    assert "Kept with" in read(project / "AGENTS.md") and read(project / "Makefile") == "all:\n"
+
+
 def test_a_file_that_is_not_utf8_is_never_rewritten(memory, memory_file):
     write(memory_file, "").write_bytes("# 记忆\n- 部署\n".encode("gbk"))
     with pytest.raises(ReadError, match="not UTF-8"):
