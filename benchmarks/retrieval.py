@@ -25,7 +25,7 @@ def collections(path: Path) -> list[dict]:
 
 
 def bm25s_searcher(texts: Sequence[str], limit: int) -> Searcher:
-    """With Snowball stems, English stop words, and jieba for Chinese."""
+    """With Snowball stems, its longer list of stop words, and jieba for Chinese."""
     import bm25s
     import jieba
     import Stemmer
@@ -35,8 +35,14 @@ def bm25s_searcher(texts: Sequence[str], limit: int) -> Searcher:
 
     def tokens(texts: Sequence[str], **options: bool) -> object:
         spaced = [han.sub(lambda run: f" {' '.join(jieba.cut_for_search(run[0]))} ", text) for text in texts]
-        pattern = r"\b\w\w+\b|[\u4e00-\u9fff]"
-        return bm25s.tokenize(spaced, token_pattern=pattern, stemmer=stemmer, show_progress=False, **options)
+        return bm25s.tokenize(
+            spaced,
+            token_pattern=r"[^\W_]+",
+            stopwords="en_plus",
+            stemmer=stemmer,
+            show_progress=False,
+            **options,
+        )
 
     index = bm25s.BM25()
     index.index(tokens(texts), show_progress=False)

@@ -17,6 +17,10 @@ _KEPT_CORPORA = 3
 _KEPT_MATCHES = 4_000_000  # of 8 bytes each
 _TERM_COST = 50  # what a remembered term takes up beside its matches, in the same unit
 
+_FILES = """
+    SELECT id, signature, feed, nullif(folder, '') FROM files WHERE feed IN ('facts', 'pages', 'turns')
+    ORDER BY folder, path
+"""
 # A digest has its newest turn first, so its lines run against the order of writing.
 _LAYOUT = """
     SELECT project, kind, number, pending, length(CAST(content AS BLOB)),
@@ -97,10 +101,9 @@ def corpus_of(database: Database, selection: Selection) -> Corpus:
 
 def _lay_out(database: Database, selection: Selection) -> tuple[Integers, Collection]:
     layouts = database.lasting(_Layouts)
-    query = "SELECT id, signature, feed, nullif(folder, '') FROM files ORDER BY folder, path"
     groups = [
         group
-        for file, signature, feed, folder in database.connection.execute(query).fetchall()
+        for file, signature, feed, folder in database.connection.execute(_FILES).fetchall()
         if (folder in selection.projects if feed != "turns" else "turn" in selection.kinds)
         for group in layouts.of(file, signature)
         if group.kind in selection.kinds

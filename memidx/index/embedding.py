@@ -16,6 +16,7 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onn
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
 _TOKENS = 256
+_MOST_UNKNOWN = 0.2
 _CHARS = 16 * _TOKENS
 
 
@@ -38,6 +39,7 @@ class Model:
         tokenizer = Tokenizer.from_file(os.path.join(folder, _TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, Truncation(_TOKENS)
         self._tokenizer = tokenizer.compile()
+        self._unknown = self._tokenizer.token_to_id("[UNK]") or self._tokenizer.token_to_id("<unk>") or -1
         self._first_token_only = False
         if os.path.exists(pooling := os.path.join(folder, _POOLING)):
             with open(pooling, "rb") as file:
@@ -46,11 +48,17 @@ class Model:
         self.width = len(probe)
         self.identity = blake2b(probe.tobytes(), digest_size=16).digest()
 
+    def can_read(self, text: str) -> bool:
+        """Whether it knows most of the words. An English model only adds noise to a question in Chinese."""
+        tokens = self._tokens(text)
+        return tokens.count(self._unknown) < len(tokens) * _MOST_UNKNOWN
+
+    def _tokens(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text[:_CHARS].encode(errors="replace").decode()).ids
+
     def embed(self, text: str) -> Weights:
         """Of length 1. One text at a time: in a batch, a quantised model's answer depends on the others."""
-        ids = np.array(
-            [self._tokenizer.encode(text[:_CHARS].encode(errors="replace").decode()).ids], np.int64
-        )
+        ids = np.array([self._tokens(text)], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = np.atleast_2d(self._session.run(None, {name: given[name] for name in self._inputs})[0][0])
         pooled = output[0] if self._first_token_only else output.mean(axis=0)

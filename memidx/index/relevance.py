@@ -35,7 +35,7 @@ class Question(NamedTuple):
 def search(database: Database, question: Question) -> list[Hit]:
     """Raises Damaged."""
     similarity = None
-    if question.model:
+    if question.model and question.model.can_read(question.text):
         from memidx.index.vectors import corpus_with_vectors
 
         corpus, vectors = corpus_with_vectors(database, question.selection, question.model)

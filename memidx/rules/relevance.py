@@ -63,22 +63,18 @@ class Collection:
         totals, counts = np.bincount(kinds, lengths + 1), np.bincount(kinds)
         usual = np.sqrt(totals / counts.clip(1) * totals.sum() / max(self.size, 1))
         self._dilution = (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / usual[kinds]).astype(np.float32)
-        starts = np.ones(self.size, bool)
-        starts[1:] = (np.diff(files) != 0) | (np.diff(days) != 0) | (days[1:] == 0)
+        starts = _changes(files) | _changes(days) | (days == 0)
         # Zeros follow, for a neighbour that is off either end.
         self._sittings = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _CONTEXT))))
 
     def matches(self, found: Occurrences) -> Matches:
-        positions = _distinct(np.concatenate(found))
-        mentions = np.bincount(positions.searchsorted(found.everywhere), minlength=len(positions))
-        in_topic = np.zeros(len(positions), np.float32)
-        in_topic[positions.searchsorted(found.in_topic)] = 1
+        positions, (mentions, in_topic, _) = _tally(found)
         dilution = self._dilution[positions]
         frequency = (mentions - in_topic).clip(0) / dilution + _TOPIC_MENTIONS * in_topic
         rarity = self._rarity(np.count_nonzero(mentions))
         weights = rarity * _saturated(frequency) + _TOPIC_BONUS * in_topic
         related = _RELATIVE * self._rarity(len(positions)) * _saturated(1 / dilution)
-        return Matches(positions, np.maximum(weights, related).astype(np.float32), rarity)
+        return Matches(positions, np.maximum(weights, related).astype(np.float32, copy=False), rarity)
 
     def dated(self, period: Period) -> Matches:
         """The texts of that period, as if its name were a word in them."""
@@ -109,11 +105,26 @@ def _saturated(frequency: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def _distinct(values: Integers) -> Integers:
-    """Sorted. Much quicker than `np.unique` on runs that are already in order."""
-    values = np.sort(values, kind="stable")
-    first = np.ones(len(values), bool)
-    first[1:] = values[1:] != values[:-1]
-    return values[first]
+    """Sorted. Much quicker than `np.unique`."""
+    values = np.sort(values)
+    return values[_changes(values)]
+
+
+def _tally(lists: Occurrences) -> tuple[Integers, Weights]:
+    """The positions that are in any of the lists, and for each list how often it holds each of them."""
+    tagged = np.sort(np.concatenate([positions << 2 | tag for tag, positions in enumerate(lists)]))
+    is_new = _changes(tagged >> 2)
+    positions = tagged[is_new] >> 2
+    cells = (tagged & 3) * len(positions) + is_new.cumsum(dtype=np.int32) - 1
+    counts = np.bincount(cells, minlength=len(lists) * len(positions))
+    return positions, counts.astype(np.float32).reshape(len(lists), len(positions))
+
+
+def _changes(values: Integers) -> NDArray[np.bool_]:
+    """Where a value differs from the one before it."""
+    changes = np.ones(len(values), bool)
+    changes[1:] = values[1:] != values[:-1]
+    return changes
 
 
 def rank(

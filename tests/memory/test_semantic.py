@@ -44,6 +44,13 @@ def test_a_fact_is_found_by_meaning_with_no_word_in_common(semantic, memory):
 
 
 @pytest.mark.model
+def test_a_question_that_the_model_cannot_read_is_answered_by_its_words(semantic, memory):
+    memory.save("plugins", "插件的配置在飞书后台")
+    memory.save("lunch", "周五聚餐")
+    assert semantic.search("飞书插件配置") == memory.search("飞书插件配置") != []
+
+
+@pytest.mark.model
 def test_only_changed_text_is_embedded_again(semantic, project, monkeypatch):
     semantic.search("lunch")
     semantic.save("pets", "Puppies visit on Mondays.")
