@@ -91,7 +91,7 @@ def create_views(db: Database) -> None:
             (SELECT topic_key FROM topics WHERE topics.topic = r.topic) AS topic_key,
             r.number & 0x7fffffff AS line,
             EXISTS (SELECT 1 FROM dismissed WHERE number = r.number) AS dismissed
-        FROM records r LEFT JOIN journals j ON j.number = r.journal;
+        FROM records r LEFT JOIN journals j ON j.number = r.number >> 31;  -- which every index holds
 
         CREATE VIEW projects AS
         SELECT *, round(100.0 * bytes / "limit", 1) AS percent FROM (
