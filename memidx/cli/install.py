@@ -29,8 +29,8 @@ class _File(NamedTuple):
     diff: str
 
 
-@click.command(help=t("install.install"))
-@click.argument("host", type=click.Choice(HOSTS))
+@click.command(help=t("install.install", hosts=", ".join(HOSTS)))
+@click.argument("host", type=click.Choice(HOSTS), metavar="HOST")
 @_project
 @_dry_run
 @click.option("--switch/--no-switch", "--yes", "agreed", default=None, help=t("install.switch_option"))
@@ -48,7 +48,7 @@ def install(host: str, in_project: bool, dry_run: bool, agreed: bool | None, as_
 
 
 @click.command(help=t("install.uninstall"))
-@click.argument("host", type=click.Choice(HOSTS), required=False)
+@click.argument("host", type=click.Choice(HOSTS), metavar="[HOST]", required=False)
 @_project
 @click.option("--all", "everywhere", is_flag=True, help=t("install.all_option"))
 @_dry_run

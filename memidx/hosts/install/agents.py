@@ -24,7 +24,9 @@ def _claude_code(target: Target) -> list[Edit]:
         servers, folder = os.path.join(target.project, ".mcp.json"), os.path.join(target.project, ".claude")
     else:
         servers, folder = os.path.join(moved or _user(), ".claude.json"), moved or _user(".claude")
-    server = sections.server(servers, "mcpServers", {"type": "stdio", **sections.server_fields(target)})
+    # Without `alwaysLoad`, the model has to search for a tool before each conversation's first use of it.
+    fields = {"type": "stdio", **sections.server_fields(target), "alwaysLoad": True}
+    server = sections.server(servers, "mcpServers", fields)
     hooks = sections.hooks(
         os.path.join(folder, "settings.json"), "claude-code", _handler("claude-code", target)
     )
@@ -34,6 +36,7 @@ def _claude_code(target: Target) -> list[Edit]:
 def _codex(target: Target) -> list[Edit]:
     folder = _inside(target, ".codex") or _folder_from("CODEX_HOME") or _user(".codex")
     fields, place = sections.server_fields(target), ("mcp_servers", SERVER_NAME)
+    fields["omit_tools_from"] = ["deferred"]  # or the model is told nothing of the tools until it searches
     if target.project:
         fields["env_vars"] = ["MEMIDX_HOME", "DSH_HOME"]  # Codex drops the variables that are not named
     server = Edit(

@@ -29,8 +29,8 @@ class Change(NamedTuple):
     def diff(self) -> str:
         """With no lines of context: the person's keys may be next to ours."""
         old, new = (re.findall(r".*\n|.+", text or "") for text in (self.before, self.after))
-        names = (os.devnull if text is None else self.path for text in (self.before, self.after))
-        return "".join(line.rstrip("\r\n") + "\n" for line in unified_diff(old, new, *names, n=0))
+        source, target = (os.devnull if text is None else self.path for text in (self.before, self.after))
+        return "".join(line.rstrip("\r\n") + "\n" for line in unified_diff(old, new, source, target, n=0))
 
 
 def install(host: str, edits: Sequence[Edit], target: Target, dry_run: bool = False) -> list[Change]:

@@ -60,9 +60,13 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def _shared_start(a: str, b: str) -> int:
+    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+
 def _patch(old: str, new: str) -> list[tuple[int, int, str]]:
-    start = len(os.path.commonprefix([old, new]))
-    tail = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _shared_start(old, new)
+    tail = _shared_start(old[start:][::-1], new[start:][::-1])
     a, b = (re.findall(r"\w+|\W", text[start : len(text) - tail]) for text in (old, new))
     return [
         (start + len("".join(a[:i1])), start + len("".join(a[:i2])), "".join(b[j1:j2]))

@@ -43,6 +43,7 @@ def _codex(user, url):
 model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 60000  # on a busy machine it would start without the tools
 sandbox_mode = "workspace-write"
 analytics.enabled = false
 feedback.enabled = false

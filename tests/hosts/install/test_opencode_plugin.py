@@ -15,11 +15,12 @@ pytestmark = [pytest.mark.host, pytest.mark.skipif(not shutil.which("node"), rea
 
 PRELUDE = """
 import { Memidx } from './memidx.mjs'
-const client = { session: { get: async ({ path }) => ({ data: { parentID: path.id === 'child' ? 'parent' : undefined } }) } }
-const hooks = await Memidx({ client, directory: process.argv[2] })
+const get = async ({ path }) => ({ data: { parentID: path.id === 'child' ? 'parent' : undefined } })
+const hooks = await Memidx({ client: { session: { get } }, directory: process.argv[2] })
 const emit = (type, sessionID) => hooks.event({ event: { type, properties: { sessionID } } })
 async function turn(sessionID, text, ...events) {
-  await hooks['chat.message']({ sessionID }, { parts: [{ type: 'text', text }, { type: 'text', text: 'FILE', synthetic: true }] })
+  const parts = [{ type: 'text', text }, { type: 'text', text: 'An attached file', synthetic: true }]
+  await hooks['chat.message']({ sessionID }, { parts })
   await hooks['experimental.text.complete']({ sessionID }, { text: 'An answer.' })
   for (const type of [...events, 'session.idle', 'session.idle']) await emit(type, sessionID)
   await hooks.dispose()

@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 
+from memidx.agent.tools import rules
 from memidx.texts import t
 from tests.hosts.anthropic_mock import Say, Use
 from tests.hosts.install.clis import CLIS, Agent
@@ -56,6 +57,9 @@ def test_one_install_gives_a_real_agent_tools_capture_recall_and_the_reminder(
         save = Use(f"{agent.cli.prefix}memory_save", {"topic": "package-manager", "content": "Use pnpm 包."})
         writes = [agent.cli.write(project / name) for name in ("a.txt", "b.txt", "c.txt")]
         agent.talk("Why is the 构建 slow?", save, *writes, Say("The cache key had the date in it."))
+        first = json.dumps(provider.requests[0].body)
+        assert "memory_read_page" in json.dumps(provider.requests[0].body["tools"])
+        assert json.dumps(rules().splitlines()[-1], ensure_ascii=True)[1:-1] in first
         assert "- Use pnpm 包. <!-- id:m001 topic:package-manager" in read(memory_file)
         assert [provider.shown(step).count(t("sessions.reminder")) for step in (-2, -1)] == [0, 1]
 
