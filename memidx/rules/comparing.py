@@ -118,8 +118,8 @@ class Comparison:
         life = self._life_that_held(entry)
         if life is None:
             return False
-        lost_a_conflict = any(record.op == "delete" and record.action for record in life.records)
-        return life.maybe_kept == entry.hash or (lost_a_conflict and entry.item.id in memory.disputed)
+        contested = entry.item.id in memory.disputed or any(x.op == "resolve" for x in life.records)
+        return self._replay.branched and (contested or life.maybe_kept == entry.hash)
 
     def _life_that_held(self, entry: Placed) -> Life | None:
         held, item = self._replay.held, entry.item

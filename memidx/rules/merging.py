@@ -59,21 +59,6 @@ def merge(
     return Merged(_write(entries, base, ours, theirs), notes)
 
 
-def sides(marked: Document) -> tuple[Document, Document, Document]:
-    """Base, ours and theirs, from a file with conflict markers. Only the diff3 style shows the true base."""
-    markers = {line for conflict in marked.unmerged for line in conflict}
-    texts: dict[str, list[str]] = {"|": [], "<": [], "=": []}
-    inside = ">"
-    for number, line in enumerate(marked.lines):
-        if number in markers:
-            inside = line[0]
-        else:
-            for side in texts if inside == ">" else inside:
-                texts[side].append(line)
-    base, ours, theirs = (Document(BOM * marked.text.startswith(BOM) + "".join(x)) for x in texts.values())
-    return base, ours, theirs
-
-
 def _line_up(base: Document, ours: Document, theirs: Document) -> list[_Entry]:
     (our_kept, our_new), (their_kept, their_new) = _descendants(base, ours), _descendants(base, theirs)
     entries = [_Entry(item, our_kept.get(item), their_kept.get(item)) for item in base.items]

@@ -68,6 +68,8 @@ class Replay:
         self.latest: dict[str, Life] = {}  # the last entry to have had each id
         self.held: dict[tuple[str | None, str | None], Life] = {}  # by each id and hash that it has had
         self.silenced: dict[str, set[str]] = {}  # the kinds of finding that were dismissed for an id
+        self.branched = False  # whether some records were written without sight of others
+        self._position = -1
         self._topics: dict[str, dict[Version, None]] = {}
         self._deleted: tuple[str | None, set[str | None]] = None, set()
         for record in records:
@@ -79,6 +81,8 @@ class Replay:
 
     def apply(self, record: Record) -> None:
         op = record.op
+        if record.pos is not None:
+            self.branched, self._position = self.branched or record.pos <= self._position, record.pos
         if op in ("save", "conflict"):
             self._save(record)
         elif op == "renumber" and record.was_id:

@@ -18,10 +18,11 @@ def git(directory: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
     return None if done.returncode else done.stdout
 
 
-def common_ancestor(path: str) -> str | None:
-    """The file's text in the base of the merge that git has stopped in."""
-    found = git(os.path.dirname(path), "cat-file", "blob", f":1:./{os.path.basename(path)}")
-    return None if found is None else found.decode(errors="replace")
+def stages(path: str) -> list[str | None]:
+    """The file's base, ours and theirs, in the merge that git has stopped in."""
+    folder, name = os.path.split(os.path.realpath(path))
+    found = (git(folder, "cat-file", "blob", f":{stage}:./{name}") for stage in (1, 2, 3))
+    return [None if blob is None else blob.decode(errors="replace") for blob in found]
 
 
 def being_merged() -> list[str]:

@@ -28,8 +28,12 @@ class Draft:
         self.undoes: str | None = None  # the `txn` that these records take back
         ids = (name for x in (*memory.items, *archive.items) for name in (x.id, x.was_id, *x.conflict_with))
         self.top = max((top, *(n for n in map(id_number, filter(None, ids)) if n != NO_NUMBER)))
-        if leftovers := unfinished_moves(memory, archive):
-            self.archive = archive.replace(dict.fromkeys(leftovers))
+        self.finish_moves()
+
+    def finish_moves(self) -> None:
+        """Not between conflict markers, where an entry may be one that the other side has archived."""
+        if not (self.memory.unmerged or self.archive.unmerged):
+            self.replace(dict.fromkeys(unfinished_moves(self.memory, self.archive)), archived=True)
 
     def new_id(self) -> str:
         self.top += 1

@@ -1,6 +1,5 @@
 """Merging a memory file: as git's merge driver, or afterwards from the markers that git left."""
 
-import os
 import posixpath
 import re
 from itertools import count
@@ -8,7 +7,8 @@ from itertools import count
 from memidx.rules.document import Document
 from memidx.rules.folding import fact_hash
 from memidx.rules.item import Item, format_id
-from memidx.rules.merging import merge, sides
+from memidx.rules.markers import is_as_git_left_it, sides
+from memidx.rules.merging import merge
 from memidx.rules.records import Forgotten, parse_record
 from memidx.store import branches, files, journal
 from memidx.store.draft import Draft
@@ -54,13 +54,11 @@ def mend_markers(draft: Draft) -> Result:
     folder, notes, mended = draft.folder, [], []
     for archived, path in ((False, folder.memory), (True, folder.archive)):
         if (marked := draft.document(archived)).unmerged:
-            base, ours, theirs = sides(marked)
-            if ancestor := branches.common_ancestor(os.path.realpath(path)):
-                base = Document(ancestor)
-            merged, told = merge(base, ours, theirs, draft.new_id, archived)
+            merged, told = merge(*_versions(marked, path), draft.new_id, archived)
             draft.memory, draft.archive = (draft.memory, merged) if archived else (merged, draft.archive)
             notes += told
             mended.append(path)
+    draft.finish_moves()
     if journal.rewrite(folder, lambda line: b"" if re.match(_MARKER_LINE, line) else line):
         mended.append(folder.journal)
     if draft.settings.audit_enabled:
@@ -71,3 +69,14 @@ def mend_markers(draft: Draft) -> Result:
     notes += [t("merge.renumbered", was=x["wasId"], id=x["id"]) for x in renumbered]
     notes += [t("merge.mended", paths=", ".join(mended))] if mended else []
     return Result("merged", None, "\n".join(filter(None, notes)))
+
+
+def _versions(marked: Document, path: str) -> tuple[Document, Document, Document]:
+    """Git's own are exact. The markers alone cannot show a deletion, but they hold what was typed since."""
+    base, ours, theirs = branches.stages(path)
+    if ours is None or theirs is None:
+        return sides(marked)
+    if "\r\n" in marked.text:  # git converted them on checkout
+        ours = re.sub(r"\r?\n", "\r\n", ours)
+    versions = Document(base or ""), Document(ours), Document(theirs)
+    return versions if is_as_git_left_it(marked, *versions) else sides(marked)

@@ -146,6 +146,17 @@ def test_a_deletion_holds_unless_the_other_side_reworded_the_entry(team, how, ma
     team.empty()
 
 
+def test_an_entry_that_one_side_moved_or_archived_is_not_taken_for_deleted(team):
+    team.diverge(
+        lambda memory: memory.archive("m003"), lambda memory: memory.edit("m002", section="Pitfalls")
+    )
+    assert [(x.id, x.section) for x in team.join().values()] == [
+        ("m001", "Conventions"),
+        ("m002", "Pitfalls"),
+    ]
+    assert [x.id for x in team.main.list(archived=True)] == ["m003"]
+
+
 def test_both_sides_starting_an_archive_gives_one_archive(team):
     team.diverge(lambda memory: memory.archive("m001"), lambda memory: memory.archive("m003"))
     assert list(team.join()) == ["Base db."]

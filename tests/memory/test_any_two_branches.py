@@ -21,6 +21,7 @@ STEP = st.tuples(
 def take(memory, step):
     kind, which, words = step
     entries, archived, conflicts = memory.list(), memory.list(archived=True), memory.conflicts()
+    archived = [x for x in archived if x.id not in {entry.id for entry in entries}]
     handle = entries[which % len(entries)].handle if entries else None
     if kind in ("new", "append", "update"):
         memory.save(f"topic-{which % 3}", f"fact {words}", kind, section=("Decisions", "Ops")[which // 3])

@@ -9,7 +9,8 @@ from memidx.errors import AmbiguousError, InputError, NotFoundError
 from tests.support import journal_of, read, write
 
 PRIVATE = 'The "zebrafinch" door code is 4821'
-TYPED = "Intro.\n\n* before any heading\n\n## Ops\n\n1.  first,\n    wrapped\n2.  parent\n    - child\n\t- tabbed\n3.  last\n"
+TYPED = "Intro.\n\n* before any heading\n\n## Ops\n\n"
+TYPED += "1.  first,\n    wrapped\n2.  parent\n    - child\n\t- tabbed\n3.  last\n"
 
 
 def story(memory, entry_id=None, **options):

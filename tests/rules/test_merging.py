@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memidx.rules.document import Document
-from memidx.rules.merging import merge, sides
+from memidx.rules.markers import sides
+from memidx.rules.merging import merge
 
 BASE = """\
 # Notes
