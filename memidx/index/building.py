@@ -1,26 +1,30 @@
-"""Filling a new, empty database from the files."""
+"""Filling a new, empty database from the files, in two halves that can run in two processes."""
 
+import gc
 import os
 import runpy
 from collections import Counter
-from collections.abc import Callable, Sequence
-from importlib import import_module
-from sqlite3 import Connection
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from sqlite3 import Connection, DatabaseError
 
 import sqlite_utils
 
-from memidx.index import cards, postings
+from memidx.index import cards, postings, tallies, words
 from memidx.index.database import SCHEMA_VERSION
-from memidx.index.feeds import DERIVED
 from memidx.index.inversion import Inversion
+from memidx.index.partner import Job, Partner
 from memidx.index.sync import reload
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.texts import resource
 
-_BATCH = 30_000  # SQLite takes 32,766 values in a statement
-
 Progress = Callable[[int, int], None]  # steps done, and steps in all
+
+_BATCH = 30_000  # SQLite takes 32,766 values in a statement
+_JOURNALS = "runs"
+_SECOND_HALF_TABLES = ("files", "journals", "records", "topics", "dismissals", "tallies", "packs")
+_SECOND_HALF_FILE_IDS = 1 << 24  # clear of the first half's
 
 
 def build(
@@ -28,50 +32,103 @@ def build(
     home: Home,
     feeds: Sequence[str],
     folders: Sequence[Folder],
-    progress: Progress | None,
+    progress: Progress | None = None,
+    previous: str | None = None,
 ) -> Counter[str]:
-    """Returns the number of rows from each feed."""
-    # Nobody sees the file until it is complete, so a crash needs no protection.
-    connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
-    _migrate(connection)
-    connection.execute("BEGIN")
-    rows: Counter[str] = Counter()
-    steps = len(folders) * 3 // 2 + 1  # deriving takes about half as long as loading
-    for done, folder in enumerate(folders, 1):
-        for name in feeds:
-            rows[name] += reload(connection, home, name, folder)
-        if progress:
-            progress(done, steps)
-    _derive(connection)
+    """Returns the number of rows from each feed. `previous` is an index whose vectors are worth keeping."""
+    steps, report = 2 * len(folders) + 1, progress or (lambda *_: None)
+    job = Job(home, [name for name in feeds if name == _JOURNALS], folders)
+    with Partner(connection, job) as partner, _without_garbage_collection():
+        start(connection)
+        own_feeds = [name for name in feeds if name != _JOURNALS]
+        rows = _load(connection, job._replace(feeds=own_feeds), lambda done: report(done, steps))
+        connection.executescript("PRAGMA cache_spill = OFF; BEGIN")  # spilling would lock the partner out
+        partner.may_read_items()
+        words.build(connection)
+        report(steps * 3 // 4, steps)
+        done = partner.wait()
+        connection.executescript("PRAGMA cache_spill = ON; BEGIN")
+        if done is None:
+            rows += second_half(connection, job, lambda: connection)
+        else:
+            rows += done
+            _copy_in(connection, partner.path, _SECOND_HALF_TABLES)
+    connection.execute("INSERT INTO build SELECT coalesce(max(number), 0) FROM items")
+    if previous and os.path.exists(previous):
+        with suppress(DatabaseError):  # it may be the very damage that this build mends
+            _copy_in(connection, previous, ["vectors"])
     connection.executescript(
         f"PRAGMA user_version = {SCHEMA_VERSION}; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL"
     )
-    if progress:
-        progress(steps, steps)
+    report(steps, steps)
     return rows
 
 
-def _migrate(connection: Connection) -> None:
+def start(connection: Connection) -> None:
+    """Creates the tables, and begins a transaction."""
+    # Nobody sees the file until it is complete, so a crash needs no protection.
+    connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
     database = sqlite_utils.Database(connection, recursive_triggers=False, execute_plugins=False)
     folder = resource("migrations")
     for name in sorted(os.listdir(folder)):
         if name.endswith(".py"):
             runpy.run_path(os.path.join(folder, name))["migrations"].apply(database)
+    connection.execute("BEGIN")
 
 
-def _derive(connection: Connection) -> None:
-    """SQLite and numpy both let go of the interpreter's lock, so these two halves use two cores."""
-    numbers = cards.numbers_by_rank(connection)
-    inversion, newest = Inversion(), []
-    for start in range(0, len(numbers), _BATCH):
-        some = numbers[start : start + _BATCH]
-        by_number = dict(zip(sorted(some), cards.rows_of(connection, some), strict=True))
-        rows = [by_number[number] for number in some]
-        inversion.add(range(start, start + len(rows)), rows)
-        newest += rows[: max(0, cards.MOST_PACKED - start)]
-    cards.store(connection, numbers, newest)
-    postings.store(connection, inversion.finish())
-    for name in DERIVED:
-        import_module(f"memidx.index.{name}").build(connection)
-    connection.execute("INSERT INTO build SELECT coalesce(max(number), 0) FROM items")
-    connection.execute("COMMIT")
+def second_half(target: Connection, job: Job, loaded_items: Callable[[], Connection]) -> Counter[str]:
+    """The journals, which need nothing from the first half; then the packs, which need its `items`."""
+    target.execute("DELETE FROM sqlite_sequence WHERE name = 'files'")
+    target.execute("INSERT INTO sqlite_sequence VALUES ('files', ?)", (_SECOND_HALF_FILE_IDS,))
+    rows = _load(target, job, lambda _: None)
+    tallies.build(target)
+    source = loaded_items()
+    numbers, inversion = cards.numbers_by_rank(source), Inversion()
+
+    def in_rank_order() -> Iterator[cards.AnyRow]:
+        for first in range(0, len(numbers), _BATCH):
+            some = numbers[first : first + _BATCH]
+            by_number = dict(zip(sorted(some), cards.rows_of(source, some), strict=True))
+            batch = [by_number[number] for number in some]
+            inversion.add(range(first, first + len(batch)), batch)
+            yield from batch[: max(0, cards.MOST_PACKED - first)]
+
+    cards.store(target, numbers, in_rank_order())
+    postings.store(target, inversion.finish())
+    return rows
+
+
+def _load(connection: Connection, job: Job, report: Callable[[int], None]) -> Counter[str]:
+    rows: Counter[str] = Counter()
+    for done, folder in enumerate(job.folders, 1):
+        for name in job.feeds:
+            rows[name] += reload(connection, job.home, name, folder)
+        report(done)
+    return rows
+
+
+def _copy_in(connection: Connection, path: str, tables: Sequence[str]) -> None:
+    """With the same indexes on both sides, SQLite copies them instead of sorting again."""
+    connection.commit()
+    connection.execute("ATTACH ? AS other", (path,))
+    try:
+        for table in tables:
+            missing = """SELECT sql FROM other.sqlite_master WHERE tbl_name = ? AND type = 'index'
+                AND name NOT IN (SELECT name FROM main.sqlite_master)"""
+            for (statement,) in connection.execute(missing, (table,)).fetchall():
+                connection.execute(statement)
+            connection.execute(f"INSERT INTO main.{table} SELECT * FROM other.{table}")
+    finally:
+        connection.execute("DETACH other")
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A build makes millions of tuples and no cycles; looking for some would take a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -65,11 +65,14 @@ class Cards:
         self._late_order: list[int] = []
         self._seen = {"items": self._built, "moved": 0, "dead": 0}
 
-    def hold(self) -> tuple[list[int], list[AnyRow]]:
-        """Catches up with the table, to answer from memory. Returns the new facts' numbers and rows."""
+    def preload(self) -> None:
+        """Reads the packed rows from memory from now on. Call `catch_up` after each change to the table."""
         if self._pack is None:
             self._pack = packs.Pack(self._connection, "cards", _HELD_BYTES)
             self._pack.preload()
+
+    def catch_up(self) -> tuple[list[int], list[AnyRow]]:
+        """Learns what moved, died and was added. Returns the new facts' numbers and rows."""
         for table, line in (("moved", "line"), ("dead", _DEAD)):
             query = f"SELECT sequence, number, {line} FROM {table} WHERE sequence > ?"
             for sequence, number, now in self._connection.execute(query, (self._seen[table],)):

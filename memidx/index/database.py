@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 # Raise it with any change to `migrations/`, or to what a feed makes of a file.
 SCHEMA_VERSION = 1
 BUSY_SECONDS = 30
+SMALL_CHURN = 4000
 
 T = TypeVar("T")
 
@@ -88,9 +89,9 @@ class Database:
         self.begin()
 
 
-def churn(database: Database) -> int:
-    """How many rows were added or buried since the build."""
+def is_worn(database: Database) -> bool:
+    """So many rows were added or buried since the build that queries are slowed by them."""
     last, dead = database.connection.execute(
         "SELECT (SELECT max(number) FROM items), (SELECT max(sequence) FROM dead)"
     ).fetchone()
-    return int(max((last or 0) - database.built, dead or 0))
+    return bool(max((last or 0) - database.built, dead or 0) > SMALL_CHURN + database.built // 50)

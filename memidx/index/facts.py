@@ -1,6 +1,6 @@
 """The feed of facts. MEMORY.md and ARCHIVE.md are one source, as a move can leave an entry in both."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from sqlite3 import Connection
 
 from memidx.index import sizes
@@ -14,6 +14,8 @@ from memidx.store.files import ABSENT, UNSETTLED, rare_signature, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.types import Kind
+
+_new_row = partial(tuple.__new__, Row)  # twice as quick as its constructor
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
@@ -56,23 +58,25 @@ def _file_rows(
 ) -> list[Row]:
     topics = {topic: fold(topic or "") for topic in {item.topic for item in items}}
     return [
-        Row(
-            item.id,
-            item.topic,
-            item.content,
-            item.at,
-            item.section,
-            item.area,
-            project,
-            path,
-            kind,
-            int(item.pending),
-            int(item.id in disputed),
-            int(item.obsolete),
-            topics[item.topic],
-            fold(item.content),
-            recency(item.at, item.id),
-            item.start + 1,
+        _new_row(
+            (
+                item.id,
+                item.topic,
+                item.content,
+                item.at,
+                item.section,
+                item.area,
+                project,
+                path,
+                kind,
+                int(item.pending),
+                int(item.id in disputed),
+                int(item.obsolete),
+                topics[item.topic],
+                fold(item.content),
+                recency(item.at, item.id),
+                item.start + 1,
+            )
         )
         for item in items
     ]

@@ -16,8 +16,6 @@ FEEDS = [
     "pages",
     "turns",
 ]
-# Modules with a `build(connection)`, which a rebuild calls once every file is loaded.
-DERIVED = ["tallies", "words"]
 
 
 class Feed(Protocol):

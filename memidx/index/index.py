@@ -6,12 +6,11 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from memidx.errors import DatabaseError, MemidxError, MemidxWarning, WriteError
+from memidx.errors import DatabaseError, MemidxWarning, WriteError
 from memidx.index import sync
-from memidx.index.database import Database, churn, connect
+from memidx.index.database import Database, connect, is_worn
 from memidx.index.feeds import FEEDS
 from memidx.index.generations import Generations, is_damage
 from memidx.store import files
@@ -25,10 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SWEEP_SECONDS = 20.0  # how long a change that the system did not report can go unseen
-_SWEEP_SLICE = 200  # projects checked in one hold of the lock
 _SMALL_CHANGE = 64  # up to this many changed projects are always taken in one by one
-_SMALL_CHURN = 4000
 
 
 class Index:
@@ -42,7 +38,7 @@ class Index:
         self._pointer = ""
         self._known: tuple[object, object, dict[str, Folder]] = None, None, {}
         self._follower: Follower | None = None
-        self._closed = False
+        self.closed = False
 
     def ask(
         self,
@@ -75,6 +71,14 @@ class Index:
                     self._abandon(damaged=not isinstance(error, WriteError) and is_damage(error))
             raise DatabaseError(t("index.failed", cause=failure)) from failure
 
+    def ask_if_open(self, question: Callable[[Database], T]) -> T | None:
+        """For upkeep, about all that is being followed. It never brings back an index that was deleted."""
+        with self._lock:
+            is_open = self._database and self._database.path == self.generations.current_path()
+            if is_open and self._follower and self._follower.feeds:
+                return self.ask(self._follower.feeds, (), question, self.known_folders())
+        return None
+
     def known_folders(self) -> Mapping[str, Folder]:
         """The user's folder under '', and every known project's that is not ignored under its root."""
         projects, settings = self.home.projects(), self.home.settings()
@@ -100,7 +104,7 @@ class Index:
     def close(self) -> None:
         with self._lock:
             self._abandon(damaged=False)
-            self._closed = True
+            self.closed = True
             if self._follower:
                 self._follower.close()
                 self._follower.stirred.set()
@@ -141,7 +145,7 @@ class Index:
         from memidx.index.building import build
 
         connection = connect(":memory:")
-        build(connection, self.home, feeds, folders, None)
+        build(connection, self.home, feeds, folders)
         return Database(connection, None)
 
     def _publish(
@@ -150,7 +154,10 @@ class Index:
         from memidx.index.building import build
 
         rows: Counter[str] = Counter()
-        self.generations.publish(lambda new: rows.update(build(new, self.home, feeds, folders, progress)))
+        old = self.generations.current_path()
+        self.generations.publish(
+            lambda new: rows.update(build(new, self.home, feeds, folders, progress, old))
+        )
         return rows
 
     def _abandon(self, damaged: bool) -> None:
@@ -192,7 +199,7 @@ class Index:
                 )
             if stale or strays:
                 self._reload(database, name, stale, strays)
-                if self._follower and _is_worn(database):
+                if self._follower and is_worn(database):
                     self._follower.stirred.set()
         return database
 
@@ -209,7 +216,7 @@ class Index:
         self, database: Database, stale: list[Folder], everywhere: Mapping[str, Folder]
     ) -> bool:
         many_changed = len(stale) > _SMALL_CHANGE and len(stale) > len(everywhere) // 2
-        return many_changed or (not self.watch and _is_worn(database))
+        return many_changed or (not self.watch and is_worn(database))
 
     def _reload(self, database: Database, name: str, stale: list[Folder], strays: list[int]) -> None:
         with database.writing() as connection:
@@ -219,51 +226,13 @@ class Index:
 
     def _following(self, everywhere: Mapping[str, Folder]) -> "Follower":
         if self._follower is None:
+            from memidx.index.background import keep_up
             from memidx.index.follower import Follower
 
             self._follower = Follower()
-            threading.Thread(target=self._keep_up, args=(self._follower,), daemon=True).start()
+            threading.Thread(target=keep_up, args=(self, self._follower), daemon=True).start()
         self._follower.follow(everywhere)
         return self._follower
-
-    def _keep_up(self, follower: "Follower") -> None:
-        """In the background: takes in reported changes, looks for unreported ones, and compacts."""
-        import time
-
-        next_sweep = time.monotonic() + SWEEP_SECONDS
-        while not self._closed:
-            if follower.stirred.wait(max(0, next_sweep - time.monotonic())):
-                time.sleep(0.25)  # a save is several events, and saves come in runs
-            follower.stirred.clear()
-            with suppress(MemidxError):  # the next question reports it
-                if time.monotonic() >= next_sweep:
-                    next_sweep = time.monotonic() + SWEEP_SECONDS
-                    self._sweep(follower)
-                if self._quietly(follower, _is_worn):
-                    self.rebuild(wait=False)
-
-    def _sweep(self, follower: "Follower") -> None:
-        folders = list(self.known_folders().values())
-
-        def look(database: Database, some: list[Folder]) -> None:
-            for name in follower.feeds:
-                for folder in sync.stale(database, self.home, name, some):
-                    follower.rearm(folder.project or "")
-
-        for start in range(0, len(folders), _SWEEP_SLICE):
-            self._quietly(follower, partial(look, some=folders[start : start + _SWEEP_SLICE]))
-
-    def _quietly(self, follower: "Follower", question: Callable[[Database], T]) -> T | None:
-        """Upkeep never brings back an index that was deleted, or opens one that was closed."""
-        with self._lock:
-            if self._database and self._database.path == self.generations.current_path() and follower.feeds:
-                return self.ask(follower.feeds, (), question, self.known_folders())
-        return None
-
-
-def _is_worn(database: Database) -> bool:
-    """So much has changed since the build that queries are slowed by it."""
-    return database.until_changed(churn) > _SMALL_CHURN + database.built // 50
 
 
 def _warn(

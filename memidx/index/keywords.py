@@ -30,6 +30,8 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
     postings, cards = database.until_changed(_caught_up) if resident else database.lasting(_stored)
+    if resident and not query.masked:  # masking a model's hits costs more than reading them
+        cards.preload()
     search = _Search(cards, database.built, query)
     try:
         if not resident:
@@ -56,7 +58,7 @@ def _preloaded(database: Database) -> tuple[Postings, Cards]:
 
 def _caught_up(database: Database) -> tuple[Postings, Cards]:
     postings, cards = database.lasting(_preloaded)
-    numbers, rows = cards.hold()
+    numbers, rows = cards.catch_up()
     if numbers:
         postings.add(numbers, rows)
     return postings, cards

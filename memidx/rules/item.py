@@ -1,6 +1,7 @@
 """One entry as a line of text: its content, and the comment that carries its metadata."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from memidx.types import handle_of
@@ -38,6 +39,7 @@ class Item(NamedTuple):
         return self.id or handle_of(self.topic, self.content)
 
 
+@lru_cache(maxsize=4096)
 def id_number(entry_id: str | None) -> int:
     """7 for `m007`; NO_NUMBER for no id, or one of another shape."""
     if entry_id and entry_id[0] in "mM" and entry_id[1:].isdecimal() and len(entry_id) <= 12:

@@ -1,6 +1,7 @@
 """The keyword rule: what a query means, what an entry scores, and the order of equal scores."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from memidx import limits
@@ -52,5 +53,10 @@ def parse_keywords(query: str) -> Keywords:
 
 def recency(at: str | None, entry_id: str | None) -> int:
     """One number, of 62 bits, that sorts newest first (undated last) and then by id (none last)."""
+    return _age(at) | id_number(entry_id)
+
+
+@lru_cache(maxsize=4096)
+def _age(at: str | None) -> int:
     day = int(at[:4]) * 416 + min(int(at[5:7]), 12) * 32 + min(int(at[8:10]), 31) if at else -1
-    return (4_160_000 - day) << 40 | id_number(entry_id)
+    return (4_160_000 - day) << 40

@@ -14,7 +14,7 @@ from contextlib import closing
 import pytest
 
 from memidx import MemidxWarning, Memory, limits
-from memidx.index import follower, index, watches
+from memidx.index import background, database, follower, watches
 from memidx.index.generations import Generations
 from memidx.store.home import Home
 from tests.support import MEMIDX, eventually, write
@@ -94,7 +94,7 @@ def test_a_server_takes_up_new_projects_and_drops_removed_ones(server, other, tm
 
 
 def test_the_sweep_finds_a_change_that_was_never_reported(project, other, monkeypatch):
-    monkeypatch.setattr(index, "SWEEP_SECONDS", 0.2)
+    monkeypatch.setattr(background, "SWEEP_SECONDS", 0.2)
     monkeypatch.setattr(follower.Follower, "_report", lambda *_: None)
     with Memory(project, watch=True) as server:
         eventually(lambda: facts(server) and other.stat().st_mtime + 0.2 < time.time())
@@ -227,7 +227,7 @@ def test_one_bad_project_never_fails_a_search_of_the_others(fault, memory, other
 
 @pytest.mark.parametrize("watch", [False, True])
 def test_a_worn_index_is_compacted_but_never_by_a_save(watch, project, other, home, monkeypatch):
-    monkeypatch.setattr(index, "_SMALL_CHURN", 10)
+    monkeypatch.setattr(database, "SMALL_CHURN", 10)
     with Memory(project, watch=watch) as memory:
         facts(memory)
         first = database_file(home)
