@@ -111,7 +111,7 @@ CLIS = {
     ),
     "gemini": AgentCli(
         ".bin/gemini",
-        ["--approval-mode=auto_edit", "--allowed-tools=mcp_memidx_memory_save"],
+        ["--approval-mode=auto_edit", "--allowed-tools=mcp_memidx_*"],
         _gemini,
         "mcp_memidx_",
         lambda path: Use("write_file", {"file_path": str(path), "content": "x"}),
