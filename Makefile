@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint bench stress fuzz clean
+.PHONY: demo test lint bench stress fuzz extras clean
 .PRECIOUS: $(VENV)/.with-%
 
 demo: $(VENV)/.base
@@ -25,6 +25,9 @@ stress: $(VENV)/.with-test
 
 fuzz: $(VENV)/.with-test $(VENV)/.with-fuzz
 	$(BIN)/python -m tests.fuzz $(ARGS)
+
+# Optional parts, such as EXTRAS="semantic browser dsh". `make test` skips the tests of those that are absent.
+extras: $(EXTRAS:%=$(VENV)/.with-%)
 
 clean:
 	rm -rf $(VENV) .hosts dist

@@ -41,7 +41,8 @@ class Partner:
         main = connection.execute("PRAGMA database_list").fetchone()[2]
         self.path = f"{main}-half"
         self._process: subprocess.Popen[bytes] | None = None
-        if main and len(job.folders) >= WORTH_IT and (os.cpu_count() or 1) > 1:
+        self._wanted = bool(main) and len(job.folders) >= WORTH_IT and (os.cpu_count() or 1) > 1
+        if self._wanted:
             with suppress(OSError):
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
                 pipes = subprocess.PIPE, subprocess.PIPE, subprocess.DEVNULL
@@ -65,6 +66,7 @@ class Partner:
         if self._process:
             with suppress(OSError), self._process:
                 self._process.kill()
+        if self._wanted:
             files.remove(self.path)
 
     def _send(self, *values: object) -> None:
