@@ -13,6 +13,7 @@ from memidx.rules.titles import LINK
 
 _WIKI_LINK = re.compile(LINK)
 _PLAIN_CHARS = 2000
+_BLOCK_MARKS = r"(?<!\S)(?:#{1,6}|>|[:-]*\|[|:-]*) "  # left over where a snippet has joined lines
 
 
 def render_markdown(text: str, link_to: Callable[[str], str | None]) -> Markup:
@@ -24,7 +25,7 @@ def plain_text(text: str) -> str:
     """The first words, without Markdown's marks."""
     blocks = (token.children or () for token in _MARKDOWN.parse(text[:_PLAIN_CHARS]))
     lines = ("".join(" " if "break" in part.type else part.content for part in block) for block in blocks)
-    return " ".join(filter(None, lines))
+    return re.sub(_BLOCK_MARKS, "", " ".join(filter(None, lines)))
 
 
 def _wiki_link(state: StateInline, silent: bool) -> bool:

@@ -62,7 +62,7 @@ def _environment(scan: bool) -> Environment:
         "size": _size,
         "stored": lambda text, revealed=False: escape(text) if revealed else _with_chips(mask(text)),
         "unmasked": escape,
-        "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(mask(text)))),
+        "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(mask(text))))),
     }
     environment.tests["secret"] = lambda text: text is not None and mask(text) != text
     return environment

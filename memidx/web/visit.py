@@ -17,6 +17,10 @@ _LAST_PAGE = 100_000
 _PASSING = ("add", "edit", "focus", "history", "opened", "reveal")
 
 
+class _Address(str):
+    """Holds no stored text, so templates do not mask it: that would garble a search for a token."""
+
+
 class Notice(NamedTuple):
     message: str
     failed: bool = False
@@ -111,4 +115,5 @@ class Visit:
 
 
 def _address(view: str, asked: Mapping[str, object]) -> str:
-    return f"{view}?{urlencode({name: value for name, value in asked.items() if value})}".removesuffix("?")
+    query = urlencode({name: value for name, value in asked.items() if value})
+    return _Address(f"{view}?{query}" if query else view)

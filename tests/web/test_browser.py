@@ -109,6 +109,18 @@ def test_delete_undo_archive_and_restore(page, memory, memory_file):
     assert "pnpm" in read(memory_file) and last_record(memory_file) == ("restore", "m001", "user")
 
 
+def test_a_double_click_deletes_only_one_fact(page, memory):
+    memory.save("linter", "Use ruff.", section="Conventions")
+    page.goto("")
+    fact(page, "pnpm").get_by_role("button", name="Delete").click()
+    told(page, "Deleted m001")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "Undo")
+    expect(fact(page, "pnpm")).to_be_visible()
+    assert len(memory.list("project")) == 3
+
+
 def test_a_secret_is_masked_until_revealed_and_survives_editing(page, memory_file):
     write(memory_file, f"- Staging password = {SECRET} <!-- id:m001 topic:login -->\n")
     page.goto("")
@@ -298,11 +310,15 @@ def test_the_replay_finds_hand_edits_on_refresh_and_accepts_them(page, memory, m
     edited = read(write(memory_file, read(memory_file).replace("pnpm", "yarn")))
     press(page, "Refresh")
     expect(page.locator("#findings .meta")).to_contain_text([re.compile(r"Changed\s*m001")])
+    expect(page.locator("#findings code").last).to_contain_text("memidx verify")
     press(page, "Accept the files as they are")
     press(page.get_by_role("dialog"), "Accept the files as they are")
     told(page, "accepted")
     assert memory.verify().ok and read(memory_file) == edited
     press(page, "Check the index too")
+    expect(page.locator("#verdict")).to_contain_text("the index agree")
+    press(page, "All projects")
+    page.locator(".empty .button").click()
     expect(page.locator("#verdict")).to_contain_text("the index agree")
 
 

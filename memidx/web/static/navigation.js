@@ -49,7 +49,10 @@ export function settleFocus(ids = []) {
   const former = ids.map((id) => id && document.getElementById(id)).find(Boolean);
   if (wanted || ids.length) (wanted ?? former ?? document.getElementById("main")).focus({ preventScroll: !wanted });
   if (wanted?.matches(".opened")) wanted.scrollIntoView();
-  if (wanted instanceof HTMLTextAreaElement) wanted.selectionStart = wanted.value.length;
+  if (wanted instanceof HTMLTextAreaElement) {
+    wanted.selectionStart = wanted.value.length;
+    wanted.form.scrollIntoView({ block: "nearest" });
+  }
 }
 
 export function complain(message) {
@@ -64,6 +67,8 @@ export function addressOf(form) {
 }
 
 addEventListener("click", (event) => {
+  // By the second half of a double click, the next entry's Delete has moved under the pointer.
+  if (event.detail > 1 && event.target.closest("button[name=action]")) event.preventDefault();
   const link = event.target.closest("a[href]:not([target], [href^='#'])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
