@@ -6,7 +6,7 @@ import shutil
 import statistics
 import sys
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from benchmarks.harness import MEMIDX, Bench, Layout, peak_megabytes
 
 PEER = "@modelcontextprotocol/server-memory"
 MOST_FACTS = 100_000  # the peer reads its whole file on each call
-QUERIES, SAVES, STARTS = 70, 21, 9
+QUERIES, SAVES, STARTS = 70, 28, 9
+TURN = 14  # calls to one server before the next has its turn
 EMPTY_SERVER = """
 from mcp.server import MCPServer
 server = MCPServer("empty", log_level="ERROR")
@@ -94,36 +95,41 @@ async def _timed(client: Client, call: Call) -> float:
     return elapsed
 
 
-async def _median(client: Client, calls: Iterable[Call]) -> float:
-    """The first call, which loads what the others use, is not counted."""
-    return statistics.median([await _timed(client, call) for call in calls][1:])
+async def _medians(*series: tuple[Client, list[Call]]) -> list[float]:
+    """The series take turns, so a busy spell slows all. Each one's first call loads, and is not counted."""
+    times: list[list[float]] = [[] for _ in series]
+    for start in range(0, len(series[0][1]), TURN):
+        for taken, (client, calls) in zip(times, series, strict=True):
+            taken += [await _timed(client, call) for call in calls[start : start + TURN]]
+    return [statistics.median(taken[1:]) for taken in times]
 
 
 async def _compare(
     layout: Layout, ours: StdioServerParameters, peer: StdioServerParameters
 ) -> list[tuple[str, float, float]]:
-    queries = [keywords for _, keywords in layout.queries[: QUERIES + 1]]
-    facts = [f"Benchmark note {n}: the cache key must not hold the date." for n in range(SAVES + 1)]
+    queries = [keywords for _, keywords in layout.queries[:QUERIES]]
+    notes = {f"note-{n}": f"Benchmark note {n}: the cache key must not hold the date." for n in range(SAVES)}
+    entities = [{"name": name, "entityType": "topic", "observations": [x]} for name, x in notes.items()]
     saved = layout.project / ".dsh-memory"
     originals = {path: path.read_bytes() for path in (saved / "MEMORY.md", saved / "runs.jsonl")}
-    async with _connected(ours) as (client, pid):
-        reads = await _median(client, (("memory_read", {"keywords": x, "scope": "all"}) for x in queries))
-        searches = await _median(client, (("memory_search", {"query": x, "scope": "all"}) for x in queries))
-        new = ({"topic": f"note-{n}", "content": text} for n, text in enumerate(facts))
-        saves = await _median(client, (("memory_save", x) for x in new))
-        megabytes = peak_megabytes(pid)
+    async with _connected(ours) as (client, pid), _connected(peer) as (peer_client, peer_pid):
+        read, search, peer_search = await _medians(
+            (client, [("memory_read", {"keywords": x, "scope": "all"}) for x in queries]),
+            (client, [("memory_search", {"query": x, "scope": "all"}) for x in queries]),
+            (peer_client, [("search_nodes", {"query": x}) for x in queries]),
+        )
+        save, peer_save = await _medians(
+            (client, [("memory_save", {"topic": name, "content": x}) for name, x in notes.items()]),
+            (peer_client, [("create_entities", {"entities": [x]}) for x in entities]),
+        )
+        megabytes = peak_megabytes(pid), peak_megabytes(peer_pid)
     for path, data in originals.items():  # other benchmarks share the layout
         path.write_bytes(data)
-    async with _connected(peer) as (client, pid):
-        peer_searches = await _median(client, (("search_nodes", {"query": x}) for x in queries))
-        new = ({"name": f"note-{n}", "entityType": "topic", "observations": [x]} for n, x in enumerate(facts))
-        peer_saves = await _median(client, (("create_entities", {"entities": [x]}) for x in new))
-        peer_megabytes = peak_megabytes(pid)
     return [
-        ("`memory_read`, keywords, all projects (median ms)", reads, peer_searches),
-        ("`memory_search`, all projects (median ms)", searches, peer_searches),
-        ("`memory_save` (median ms)", saves, peer_saves),
-        ("peak memory (MB)", megabytes, peer_megabytes),
+        ("`memory_read`, keywords, all projects (median ms)", read, peer_search),
+        ("`memory_search`, all projects (median ms)", search, peer_search),
+        ("`memory_save` (median ms)", save, peer_save),
+        ("peak memory (MB)", *megabytes),
     ]
 
 
