@@ -9,7 +9,11 @@ if TYPE_CHECKING:
     from memidx.index.timeline import Run as Run
     from memidx.index.usage import Usage as Usage
     from memidx.memory import Memory as Memory
+    from memidx.memory.history import Undone as Undone
+    from memidx.memory.verifying import Finding as Finding
+    from memidx.memory.verifying import Report as Report
     from memidx.rules.digests import Turn as Turn
+    from memidx.rules.history import Change as Change
     from memidx.rules.page import Page as Page
     from memidx.rules.transfer.pieces import Imported as Imported
     from memidx.types import Actor as Actor
@@ -30,6 +34,10 @@ _HOMES = {
     "Imported": "rules.transfer.pieces",
     "Run": "index.timeline",
     "Usage": "index.usage",
+    "Change": "rules.history",
+    "Finding": "memory.verifying",
+    "Report": "memory.verifying",
+    "Undone": "memory.history",
     "Actor": "types",
     "Conflict": "types",
     "Entry": "types",

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from memidx.rules.records import Record
     from memidx.store.draft import Draft
 
+_MOST_NAMED = 5
+
 
 class Undone(NamedTuple):
     """`action` is `undone`, or `rejected` with the reason in `message`. `changes` are the undo's own."""
@@ -66,11 +68,8 @@ class History(Changing):
         done = operations((x for _, x in reversed(timeline)), self._home.origin if timeline else None)
         target = txn or (next_to_redo(done) if redo else next_to_undo(done))
         if target not in done:
-            return Undone(
-                "rejected",
-                None,
-                t(f"history.{'not_ours' if txn else 'no_redo' if redo else 'no_undo'}", txn=txn),
-            )
+            why = "history.not_ours" if txn else "history.no_redo" if redo else "history.no_undo"
+            return Undone("rejected", None, t(why, txn=txn))
         folder = next(folder for folder, record in timeline if record is done[target][0])
         drafts = []
 
@@ -83,25 +82,26 @@ class History(Changing):
         except ChangedError as error:
             return Undone("rejected", None, t("history.cannot_undo", cause=error))
         changes = tuple(to_change(to_record(fields), folder.project) for fields in drafts[-1].records)
-        names = ", ".join(dict.fromkeys(f"{x.op} {x.id or x.topic or ''}".strip() for x in done[target][:5]))
-        told = t("history.undone", what=names + " …" * (len(done[target]) > 5), scope=folder.scope)
-        return Undone(result.action, result.id, f"{told} {result.message.strip()}".strip(), changes)
+        told = t("history.undone", what=_summary(done[target]), scope=folder.scope)
+        return Undone(result.action, result.id, f"{told} {result.message}".strip(), changes)
 
     def forget(self, id: str, *, scope: Scope | None = None) -> Result:
         """Deletes an entry for good, and wipes each text that it has had from journal, digests and index.
 
         It may have been deleted already. Raises NotFoundError, AmbiguousError, ReadError, WriteError.
         """
+        from memidx.rules.history import traces
         from memidx.store.digests import blank_text
         from memidx.store.forgetting import forget, still_mentioned
 
         self._for_a_person("forget")
-        (folder,) = self._subjects(id, _either(scope))
-        texts: set[str] = set()
+        ((folder, found),) = self._subjects(id, _either(scope)).items()
+        texts = traces(id, found).contents
         try:
-            result = self._change(folder, lambda draft: forget(draft, id, texts), budgeted=False)
+            # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
             for text in sorted(texts, key=len, reverse=True):
                 blank_text(self._home, text, t("history.blank"))
+            result = self._change(folder, lambda draft: forget(draft, id), budgeted=False)
         finally:
             self._index.discard()
         elsewhere = still_mentioned(self._home, self._folders("both"), texts)
@@ -118,11 +118,11 @@ class History(Changing):
         from memidx.rules.history import subjects
         from memidx.store import journal
 
-        folders, document = self._folders(scope), self._home.document
-        found = {
-            x: subjects(handle, journal.read(x).records, document(x), document(x, True)) for x in folders
-        }
-        found = {folder: named for folder, named in found.items() if named}
+        folders, document, found = self._folders(scope), self._home.document, {}
+        for folder in folders:
+            (records, _, _), replay = journal.replayed(folder)
+            if named := subjects(handle, records, replay, document(folder), document(folder, archived=True)):
+                found[folder] = named
         if not found:
             paths = ", ".join(folder.directory for folder in folders[:2])
             raise NotFoundError(t("facts.not_found", id=handle, path=paths))
@@ -140,6 +140,11 @@ def _either(scope: Scope | None) -> ReadScope:
     if scope is not None:
         choice("scope", scope, Scope)
     return scope or "both"
+
+
+def _summary(records: "list[Record]") -> str:
+    named = [f"{record.op} {record.id or record.topic or ''}".strip() for record in records[:_MOST_NAMED]]
+    return ", ".join(named + ["…"] * (len(records) > _MOST_NAMED))
 
 
 def _newest_first(journals: "dict[Folder, list[Record]]") -> "list[tuple[Folder, Record]]":

@@ -114,14 +114,15 @@ class Verifying(Changing):
         for document, path in ((memory, folder.memory), (archive, folder.archive)):
             if document.unmerged:
                 return _of_one_file("unmerged", path, t("store.unmerged", path=path))
-        audited = self.settings.audit_enabled
-        records, skipped, _ = journal.read(folder) if audited else ([], 0, None)
-        records = [record for record in records if (record.at or "") <= until] if until else records
-        replay = Replay(records)
+        if not self.settings.audit_enabled:
+            duplicates = (
+                x for x in Comparison(Replay(), memory, archive).differences() if x.kind == "duplicate"
+            )
+            findings = tuple(_finding(x, folder, past=False) for x in duplicates)
+            return Report(not findings, findings, (), 0, 0, ())
+        (records, skipped, _), replay = journal.replayed(folder, until)
         differences = Comparison(replay, memory, archive).differences()
-        findings = tuple(
-            _finding(x, folder, bool(until)) for x in differences if audited or x.kind == "duplicate"
-        )
+        findings = tuple(_finding(x, folder, past=bool(until)) for x in differences)
         notes = (t("history.skipped", path=folder.journal, count=skipped),) if skipped else ()
         then = tuple(_replayed(x, folder) for x in replay.versions if not x.doubted) if until else ()
         return Report(not findings, findings, notes, len(records), skipped, then)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from memidx.errors import AmbiguousError
 from memidx.rules.comparing import Comparison, Placed
 from memidx.rules.document import Document, entry_in
+from memidx.rules.folding import fact_hash
 from memidx.rules.records import Record
 from memidx.rules.replay import Life, Replay
+from memidx.texts import t
 from memidx.types import Scope
 
 
@@ -57,35 +60,66 @@ class Subject(NamedTuple):
     entry: Placed | None  # None once it is in neither file
     records: list[Record]
     ids: frozenset[str]  # all that it has had
+    siblings: list[Placed]  # what another branch made of it: entries of their own by now
 
     @property
     def label(self) -> str:
         """Its last known words, or else its topic."""
         if self.entry:
             return self.entry.item.content
-        changes = (to_change(record, None) for record in reversed(self.records))
+        own = (x for x in reversed(self.records) if x.id in self.ids or not self.ids)
+        changes = (to_change(record, None) for record in own)
         return next(filter(None, (x.content or x.was or x.topic for x in changes)), "")
 
 
-def subjects(handle: str, records: Sequence[Record], memory: Document, archive: Document) -> list[Subject]:
+class Traces(NamedTuple):
+    """All that an entry has been."""
+
+    ids: set[str]
+    hashes: set[str]
+    contents: set[str]
+
+
+def subjects(
+    handle: str, records: Sequence[Record], replay: Replay, memory: Document, archive: Document
+) -> list[Subject]:
     """The entries that have this id now, or else the last one that had it: the older plugin reuses ids."""
-    names, replay = (handle, handle.lower()), Replay(records)
-    comparison = Comparison(replay, memory, archive)
-    present = [entry for entry in comparison.entries if entry.item.handle in names]
-    if present:
-        return [_subject(entry, comparison.life_of(entry), entry.item.id, replay) for entry in present]
+    names, comparison = (handle, handle.lower()), Comparison(replay, memory, archive)
+
+    def subject(entry: Placed | None, life: Life | None, name: str | None) -> Subject:
+        own = life.records if life else []
+        kin = [x for x in comparison.entries if life and x != entry and comparison.life_of(x) is life]
+        if entry is None and kin and not any(x.op == "delete" and x.id == name for x in own):
+            entry = kin.pop()  # it lives on under another id
+        ids = {entry_id for (entry_id, _), holder in replay.held.items() if holder is life}
+        ids = (ids - {x.item.id for x in kin}) | {name, entry and entry.item.id}
+        return Subject(entry, own, frozenset(filter(None, ids)), kin)
+
+    if present := [entry for entry in comparison.entries if entry.item.handle in names]:
+        return [subject(entry, comparison.life_of(entry), entry.item.id) for entry in present]
     if name := next((name for name in names if name in replay.latest), None):
-        life = replay.latest[name]
-        renamed = next((x for x in comparison.entries if comparison.life_of(x) is life), None)
-        return [_subject(renamed, life, name, replay)]
+        return [subject(None, replay.latest[name], name)]
     for record in reversed(records):
         if record.was and record.op != "page" and entry_in(record.was).handle in names:
-            typed = replay.held.get((None, record.was_hash))
-            renamed = next((x for x in comparison.entries if typed and comparison.life_of(x) is typed), None)
-            return [_subject(renamed, typed, None, replay)]
+            return [subject(None, replay.held.get((None, record.was_hash)), None)]
     return []
 
 
-def _subject(entry: Placed | None, life: Life | None, name: str | None, replay: Replay) -> Subject:
-    ids = {entry_id for (entry_id, _), holder in replay.held.items() if holder is life} | {name}
-    return Subject(entry, life.records if life else [], frozenset(filter(None, ids)))
+def traces(handle: str, found: Sequence[Subject]) -> Traces:
+    """Raises AmbiguousError if the subjects are not one entry, or copies of one."""
+    if len({subject.label for subject in found}) > 1:
+        places = "\n".join(f"  {subject.label}" for subject in found)
+        raise AmbiguousError(t("facts.ambiguous_in_file", id=handle, places=places))
+    ids = {entry_id for subject in found for entry_id in subject.ids}
+    entries = [subject.entry for subject in found if subject.entry]
+    # The record that dropped an entry is in its history, and may hold the text of the one that was kept.
+    own = [x for subject in found for x in subject.records if x.id is None or ids & {x.id, x.was_id}]
+    items = [x.item for x in entries] + [entry_in(text) for x in own for text in (x.text, x.was) if text]
+    hashes = {fact_hash(item.topic, item.content) for item in items}
+    hashes |= {text_hash for x in own for text_hash in (x.hash, x.was_hash) if text_hash}
+    staying = [x for subject in found for x in subject.siblings if all(x.hash != y.hash for y in entries)]
+    return Traces(
+        ids,
+        hashes - {x.hash for x in staying},
+        {item.content for item in items} - {x.item.content for x in staying},
+    )

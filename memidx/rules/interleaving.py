@@ -1,5 +1,7 @@
 """A three-way merge of a file's lines that never stops at a conflict: what either side added is kept."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -21,12 +23,35 @@ def _edits(base: Sequence[Token], side: Sequence[Token]) -> tuple[set[int], dict
     """The positions that a side removed, and what it put before each position."""
     gone: set[int] = set()
     new: dict[int, list[Token]] = {}
-    matcher = SequenceMatcher(lambda token: token == "", base, side)
-    for tag, start, end, side_start, side_end in matcher.get_opcodes():
-        if tag != "equal":
-            gone.update(range(start, end))
-            new[start] = list(side[side_start:side_end])
+    low = side_low = 0
+    for high, side_high in [*_anchors(base, side), (len(base), len(side))]:
+        matcher = SequenceMatcher(lambda token: token == "", base[low:high], side[side_low:side_high])
+        for tag, start, end, side_start, side_end in matcher.get_opcodes():
+            if tag != "equal":
+                gone.update(range(low + start, low + end))
+                new[low + start] = list(side[side_low + side_start : side_low + side_end])
+        low, side_low = high + 1, side_high + 1
     return gone, new
+
+
+def _anchors(base: Sequence[Token], side: Sequence[Token]) -> list[tuple[int, int]]:
+    """Where the entries and unique lines that kept their order are. Comparing whole files is quadratic."""
+    counts = Counter(base), Counter(side)
+    places = {token: index for index, token in enumerate(side)}
+    pairs = [
+        (index, places[x]) for index, x in enumerate(base) if x != "" and counts[0][x] == counts[1][x] == 1
+    ]
+    # The longest run that rises on both sides, by patience sorting.
+    tops: list[tuple[int, int]] = []
+    before: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in pairs:
+        pile = bisect_left(tops, pair[1], key=lambda top: top[1])
+        before[pair] = tops[pile - 1] if pile else None
+        tops[pile : pile + 1] = [pair]
+    run = tops[-1:]
+    while run and (previous := before[run[-1]]):
+        run.append(previous)
+    return run[::-1]
 
 
 def _both(ours: list[Token], theirs: list[Token]) -> list[Token]:

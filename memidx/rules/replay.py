@@ -12,6 +12,8 @@ from memidx.rules.records import Record, listed
 
 State = Literal["active", "pending", "archived"]
 
+_CONCLUSIONS = ("new", "update")  # these modes create an entry only where its topic has no active one
+
 
 class Life:
     """One entry, from its first record to its last, under whatever ids."""
@@ -117,7 +119,7 @@ class Replay:
 
     def _rewrite(self, record: Record, state: State | None = None) -> Version | None:
         old, life = self._subject(record)
-        if old is None and record.was_hash and life.records:
+        if (old is None or old.doubted) and record.was_hash and life.records:
             life.maybe_gone += (record.was_hash,)
         if old:
             self._end(old)
@@ -250,10 +252,6 @@ class Replay:
         version.life.versions.remove(version)
         self.live[version.id].remove(version)
         del self._topics[version.topic][version]
-
-
-# Such a save is made only where the topic has no active entry.
-_CONCLUSIONS = ("new", "update")
 
 
 def _state_after(record: Record, old: Version | None) -> State:

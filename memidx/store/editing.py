@@ -1,7 +1,9 @@
 """Changing, retiring and settling the entries that are already in a draft."""
 
+from collections.abc import Iterable
+
 from memidx.errors import ChangedError, InputError
-from memidx.rules.conflicts import disputes, settled
+from memidx.rules.conflicts import Dispute, disputes, settled
 from memidx.rules.item import Item
 from memidx.store.draft import Draft
 from memidx.store.saving import refuse_unfit
@@ -76,11 +78,12 @@ def _for_moving(draft: Draft, item: Item, taken: bool) -> Item:
 def resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None) -> Result:
     """Raises InputError if the entry is not pending, and ChangedError if a side is not as `seen`."""
     pending = as_seen(draft, handle, seen and seen.pending)
-    for other in seen.others if seen else ():
-        as_seen(draft, other.handle, other)
     dispute = next((found for found in disputes(draft.memory.items) if found.pending is pending), None)
     if dispute is None:
         raise InputError(t("facts.not_pending", id=pending.handle))
+    if seen and (now := _placeless(map(draft.folder.entry, dispute.others))) != _placeless(seen.others):
+        new, old = ("; ".join(entry.content for entry in entries) for entries in (now, seen.others))
+        raise ChangedError(t("facts.changed", id=handle, now=new, seen=old))
     if action == "keep-a" and not dispute.others:  # whoever says so does not mean to keep the pending one
         return Result("rejected", pending.id, t("commands.other_side_gone", id=pending.handle))
     kept = dispute.kept_by(action)
@@ -98,14 +101,22 @@ def resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None
         draft.log("resolve", settled(pending), pending, **outcome)
     else:
         draft.log("resolve", id=kept[0].id, topic=kept[0].topic, **outcome)
-    # Another pending entry that contested one of the losers contests the winner now.
-    lost = {item.id for item in dropped}
-    for other in draft.memory.items if kept[0].id else ():
-        if other.pending and other not in dispute.sides and lost.intersection(other.conflict_with):
-            rivals = dict.fromkeys(kept[0].handle if name in lost else name for name in other.conflict_with)
-            changes[other] = other._replace(conflict_with=tuple(rivals))
-            draft.log("update", changes[other], other, **{"with": ",".join(rivals)})
-    draft.memory = draft.memory.replace(changes)
+    draft.replace(changes | _follow_the_winner(draft, dispute, dropped, kept[0]))
     gone = [t("facts.dropped", id=item.handle, content=item.content) for item in dropped]
     stays = pending if pending in kept else kept[0]
     return Result("resolved", stays.id, " ".join([t("facts.resolved", ids=outcome["keep"]), *gone]))
+
+
+def _placeless(entries: Iterable[Entry]) -> list[Entry]:
+    return [entry._replace(line=0) for entry in entries]
+
+
+def _follow_the_winner(draft: Draft, dispute: Dispute, losers: list[Item], winner: Item) -> dict[Item, Item]:
+    """Another pending entry that contested one of the losers contests the winner now."""
+    lost, changes = {item.id for item in losers}, {}
+    for item in draft.memory.items if winner.id else ():
+        if item.pending and lost.intersection(item.conflict_with) and item not in dispute.sides:
+            rivals = tuple(dict.fromkeys(winner.handle if x in lost else x for x in item.conflict_with))
+            changes[item] = item._replace(conflict_with=rivals)
+            draft.log("update", changes[item], item, **{"with": ",".join(rivals)})
+    return changes

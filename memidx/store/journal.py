@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple
 
 from memidx.errors import ReadError
 from memidx.rules.records import Forgotten, Record, parse_fields, parse_record
 from memidx.rules.records import timestamp as timestamp
-from memidx.rules.replay import in_order
+from memidx.rules.replay import Replay, in_order
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -73,6 +74,20 @@ def read(folder: Folder) -> Journal:
     # A merge or a cherry-pick can bring in a record that is already there.
     once = dict.fromkeys(map(forgotten.blank_record, records) if forgotten else records)
     return Journal(in_order(once), skipped, forgotten)
+
+
+def replayed(folder: Folder, until: str | None = None) -> tuple[Journal, Replay]:
+    """Up to a time. Both are shared while the file is unchanged: only read them. Raises ReadError."""
+    signature = files.signature(folder.guard(folder.journal))
+    return (_replayed.__wrapped__ if signature == files.UNSETTLED else _replayed)(folder, until, signature)
+
+
+@lru_cache(maxsize=4)
+def _replayed(folder: Folder, until: str | None, signature: str) -> tuple[Journal, Replay]:
+    journal = read(folder)
+    if until:
+        journal = journal._replace(records=[x for x in journal.records if (x.at or "") <= until])
+    return journal, Replay(journal.records)
 
 
 def lines(folder: Folder) -> Iterator[bytes]:

@@ -220,6 +220,21 @@ def test_a_merge_does_not_bring_back_what_was_forgotten(team, meanwhile):
     assert team.main.verify().ok
 
 
+@pytest.mark.parametrize("resolved", [False, True])
+def test_forgetting_one_sides_wording_leaves_the_others(driven, resolved):
+    driven.diverge(
+        lambda x: x.edit("m002", content="Our secret."), lambda x: x.edit("m002", content="Theirs.")
+    )
+    driven.join()
+    if resolved:
+        driven.main.resolve("m004", "keep-b")
+    driven.main.forget("m002")
+    driven.main.merge()
+    assert [path.name for path in driven.folder.iterdir() if "Our secret" in read(path)] == []
+    assert [x.content for x in driven.main.list(topic="db")] == ["Theirs."]
+    assert driven.main.verify().ok
+
+
 def test_if_memidx_is_gone_git_marks_the_conflict_and_loses_neither_side(driven):
     driven.diverge(lambda memory: memory.save("a", "One."), lambda memory: memory.save("b", "Two."))
     config = driven.root / ".git" / "config"

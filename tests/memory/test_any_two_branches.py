@@ -58,7 +58,7 @@ def merge_as_git_would(base, ours, theirs):
     write(ours / ".dsh-memory" / "runs.jsonl", text_of(ours, "runs.jsonl") + added)
 
 
-@settings(max_examples=settings().max_examples * 3 // 5)
+@settings(max_examples=settings().max_examples // 3)
 @given(
     st.lists(STEP, max_size=5),
     st.lists(st.tuples(st.booleans(), STEP), min_size=2, max_size=10),

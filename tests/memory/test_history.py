@@ -167,6 +167,17 @@ def test_undo_takes_back_a_page(memory):
     assert memory.verify().ok
 
 
+def test_undo_takes_back_a_whole_import(memory, tmp_path):
+    memory.save("a", "Was there.")
+    before = memory.list()
+    notes = "# Notes\n\n## Build\n\n" + "".join(f"- Rule number {n} of the build.\n" for n in range(300))
+    memory.import_(write(tmp_path / "CLAUDE.md", notes))
+    assert len(memory.list()) > 1 and memory.list(archived=True)
+    assert memory.undo().action == "undone"
+    assert (memory.list(), memory.list(archived=True)) == (before, [])
+    assert memory.verify().ok
+
+
 def test_forget_leaves_no_version_of_the_text_in_any_file(memory, memory_file, project, home):
     memory.save("door", "An older code, oxpecker", reason="told by oxpecker")
     memory.edit("m001", content=PRIVATE)

@@ -11,7 +11,8 @@ import pytest
 from memidx import Memory
 from memidx.errors import InputError
 from memidx.rules.folding import fact_hash
-from tests.support import lay_out_older_plugins, needs_data, read, write
+from memidx.store.files import UNSETTLED, signature
+from tests.support import eventually, lay_out_older_plugins, needs_data, read, write
 
 
 def found(memory, *args, **options):
@@ -157,8 +158,10 @@ def test_with_no_journal_verify_says_so(memory):
 
 
 @pytest.mark.parametrize("statement", ["UPDATE items SET content = 'wrong'", "DELETE FROM records"])
-def test_an_index_that_differs_from_the_files_is_repaired_at_once(memory, home, statement):
+def test_an_index_that_differs_from_the_files_is_repaired_at_once(memory, memory_file, home, statement):
     memory.save("a", "one")
+    # A file that has only just been written is read again anyway, which would hide the fault.
+    eventually(lambda: signature(str(memory_file.with_name("runs.jsonl"))) != UNSETTLED)
     memory.rebuild()
     with closing(sqlite3.connect(index_file(home))) as connection, connection:
         connection.execute(statement)
