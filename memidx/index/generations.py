@@ -14,6 +14,7 @@ from memidx.store import files
 from memidx.store.home import Home
 
 _POINTER = "current"
+_NOT_DAMAGE = ("BUSY", "READONLY", "CANTOPEN", "FULL", "IOERR_SHM", "IOERR_WRITE", "IOERR_FSYNC")
 _BUILD_SECONDS = 900.0
 
 
@@ -92,7 +93,7 @@ class Generations:
 def is_damage(error: BaseException) -> bool:
     """As against the file being busy, read-only or on a full disk, which a rebuild would not mend."""
     name = getattr(error, "sqlite_errorname", None) or ""
-    return not name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL"))
+    return not name.removeprefix("SQLITE_").startswith(_NOT_DAMAGE)
 
 
 def _uri(path: str, option: str) -> str:

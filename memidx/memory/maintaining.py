@@ -112,9 +112,11 @@ class Maintaining(Verifying, Pages, Housekeeping):
     def _tidy(self) -> str:
         from memidx.store.conflicts_file import refresh_conflicts_file
         from memidx.store.conversations import remove_old_states
+        from memidx.store.digests import digest_folder
         from memidx.store.sessions import newest_sessions
 
         remove_old_states(self._home)
+        files.remove_unfinished_turns(digest_folder(self._home))
         sessions = newest_sessions(self._home, lambda _: True)  # spares the next hook reading them
         if os.path.exists((user := self._home.folder(None)).memory):
             with user.locked():

@@ -14,6 +14,7 @@ _AS_SAVED = re.compile(
 ).fullmatch
 # The rest are compiled on first use: most files never need them.
 _MARKER = r"([-+*]|[0-9]{1,9}[.)])(?: +|$)"
+_ANY_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])\s+"  # also before a no-break or full-width space
 _ATX = r"(#{1,6})(?: |$)"
 _FENCE = r"`{3,}(?=[^`]*$)|~{3,}"
 _RULE = r"([-*_])(?: *\1){2,} *$"
@@ -138,13 +139,14 @@ class _Scanner:
             return
         while text := rest.lstrip(" "):
             indent = len(rest) - len(text)
-            marker = re.match(_MARKER, text) if depth < _MAX_DEPTH else None
+            marker = re.match(_ANY_MARKER, text) if depth < _MAX_DEPTH else None
             if marker and has_id(text):
                 self.close(depth)
                 self.open_item(indent + marker.end())
                 self.open_paragraph(number, source, text[marker.end() :])
                 self.close_paragraph()
                 return
+            marker = re.match(_MARKER, text) if depth < _MAX_DEPTH else None
             if self.prefix is not None and self.is_wrapped_metadata(text):
                 break
             if indent >= 4:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 from zlib import crc32
 
+from memidx.errors import WriteError
 from memidx.rules import front_matter
 from memidx.rules.folding import loosen
 from memidx.rules.front_matter import day_in, text_of, texts_of
@@ -89,7 +90,10 @@ def parse_page(text: str, title: str, project: str | None, path: str) -> tuple[P
 
 
 def revised(old: str, new: Revision) -> str:
-    """The text after a save; `old` itself if that changes nothing. Its front matter must be sound."""
+    """The text after a save; `old` itself if that changes nothing. Its front matter must be sound.
+
+    Raises WriteError if that is laid out so that no key can be set on its own, as in `{a: b}`.
+    """
     front, lines = front_matter.split(old)
     values = front_matter.parse(front) or {}
     sources = texts_of(values.get("source"))
@@ -116,7 +120,10 @@ def revised(old: str, new: Revision) -> str:
     }
     if body == "".join(lines) and changes.keys() <= {"updated", "source"}:
         return old
-    text = "".join(front_matter.with_values(front, changes)) + body
+    front = front_matter.with_values(front, changes)
+    if not (front_matter.parse(front) or {}).keys() >= wanted.keys():
+        raise WriteError(t("pages.unsafe_edit", title=new.title))
+    text = "".join(front) + body
     return "\ufeff" * old.startswith("\ufeff") + (text.replace("\n", "\r\n") if "\r\n" in old else text)
 
 

@@ -4,9 +4,10 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from zlib import crc32
 
-from memidx.errors import MemidxWarning, ReadError
+from memidx.errors import MemidxWarning, ReadError, WriteError
 from memidx.rules import digests
 from memidx.rules.digests import Turn
 from memidx.store import files
@@ -28,9 +29,9 @@ def written_folder(home: Home) -> str:
 
 
 def _write(home: Home, path: str, text: str) -> None:
-    files.make_folder(written_folder(home), private=True)
     mark = os.path.join(written_folder(home), os.path.basename(path))
-    with files.writing(mark):
+    with suppress(OSError, WriteError):  # it lies with the index, which may be deleted at any moment
+        files.make_folder(written_folder(home), private=True)
         os.close(os.open(mark, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
     files.write_text(path, text)
 
@@ -85,6 +86,7 @@ def add_turn(home: Home, session: str, project: str | None, user: str, assistant
 
 def _rewrite(home: Home, change: Callable[[str, str], str]) -> int:
     """Gives `change` each file's name and text, and counts the files changed. One left empty is removed."""
+    files.remove_unfinished_turns(digest_folder(home))
     changed = 0
     for path, text in _texts(digest_folder(home)):
         name = os.path.basename(path)

@@ -1,5 +1,6 @@
 """Reading, locking and atomically replacing one file."""
 
+import errno
 import os
 import sqlite3
 import stat
@@ -88,6 +89,8 @@ def locked(
     # Closing a file gives up every lock that the process has on it, so no thread may lock it before then.
     with writing(folder), _creating_lock, suppress(FileExistsError):
         os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600 if private else 0o666))
+    if not os.access(path, os.W_OK):  # SQLite would open it read-only, and quietly lock nobody out
+        raise WriteError(t("store.unwritable", path=path, cause=os.strerror(errno.EACCES)))
     with ExitStack() as held:
         try:
             # A write transaction on an empty database: portable, and unlike filelock it is loaded already.
@@ -103,6 +106,15 @@ def locked(
 def locked_for_turns(folder: str) -> AbstractContextManager[None]:
     """For what hooks write. It has a name of its own, so that no save or rebuild makes a hook wait."""
     return locked(folder, seconds=5, name=".turns.lock")
+
+
+def remove_unfinished_turns(folder: str) -> None:
+    """A killed hook's temporary file holds what was said, and may have no next write. Raises WriteError."""
+    with writing(folder):
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
+            if name.startswith(".") and name.endswith(".tmp"):
+                with locked_for_turns(folder):
+                    remove(os.path.join(folder, name))
 
 
 def temporary_name(path: str) -> str:

@@ -66,7 +66,7 @@ class Shelf:
         path = self.paths.get(title) or os.path.join(self.directory, f"{title}.md")
         if text is None:
             files.remove(self.folder.guard(path))
-            del self.paths[title]
+            self.paths.pop(title, None)
         else:
             limits.check("file", len(text.encode()), limits.FILE_BYTES)
             self.folder.write(path, text, replacing=old or "")

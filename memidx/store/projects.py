@@ -1,6 +1,7 @@
 """`projects.txt`: the known projects, one a line, each followed by its marks after tabs."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from memidx.texts import t
 
 PROJECTS_FILE = os.path.join("memidx", "projects.txt")
 _WORKTREE = "worktree-of:"
+_TYPED_TAB = r"(?i)(?<! )  +(?=(?:(?:shared|ignored)\s*){1,2}$)"  # many editors turn a tab into spaces
 _NEVER_PROJECTS = frozenset(("node_modules", "__pycache__", "site-packages"))
 
 
@@ -29,8 +31,9 @@ class Project(NamedTuple):
 def read_projects(home: str) -> dict[str, Project]:
     """By root, in the file's order. Raises ReadError."""
     projects = {}
-    for line in (files.read_text(os.path.join(home, PROJECTS_FILE)) or "").removeprefix("\ufeff").split("\n"):
-        path, *marks = line.strip("\r").lstrip().split("\t")
+    text = files.read_text(os.path.join(home, PROJECTS_FILE)) or ""
+    for line in text.removeprefix("\ufeff").splitlines():
+        path, *marks = (re.sub(_TYPED_TAB, "\t", line) if "  " in line else line).lstrip().split("\t")
         if path and not path.startswith("#"):
             path = os.path.normpath(os.path.expanduser(path) if path[0] == "~" else path.rstrip(" "))
             projects[path] = _marked(path, [mark.strip() for mark in marks]) if marks else Project(path)
@@ -49,7 +52,8 @@ def _line(project: Project) -> str:
     marks = ["shared"] * project.shared + ["ignored"] * project.ignored
     if project.worktree_of:
         marks.append(_WORKTREE + project.worktree_of)
-    path = project.path + os.sep * project.path.endswith(" ")  # a bare trailing space is read as a slip
+    # Without the separator, a trailing space would be read as a slip, and `a  shared` as a mark.
+    path = project.path + os.sep * (project.path.endswith(" ") or "  " in project.path)
     return "\t".join([path, *marks]) + "\n"
 
 
