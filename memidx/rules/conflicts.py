@@ -7,6 +7,8 @@ from memidx.rules.folding import topic_key
 from memidx.rules.item import Item, id_number
 from memidx.types import Resolution
 
+_MOST_NAMESAKES = 8  # of one id. Merges leave two or three; thousands must not each contest all the rest
+
 
 class Dispute(NamedTuple):
     pending: Item
@@ -28,7 +30,8 @@ def disputes(items: Sequence[Item]) -> list[Dispute]:
     """One for each pending entry, even if its other side is gone."""
     by_id: dict[str | None, list[Item]] = {}
     for item in items:
-        by_id.setdefault(item.id, []).append(item)
+        if len(namesakes := by_id.setdefault(item.id, [])) < _MOST_NAMESAKES:
+            namesakes.append(item)
     found = []
     for pending in (item for item in items if item.pending):
         others = []

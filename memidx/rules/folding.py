@@ -1,6 +1,7 @@
 """The ways in which two texts can be "the same"."""
 
 import re
+from typing import Literal
 from unicodedata import category, normalize
 
 _ASCII_PUNCTUATION = bytes(code for code in range(128) if category(chr(code))[0] == "P")
@@ -17,9 +18,17 @@ class _WithoutPunctuation(dict[int, int | None]):
 _WITHOUT_PUNCTUATION = _WithoutPunctuation()
 
 
+def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """`unicodedata.normalize`, whose time is the square of a run of combining marks, so long runs are cut."""
+    if len(text) < 2000:
+        return normalize(form, text)
+    pieces = re.split(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){100})", text)
+    return "".join(normalize(form, piece) for piece in pieces)
+
+
 def loosen(text: str) -> str:
     """The text as typed, case, width and runs of white space aside."""
-    return " ".join(normalize("NFKC", text).lower().split())
+    return " ".join(normalized("NFKC", text).lower().split())
 
 
 def fold(text: str) -> str:
@@ -27,7 +36,7 @@ def fold(text: str) -> str:
     if text.isascii():
         bare = text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
     else:
-        bare = normalize("NFKC", text).lower().translate(_WITHOUT_PUNCTUATION)
+        bare = normalized("NFKC", text).lower().translate(_WITHOUT_PUNCTUATION)
     return " ".join(bare.split())
 
 

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from memidx.rules.folding import normalized
 from memidx.types import handle_of
 
 PENDING_MARKER = "[待裁决]"
@@ -96,12 +97,10 @@ def parse_item(text: str) -> Item:
 
 
 def _parse_comment(comment: str) -> tuple[dict[str, str], list[str]]:
-    from unicodedata import normalize
-
     values: dict[str, str] = {}
     extra = []
     for pair in re.finditer(_PAIR, comment):
-        key = normalize("NFKC", pair[1] or "").lower()
+        key = normalized("NFKC", pair[1] or "").lower()
         value = (pair[2] or "").strip()
         if key not in _KEYS or key in values:
             extra.append(pair[0])
@@ -111,9 +110,7 @@ def _parse_comment(comment: str) -> tuple[dict[str, str], list[str]]:
 
 
 def _parse_id(value: str | None) -> str | None:
-    from unicodedata import normalize
-
-    plain = normalize("NFKC", value or "")
+    plain = normalized("NFKC", value or "")
     return value or None if id_number(plain) == NO_NUMBER else plain.lower()
 
 

@@ -147,24 +147,25 @@ class Forgotten:
     """What one journal's `forget` records cover. False if there are none."""
 
     def __init__(self, records: Iterable[Record]) -> None:
-        self._by_hash: dict[str | None, list[tuple[str, list[str]]]] = {}
+        self._by_hash: dict[str | None, tuple[str, set[str]]] = {}  # when last forgotten, and under which ids
         for record in records:
             for covered in listed(record.hashes) if record.op == "forget" else ():
-                self._by_hash.setdefault(covered, []).append((record.at or "", listed(record.ids)))
+                at, ids = self._by_hash.get(covered, ("", set()))
+                ids.update(listed(record.ids))
+                self._by_hash[covered] = max(at, record.at or ""), ids
 
     def __bool__(self) -> bool:
         return bool(self._by_hash)
 
     def names(self, text_hash: str, *ids: str | None) -> bool:
         """Whether an entry with this hash and one of these ids was forgotten."""
-        return any(x in known for _, known in self._by_hash.get(text_hash, ()) for x in ids)
+        return text_hash in self._by_hash and not self._by_hash[text_hash][1].isdisjoint(ids)
 
     def covers(self, record: Record) -> bool:
         """The same words, saved later under a new id, are a new fact and are not covered."""
         return any(
             (record.at or "") < at or record.id in ids or record.was_id in ids
-            for text_hash in (record.hash, record.was_hash)
-            for at, ids in self._by_hash.get(text_hash, ())
+            for at, ids in filter(None, map(self._by_hash.get, (record.hash, record.was_hash)))
         )
 
     def blank_record(self, record: Record) -> Record:

@@ -5,12 +5,14 @@ have two versions. Hashes keep them apart.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Literal
 
 from memidx.rules.folding import topic_key
 from memidx.rules.records import Record, listed
 
 State = Literal["active", "pending", "archived"]
+_MOST_RIVALS = 100  # the latest; or thousands of entries on one topic would each list all the rest
 
 _CONCLUSIONS = ("new", "update")  # these modes create an entry only where its topic has no active one
 
@@ -73,7 +75,7 @@ class Replay:
         self.branched = False  # whether some records were written without sight of others
         self._position = -1
         self._topics: dict[str, dict[Version, None]] = {}
-        self._deleted: tuple[str | None, set[str | None]] = None, set()
+        self._deleted: set[tuple[str | None, str | None]] = set()  # by `txn` and id
         for record in records:
             self.apply(record)
 
@@ -114,8 +116,8 @@ class Replay:
         self.silenced.pop(record.id or "", None)
         version = self._begin(life, record.id, record, "pending" if record.op == "conflict" else "active")
         if version and version.topic and record.txn and record.op == "save" and record.mode in _CONCLUSIONS:
-            others = self._topics[version.topic]
-            version.rivals = [x.life for x in others if x is not version and x.state == "active"]
+            others = islice(reversed(self._topics[version.topic]), _MOST_RIVALS)
+            version.rivals = [x.life for x in others if x is not version and x.state == "active"][::-1]
 
     def _rewrite(self, record: Record, state: State | None = None) -> Version | None:
         old, life = self._subject(record)
@@ -177,15 +179,13 @@ class Replay:
             life.maybe_gone += (record.was_hash,)
         if record.id:
             self.latest[record.id] = life
-        if self._deleted[0] != record.txn or not record.txn:
-            self._deleted = record.txn, set()
-        self._deleted[1].add(record.id)
+        self._deleted.add((record.txn, record.id))
 
     def _resolve(self, record: Record) -> None:
         """By `keep` and `drop`: the older plugin's A and B are not always ours."""
         kept, dropped = listed(record.keep), listed(record.drop)
         for name in dropped:
-            already = record.txn and self._deleted[0] == record.txn and name in self._deleted[1]
+            already = record.txn and (record.txn, name) in self._deleted
             if not already and (version := self._named(name, record)):
                 version.life.note(record)
                 self._end(version)

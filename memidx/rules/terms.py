@@ -3,10 +3,11 @@
 import re
 from operator import add
 from typing import NamedTuple
-from unicodedata import category, normalize
+from unicodedata import category
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
+from memidx.rules.folding import normalized
 from memidx.rules.vocabulary import BASE_FORMS, FUNCTION_WORDS, QUESTION_WORDS, SYNONYMS
 
 JOINING_MARKS = "_+#"  # the only punctuation that a term can hold
@@ -66,7 +67,7 @@ def _whole(word: str, parts: list[str]) -> str | None:
 
 def _plain(text: str) -> str:
     """Without accents, ligatures or wide forms."""
-    return normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFKD", text)))
+    return normalized("NFC", re.sub("[\u0300-\u036f]", "", normalized("NFKD", text)))
 
 
 class _Words(dict[str, str]):
@@ -93,7 +94,7 @@ def terms_of(text: str) -> str:
     """The terms of a stored text, with spaces between them."""
     if text.isascii():
         return " ".join(map(_terms_of_word, text.encode().translate(_ASCII_WORDS).decode().split()))
-    text = normalize("NFC", text)
+    text = normalized("NFC", text)
     terms = list(map(_terms_of_word, _words(text)))
     for characters in map(list, _runs(text)):
         terms += characters

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 from zlib import crc32
 
+from memidx.store.journal import rest_of_line
+
 _BLOCK_BYTES = 1 << 20
 RECENT_BYTES = 1 << 20  # how much is checked again when a file has only grown
 
@@ -49,10 +51,10 @@ def _recent_checksum(file: BinaryIO, end: int) -> int:
 
 
 def blocks(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
-    """These bytes, in runs of whole lines. A last line with no line end comes on its own."""
+    """These bytes, in runs of whole lines; a last one with no end comes on its own. Raises ReadError."""
     left = end - file.seek(start)
     while block := file.read(min(left, _BLOCK_BYTES)):
-        block += file.readline(left - len(block))
+        block += rest_of_line(file, left - len(block))
         left -= len(block)
         whole = block.rfind(b"\n") + 1
         yield from filter(None, (block[:whole], block[whole:]))

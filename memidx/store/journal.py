@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple
 
+from memidx import limits
 from memidx.errors import ReadError
 from memidx.rules.records import Forgotten, Record, parse_fields, parse_record
 from memidx.rules.records import timestamp as timestamp
@@ -42,7 +43,7 @@ def survey(folder: Folder) -> Survey:
             return Survey(top or 0)
         journal.seek(0)
         top, position, merged = 0, -1, False
-        while block := b"".join(journal.readlines(1 << 20)):
+        while block := journal.read(1 << 20) + journal.readline(limits.RECORD_BYTES):
             top = max(top, highest_id_in(block))
             merged = merged or b'"forget"' in block
             for _, written_at in re.findall(_CLOSING_FIELDS, block):
@@ -63,7 +64,8 @@ def _trusted_top(journal: BinaryIO) -> int | None:
         return None
     journal.seek(max(0, start - 1))
     starts_a_line = start == 0 or journal.read(1) == b"\n"
-    return int(closing[1]) if starts_a_line and len(journal.readline()) == size - start else None
+    is_last = starts_a_line and len(journal.readline(limits.RECORD_BYTES)) == size - start
+    return int(closing[1]) if is_last else None
 
 
 def read(folder: Folder) -> Journal:
@@ -93,7 +95,16 @@ def _replayed(folder: Folder, until: str | None, signature: str) -> tuple[Journa
 def lines(folder: Folder) -> Iterator[bytes]:
     """With their ends; none if there is no journal. Raises ReadError."""
     with _reading(folder) as journal:
-        yield from journal or ()
+        while journal and (line := rest_of_line(journal)):
+            yield line
+
+
+def rest_of_line(journal: BinaryIO, most: int = limits.RECORD_BYTES + 1) -> bytes:
+    """Raises ReadError rather than hold a line of any length in memory."""
+    line = journal.readline(min(most, limits.RECORD_BYTES + 1))
+    if len(line) > limits.RECORD_BYTES:
+        raise ReadError(t("store.long_record", path=journal.name, limit=f"{limits.RECORD_BYTES:,}"))
+    return line
 
 
 @contextmanager
@@ -118,7 +129,9 @@ def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> No
         journal.seek(max(0, size - 1))
         data = bytearray(b"\n" if journal.read(1) not in (b"", b"\n") else b"")  # seals a torn last line
         for record in records:
-            data += _line({**record, "top": top, "pos": size + len(data)})
+            line = _line({**record, "top": top, "pos": size + len(data)})
+            limits.check("record", len(line), limits.RECORD_BYTES)
+            data += line
         journal.write(data)
 
 
