@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of memidx's own parsers: `python -m tests.fuzz --help`."""
