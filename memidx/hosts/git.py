@@ -26,10 +26,13 @@ def _edits(target: Target) -> list[Edit]:
     config = git(root, "rev-parse", "--git-path", "config")
     if config is None:
         raise ProjectError(t("merge.no_repository", path=root))
-    folder = Home(target.home).folder(root)
-    drivers = {folder.file_name: "memidx", ARCHIVE_NAME: "memidx", JOURNAL_NAME: "union"}
-    rules = [f"{_pattern(name)} merge={driver}" for name, driver in drivers.items()]
-    attributes = folder.guard(folder.path(".gitattributes"))
+    home = Home(target.home)
+    settings = home.settings()
+    folder = os.path.normpath(settings.project_memory_dir).replace(os.sep, "/")
+    drivers = {settings.project_file_name: "memidx", ARCHIVE_NAME: "memidx", JOURNAL_NAME: "union"}
+    # At any depth, since a subfolder may have a memory of its own.
+    rules = [f"**/{_literal(f'{folder}/{name}')} merge={driver}" for name, driver in drivers.items()]
+    attributes = home.folder(root).guard(os.path.join(root, ".gitattributes"))
     config_path = os.path.normpath(os.path.join(root, os.fsdecode(config).rstrip("\r\n")))
     return [
         Edit(config_path, _with_driver, lambda text: re.sub(_SECTION, "", text), _probes),
@@ -37,8 +40,8 @@ def _edits(target: Target) -> list[Edit]:
     ]
 
 
-def _pattern(name: str) -> str:
-    return "/" + re.sub(r"[*?\[\\]", r"\\\g<0>", name).replace(" ", "[[:space:]]")
+def _literal(name: str) -> str:
+    return re.sub(r"[*?\[\\]", r"\\\g<0>", name).replace(" ", "[[:space:]]")
 
 
 def _with_driver(config: str) -> str:

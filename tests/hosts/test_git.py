@@ -235,6 +235,19 @@ def test_forgetting_one_sides_wording_leaves_the_others(driven, resolved):
     assert driven.main.verify().ok
 
 
+def test_a_subfolders_memory_is_cherry_picked_in_a_checkout_with_crlf(driven):
+    git(driven.root, "config", "core.autocrlf", "true")
+    (driven.root / "web 前端" / ".dsh-memory").mkdir(parents=True)
+    web = driven.main.at(driven.root / "web 前端")
+    web.save("base", "Base.")
+    driven.commit()
+    driven.diverge(lambda _: web.save("a", "One."), lambda _: web.save("b", "Two."))
+    git(driven.root, "cherry-pick", "main")
+    assert [(x.id, x.content) for x in web.list()] == [("m001", "Base."), ("m002", "Two."), ("m003", "One.")]
+    assert web.verify()[:3] == (True, (), ())
+    assert web.undo().id == "m002"
+
+
 def test_if_memidx_is_gone_git_marks_the_conflict_and_loses_neither_side(driven):
     driven.diverge(lambda memory: memory.save("a", "One."), lambda memory: memory.save("b", "Two."))
     config = driven.root / ".git" / "config"
@@ -248,18 +261,20 @@ def test_installing_is_repeatable_names_no_machine_and_comes_off_cleanly(cli, pr
     git(project, "init", "-q")
     config, attributes = (
         project / ".git" / "config",
-        write(project / ".dsh-memory/.gitattributes", "*.png binary"),
+        write(project / ".gitattributes", "*.png binary"),
     )
     before = read(config), read(attributes)
-    assert "+/MEMORY.md merge=memidx" in cli("install", "git", "--dry-run").stdout
+    assert "+**/.dsh-memory/MEMORY.md merge=memidx" in cli("install", "git", "--dry-run").stdout
     assert (read(config), read(attributes)) == before
     cli("install", "git")
     installed = read(config), read(attributes)
     cli("install", "git")
     assert (read(config), read(attributes)) == installed
-    assert (
-        installed[1]
-        == "*.png binary\n/MEMORY.md merge=memidx\n/ARCHIVE.md merge=memidx\n/runs.jsonl merge=union\n"
-    )
+    assert installed[1].splitlines() == [
+        "*.png binary",
+        "**/.dsh-memory/MEMORY.md merge=memidx",
+        "**/.dsh-memory/ARCHIVE.md merge=memidx",
+        "**/.dsh-memory/runs.jsonl merge=union",
+    ]
     cli("uninstall", "git")
     assert (read(config), read(attributes)) == before

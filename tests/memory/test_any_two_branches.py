@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memidx import Memory
@@ -64,6 +64,10 @@ def merge_as_git_would(base, ours, theirs):
     st.lists(st.tuples(st.booleans(), STEP), min_size=2, max_size=10),
     st.lists(STEP, max_size=4),
 )
+@example([], [(True, ("keep-b", 0, 0)), (False, ("update", 0, 3)), (False, ("keep-a", 0, 0))], [])
+@example([], [(True, ("keep-both", 0, 0)), (True, ("move", 0, 0)), (False, ("keep-b", 0, 0))], [])
+@example([], [(False, ("keep-both", 0, 0)), (True, ("keep-both", 0, 0)), (True, ("update", 0, 2))], [])
+@example([], [(False, ("keep-b", 0, 0)), (True, ("delete", 1, 0))], [])
 def test_any_two_branches_merge_with_nothing_lost(shared, apart, afterwards):
     with tempfile.TemporaryDirectory() as folder:
         base, ours, theirs = (Path(folder, name) for name in ("base", "ours", "theirs"))
