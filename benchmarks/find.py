@@ -45,18 +45,16 @@ def run(bench: Bench) -> None:
         builds += [(size, name, *figures, ours / figures[0]) for name, figures in built.items()]
 
         kinds = list(dict.fromkeys(kind for kind, _ in layout.queries))
-        tantivy = peers.tantivy_finder(facts, folders["tantivy"])
+        tantivy = _tantivy(facts, folders["tantivy"])
         slow = {"scan": peers.scan(facts), "plain FTS5": peers.fts5(facts, folders["fts5"])}
-        speeds += _race(size, "built", layout, facts, layout.queries, {"tantivy": tantivy} | slow)
+        speeds += _race(size, "built", layout, facts, layout.queries, tantivy | slow)
 
         facts = peers.in_tie_order(_wear(layout, bench.seed))
         fresh = layout.root.parent / "tantivy-again"
         fresh.mkdir()
         peers.build_tantivy(facts, fresh, 1)
         queries = list(workload.make_queries(facts, 50, random.Random(bench.seed + 1000)))
-        speeds += _race(
-            size, "changed", layout, facts, queries, {"tantivy": peers.tantivy_finder(facts, fresh)}
-        )
+        speeds += _race(size, "changed", layout, facts, queries, _tantivy(facts, fresh))
     bench.table(
         "find over all projects: median milliseconds by kind of query",
         ["facts", "index", "engine", *kinds, "mean", "mean ÷ memidx's", "exact"],
@@ -67,6 +65,13 @@ def run(bench: Bench) -> None:
         ["facts", "engine", "seconds", "MB on disk", "peak MB", "memidx's time ÷ its"],
         builds,
     )
+
+
+def _tantivy(facts: list[workload.Fact], folder: Path) -> dict[str, peers.Finder]:
+    return {
+        "tantivy": peers.tantivy_finder(None, folder),
+        "tantivy, no text": peers.tantivy_finder(facts, folder),
+    }
 
 
 def _race(

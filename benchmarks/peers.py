@@ -1,9 +1,10 @@
 """Other ways to answer the keyword rule, each set up to be as quick as it can be.
 
-They are spared work that memidx does: they get the facts parsed, folded and sorted, they check no file,
-and they return positions in a list instead of reading the hits back.
+They are spared work that memidx does: they get the facts parsed, folded and sorted, and they check no file.
+All but one are also spared reading the hits back: they return positions in the caller's list.
 """
 
+import marshal
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
@@ -59,6 +60,7 @@ def _open_tantivy(folder: Path) -> tantivy.Index:
     builder = tantivy.SchemaBuilder()
     for field in ("topic", "body"):
         builder.add_text_field(field, tokenizer_name="grams", index_option="basic")
+    builder.add_bytes_field("fact", stored=True)
     index = tantivy.Index(builder.build(), str(folder))
     index.register_tokenizer(
         "grams", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(1, 3, False)).build()
@@ -70,13 +72,17 @@ def build_tantivy(facts: list[Fact], folder: Path, threads: int) -> None:
     """With one thread it makes one segment in tie order, which is its best for queries."""
     writer = _open_tantivy(folder).writer(heap_size=1_000_000_000, num_threads=threads)
     for fact in facts:
-        writer.add_document(tantivy.Document(topic=fact.folded_topic, body=fact.folded_text))
+        stored = marshal.dumps(tuple(fact))
+        writer.add_document(tantivy.Document(topic=fact.folded_topic, body=fact.folded_text, fact=stored))
     writer.commit()
     writer.wait_merging_threads()
 
 
-def tantivy_finder(facts: list[Fact], folder: Path) -> Finder:
-    """1- to 3-grams with constant scores. Not exact: it does not check that the grams are adjacent."""
+def tantivy_finder(facts: list[Fact] | None, folder: Path) -> Finder:
+    """1- to 3-grams with constant scores. Not exact: it does not check that the grams are adjacent.
+
+    Without `facts` it reads each hit from its own store, as memidx does.
+    """
     index = _open_tantivy(folder)
     searcher, schema, make = index.searcher(), index.schema, tantivy.Query
     assert searcher.num_segments == 1
@@ -91,6 +97,9 @@ def tantivy_finder(facts: list[Fact], folder: Path) -> Finder:
         words = set(fold(query).split())
         best = [make.disjunction_max_query([holding("topic", x, 3), holding("body", x, 1)]) for x in words]
         any_word = make.boolean_query([(tantivy.Occur.Should, x) for x in best])
-        return [facts[address.doc] for _, address in searcher.search(any_word, 10, count=False).hits]
+        hits = searcher.search(any_word, 10, count=False).hits
+        if facts is None:
+            return [Fact._make(marshal.loads(searcher.doc(address).get_first("fact"))) for _, address in hits]
+        return [facts[address.doc] for _, address in hits]
 
     return find

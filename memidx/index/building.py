@@ -67,7 +67,9 @@ def build(
 def start(connection: Connection) -> None:
     """Creates the tables, and begins a transaction."""
     # Nobody sees the file until it is complete, so a crash needs no protection.
-    connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
+    connection.executescript(
+        "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -32000"
+    )
     database = sqlite_utils.Database(connection, recursive_triggers=False, execute_plugins=False)
     folder = resource("migrations")
     for name in sorted(os.listdir(folder)):
@@ -94,7 +96,7 @@ def second_half(target: Connection, job: Job, loaded_items: Callable[[], Connect
             yield from batch[: max(0, cards.MOST_PACKED - first)]
 
     cards.store(target, numbers, in_rank_order())
-    postings.store(target, inversion.finish())
+    postings.store(target, inversion.finish(), inversion.common_words())
     return rows
 
 

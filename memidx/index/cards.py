@@ -26,7 +26,7 @@ _MARSHAL_VERSION = 4  # every supported Python reads it
 _FEW_LATE = 48
 _DEAD = 0
 
-AnyRow = Sequence[Any]
+AnyRow = tuple[Any, ...]
 
 
 def numbers_by_rank(connection: Connection) -> "array[int]":
@@ -67,9 +67,8 @@ class Cards:
 
     def preload(self) -> None:
         """Reads the packed rows from memory from now on. Call `catch_up` after each change to the table."""
-        if self._pack is None:
-            self._pack = packs.Pack(self._connection, "cards", _HELD_BYTES)
-            self._pack.preload()
+        self._pack = packs.Pack(self._connection, "cards", _HELD_BYTES)
+        self._pack.preload()
 
     def catch_up(self) -> tuple[list[int], list[AnyRow]]:
         """Learns what moved, died and was added. Returns the new facts' numbers and rows."""
@@ -92,7 +91,7 @@ class Cards:
         return sorted(tier.iter_equal_or_larger(self._built + 1), key=self.late_places.__getitem__)
 
     def rows(self, positions: Iterable[int]) -> list[AnyRow]:
-        """Those that are alive, in no order."""
+        """Those that are alive. Given ranks in order, they come in that order."""
         rows, unheld = [], []
         for position in positions:
             if position > self._built:
@@ -105,4 +104,4 @@ class Cards:
             line = self._lines.get(number)
             if line != _DEAD:
                 rows.append(row if line is None else (*row[:-1], line))
-        return rows + rows_of(self._connection, unheld) if unheld else rows
+        return rows + sorted(rows_of(self._connection, unheld), key=place_among_equals) if unheld else rows

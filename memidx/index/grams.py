@@ -37,6 +37,11 @@ def keys_of_literal(typed: str) -> list[int]:
     return list(dict.fromkeys(key for piece in pieces for key in keys_of(piece)))[: 4 * _ENOUGH]
 
 
+def word_key(word: str) -> int | None:
+    """The key that a common word's own list would have. It spells the word, so no two share one."""
+    return 1 << 60 | int(word, 36) if 4 <= len(word) <= 11 and word.isascii() and word.isalpha() else None
+
+
 def facet_key(facet: str, value: str) -> int:
     """The key of the list of all entries with this `project` or `topic`. Values may share one."""
     return -1 - crc32(f"{facet} {value}".encode())

@@ -1,6 +1,8 @@
 """Turns many texts into a bitmap for each gram, by one array sort for each batch."""
 
+import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 from unicodedata import normalize
@@ -15,6 +17,7 @@ from memidx.rules.folding import fold, topic_key
 from memidx.rules.rows import Row
 
 _BATCH_CHARS = 3 << 20
+_COMMON_WORDS, _SAMPLE_STEP = 5000, 5
 _BATCH_TEXTS = 1 << 16  # a text's place in its batch takes the low 16 bits of a sort key
 _TOPIC, _CONTENT, _PROJECT = map(Row._fields.index, ("topic", "content", "project"))
 _SPACE, _MARK, _LETTER = 1, 2, 3
@@ -37,11 +40,17 @@ class Inversion:
         self._in_content: Postings = {}
         self._topics: dict[str | None, list[int]] = {}
         self._projects: dict[str | None, list[int]] = {}
+        self._words: Counter[str] = Counter()
+
+    def common_words(self) -> list[str]:
+        return [word for word, count in self._words.most_common(_COMMON_WORDS) if count > 1]
 
     def add(self, positions: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
         for position, row in zip(positions, rows, strict=True):
             self._topics.setdefault(row[_TOPIC], []).append(position)
             self._projects.setdefault(row[_PROJECT], []).append(position)
+        sample = " ".join(f"{row[_TOPIC]} {row[_CONTENT]}" for row in rows[::_SAMPLE_STEP])
+        self._words.update(re.findall("[a-z]{4,}", sample.lower()))
         _extend(self._in_topic, positions, [row[_TOPIC] or "" for row in rows])
         _extend(self._in_content, positions, [row[_CONTENT] for row in rows])
 

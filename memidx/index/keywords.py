@@ -13,7 +13,7 @@ from pyroaring import BitMap
 
 from memidx.index.cards import IS_FACT, AnyRow, Cards
 from memidx.index.database import Damaged, Database
-from memidx.index.grams import keys_of, keys_of_literal
+from memidx.index.grams import keys_of_literal
 from memidx.index.items import COLUMNS
 from memidx.index.postings import Postings
 from memidx.index.tiers import tiers
@@ -30,17 +30,14 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
     postings, cards = database.until_changed(_caught_up) if resident else database.lasting(_stored)
-    if resident and not query.masked:  # masking a model's hits costs more than reading them
-        cards.preload()
+    # A model's call spends more on masking and on its protocol than on reading, so its server stays small.
+    if resident and not query.masked:
+        database.lasting(_preload)
     search = _Search(cards, database.built, query)
     try:
         if not resident:
             search.judge(_unindexed(database, query.keywords))
-        for bound, tier in _candidates(postings, query, narrow):
-            if search.could_take((-bound,)):
-                search.take_tier(bound, tier)
-            if not search.could_take((1 - bound,)):
-                break
+        search.take(_candidates(postings, query, narrow))
     except TypeError as error:  # a row with the wrong things in it
         raise Damaged from error
     return best_hits(search.best, query.limit)
@@ -50,14 +47,14 @@ def _stored(database: Database) -> tuple[Postings, Cards]:
     return Postings(database.connection), Cards(database)
 
 
-def _preloaded(database: Database) -> tuple[Postings, Cards]:
-    postings, cards = _stored(database)
+def _preload(database: Database) -> None:
+    postings, cards = database.lasting(_stored)
     postings.pack.preload()
-    return postings, cards
+    cards.preload()
 
 
 def _caught_up(database: Database) -> tuple[Postings, Cards]:
-    postings, cards = database.lasting(_preloaded)
+    postings, cards = database.lasting(_stored)
     numbers, rows = cards.catch_up()
     if numbers:
         postings.add(numbers, rows)
@@ -78,6 +75,22 @@ class _Search:
         self.best.sort()
         del self.best[self.limit :]
 
+    def take(self, by_bound: Iterable[tuple[int, BitMap]]) -> None:
+        waiting: list[int] = []  # from tiers too small to fill the answer, which are judged together
+        for bound, tier in by_bound:
+            if len(self.best) + len(waiting) + len(tier) < min(self.limit, _LARGEST_BATCH):
+                waiting += tier
+                continue
+            if waiting:
+                self.judge(self.cards.rows(waiting))
+                waiting = []
+            if self.could_take((-bound,)):
+                self.take_tier(bound, tier)
+            if not self.could_take((1 - bound,)):
+                return
+        if waiting:
+            self.judge(self.cards.rows(waiting))
+
     def take_tier(self, bound: int, tier: BitMap) -> None:
         ranks: Iterator[int] = iter(tier)
         if (places := self.cards.late_places) and tier.max() > self.built:
@@ -89,9 +102,9 @@ class _Search:
         for batch in self.batches(bound, ranks):
             rows = self.cards.rows(batch)
             self.judge(rows)
-            # Every later rank sorts after all of these.
+            # Every later rank sorts after the last of these.
             full = len(self.best) == self.limit
-            if full and rows and (-bound, *max(map(place_among_equals, rows))) >= self.best[-1][:5]:
+            if full and rows and (-bound, *place_among_equals(rows[-1])) >= self.best[-1][:5]:
                 break
 
     def batches(self, bound: int, positions: Iterator[int]) -> Iterator[tuple[int, ...]]:
@@ -122,8 +135,11 @@ def _candidates(postings: Postings, query: Query, narrow: bool) -> Iterator[tupl
     if allowed is not None and not any(query.keywords):
         return iter([(0, allowed)] if allowed else [])
     addends = []
-    for keys in (*map(keys_of, query.keywords.folded), *map(keys_of_literal, query.keywords.literal)):
-        in_topic, anywhere = postings.holding_all(keys)
+    folded, literal = query.keywords
+    for in_topic, anywhere in (
+        *map(postings.of_word, folded),
+        *map(postings.of_grams, map(keys_of_literal, literal)),
+    ):
         if allowed is not None:
             in_topic, anywhere = in_topic & allowed, anywhere & allowed
         addends += [(0, anywhere), (1, in_topic)]  # 1 for being there, and 2 more in the topic
