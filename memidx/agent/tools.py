@@ -8,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from memidx import limits
 from memidx.agent.notices import hearing
-from memidx.errors import InputError, MemidxError, ProjectError
+from memidx.errors import InputError, MemidxError, NotFoundError, ProjectError
 from memidx.memory import Memory
 from memidx.rules import rendering
 from memidx.rules.page import Domain
@@ -140,7 +140,11 @@ class ReadPage(Tool):
     title: str
 
     def run(self, memory: Memory) -> str:
-        return rendering.render_page(memory.page_show(self.title), memory.settings.sensitive_scan)
+        try:
+            page = memory.page_show(self.title)
+        except NotFoundError:  # a search of `all` also names the pages of shared projects
+            page = memory.page_show(self.title, "all")
+        return rendering.render_page(page, memory.settings.sensitive_scan, memory.project)
 
 
 TOOLS: dict[str, type[Tool]] = {x.name: x for x in (Read, Save, Search, Archive, SavePage, ReadPage)}

@@ -38,9 +38,9 @@ def resolve(
 ) -> None:
     named = [x for x in memory.conflicts(scope or "both") if x.pending.handle == id.lower()]
     seen = named[0] if len(named) == 1 else None
-    if seen and action in ("keep-a", "keep-b") and not output.as_json:
+    if seen and seen.others and action in ("keep-a", "keep-b") and not output.as_json:
         click.echo(_side_by_side(seen, output.mask), err=True)
-        if seen.others and not yes and sys.stdin.isatty():
+        if not yes and sys.stdin.isatty():
             click.confirm(t("commands.resolve_confirm", side=action[-1].upper()), abort=True, err=True)
     output.result(memory.resolve(id, action, scope=scope, seen=seen))
 

@@ -48,3 +48,5 @@ def read(memory: Memory, output: Output, **options: Any) -> None:
     text = memory.read(**options)
     output.mask = str  # it is masked already, and its own tags must stay
     output.show({"text": text}, lambda: text)
+    if memory.ignored:
+        complain(t("commands.read_ignored"))

@@ -80,7 +80,7 @@ def _timeline(changes: Sequence[Change], mask: Mask, name_projects: bool = False
     for _, group in groupby(changes, lambda change: change.txn or id(change)):
         operation = list(group)
         first = operation[0]
-        place = short_path(first.project) if name_projects and first.project else first.scope
+        place = short_path(first.project) if name_projects and first.project else t(f"facts.{first.scope}")
         by = t("history.by_person" if first.by else "history.by_model")
         undoes = first.undoes and t("history.undoes", txn=first.undoes)
         heading = filter(None, (_local(first.at), place, by, first.session, first.txn, undoes))

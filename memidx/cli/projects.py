@@ -41,7 +41,7 @@ def list_projects(memory: Memory, output: Output) -> None:
 @_share
 @with_memory
 def add(memory: Memory, output: Output, paths: tuple[str, ...], share: bool) -> None:
-    _report(output, "added", memory.projects_add(*paths or ".", share=share))
+    _report(output, "added", memory.projects_add(*paths, share=share))
 
 
 @projects.command(help=t("projects.scan"))
@@ -56,21 +56,21 @@ def scan(memory: Memory, output: Output, directory: str, share: bool) -> None:
 @_paths
 @with_memory
 def share(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
-    _report(output, "now_shared", memory.projects_share(*paths or "."))
+    _report(output, "now_shared", memory.projects_share(*paths))
 
 
 @projects.command(help=t("projects.unshare"))
 @_paths
 @with_memory
 def unshare(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
-    _report(output, "now_private", memory.projects_unshare(*paths or "."))
+    _report(output, "now_private", memory.projects_unshare(*paths))
 
 
 @projects.command(help=t("projects.ignore"))
 @_paths
 @with_memory
 def ignore(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
-    _report(output, "now_ignored", memory.projects_ignore(*paths or "."))
+    _report(output, "now_ignored", memory.projects_ignore(*paths))
 
 
 @projects.command(help=t("projects.move"))

@@ -11,7 +11,7 @@ from click.shell_completion import get_completion_class
 from memidx.agent.timer import start_timer
 from memidx.cli.common import with_memory
 from memidx.cli.output import Output, complain
-from memidx.errors import SettingsError
+from memidx.errors import MemidxError, SettingsError
 from memidx.memory import Memory
 from memidx.store import settings
 from memidx.store.home import Home
@@ -81,12 +81,16 @@ def get(memory: Memory, output: Output, key: str) -> None:
     output.show(value, lambda: output.mask(value if isinstance(value, str) else json.dumps(value)))
 
 
-# These two open no `Memory`: they must work while a wrong setting stops everything else.
+# These two need no `Memory`: they must work while a wrong setting stops everything else.
 @config.command("set", help=t("commands.config_set"))
 @_key
 @click.argument("value")
 def set_setting(key: str, value: str) -> None:
     settings.store(Home().path, key, value)
+    if settings.field_of(key) == "project_max_bytes":
+        with suppress(MemidxError), Memory() as memory:
+            if (in_effect := memory.config()["projectMaxBytes"]) != int(value):
+                complain(t("commands.team_budget", limit=in_effect))
 
 
 @config.command(help=t("commands.config_unset"))

@@ -82,7 +82,7 @@ class History(Changing):
         except ChangedError as error:
             return Undone("rejected", None, t("history.cannot_undo", cause=error))
         changes = tuple(to_change(to_record(fields), folder.project) for fields in drafts[-1].records)
-        told = t("history.undone", what=_summary(done[target]), scope=folder.scope)
+        told = t("history.undone", what=_summary(done[target]), scope=t(f"facts.{folder.scope}"))
         return Undone(result.action, result.id, f"{told} {result.message}".strip(), changes)
 
     def forget(self, id: str, *, scope: Scope | None = None) -> Result:
@@ -143,7 +143,10 @@ def _either(scope: Scope | None) -> ReadScope:
 
 
 def _summary(records: "list[Record]") -> str:
-    named = [f"{record.op} {record.id or record.topic or ''}".strip() for record in records[:_MOST_NAMED]]
+    from memidx.rules.undoing import name_of
+
+    records = [record for record in records if record.op != "renumber"]  # a new id stays
+    named = [f"{record.op} {name_of(record)}".strip() for record in records[:_MOST_NAMED]]
     return ", ".join(named + ["…"] * (len(records) > _MOST_NAMED))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memidx.errors import ProjectError
@@ -22,7 +22,10 @@ class Rebuilt(NamedTuple):
 
 
 class Housekeeping(Base):
-    """The `projects_` methods return the projects that they changed. No project's files are touched."""
+    """The `projects_` methods return the projects that they changed. No project's files are touched.
+
+    With no paths, `add`, `share`, `unshare` and `ignore` mean this project.
+    """
 
     def projects(self) -> list[Project]:
         return list(self._home.projects().values())
@@ -35,7 +38,9 @@ class Housekeeping(Base):
         """Adds every project below the directory that has a memory. Ignored ones stay ignored."""
         if not os.path.isdir(directory):
             raise ProjectError(t("projects.no_folder", path=directory))
-        roots = roots_under(os.fspath(directory), self.settings.project_memory_dir)
+        roots = list(roots_under(os.fspath(directory), self.settings.project_memory_dir))
+        if not roots:
+            return []
         return self._mark(roots, lambda old: old._replace(shared=old.shared or (share and not old.ignored)))
 
     def projects_share(self, *paths: PathLike) -> list[Project]:
@@ -111,9 +116,9 @@ class Housekeeping(Base):
         """Takes effect at once, in other processes too. None restores the default. Raises SettingsError."""
         settings.store(self.home, key, value)
 
-    def _mark(self, paths: Iterable[PathLike], mark: Callable[[Project], Project]) -> list[Project]:
+    def _mark(self, paths: Sequence[PathLike], mark: Callable[[Project], Project]) -> list[Project]:
         known, memory_dir = self._home.projects(), self.settings.project_memory_dir
-        real = (os.path.realpath(path) for path in paths)
+        real = (os.path.realpath(path) for path in paths or [self._own_root()])
         named = [known[path] if path in known else project_at(locate(path, memory_dir)) for path in real]
         identities = {project.identity for project in named}
         with changing_projects(self.home) as projects:
@@ -122,6 +127,11 @@ class Housekeeping(Base):
             changed = [mark(project) for project in projects.values() if project.identity in identities]
             projects.update((project.path, project) for project in changed)
         return changed
+
+    def _own_root(self) -> str:
+        if self.project is None:
+            raise ProjectError(t("projects.none"))
+        return self.project
 
     def _known_root(self, path: PathLike) -> str:
         known, root = self._home.projects(), os.path.realpath(path)

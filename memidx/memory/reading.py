@@ -1,6 +1,7 @@
 """Reading facts."""
 
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from memidx.errors import InputError, ReadError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from memidx.rules.rendering import Shown
 
 READ_ALL_LIMIT = 20
+Words = str | Iterable[str]
 # Inside the class, `list` is a method.
 Entries = list[Entry]
 Hits = list[Hit]
@@ -26,7 +28,7 @@ Hits = list[Hit]
 class Reading(Base):
     def find(
         self,
-        keywords: str = "",
+        keywords: Words = "",
         scope: ReadScope = "both",
         limit: int = 10,
         *,
@@ -57,7 +59,7 @@ class Reading(Base):
         ]
 
     def read(
-        self, scope: ReadScope = "both", *, topic: str | None = None, keywords: str | None = None
+        self, scope: ReadScope = "both", *, topic: str | None = None, keywords: Words | None = None
     ) -> str:
         """Exactly the text that a model gets. A scope that cannot be read says so, and raises nothing."""
         from memidx.rules import rendering
@@ -75,13 +77,13 @@ class Reading(Base):
         return rendering.render_scopes(scopes, filtered, settings.sensitive_scan)
 
     def _query(
-        self, keywords: str, topic: str | None, reach: Reach, limit: int, obsolete: bool = False
+        self, keywords: Words, topic: str | None, reach: Reach, limit: int, obsolete: bool = False
     ) -> Query:
         if limit < 1:
             raise InputError(t("facts.bad_limit", value=limit))
         settings, model = reach.settings, self.actor.is_model
         return Query(
-            parse_keywords(keywords),
+            parse_keywords(keywords if isinstance(keywords, str) else " ".join(keywords)),
             reach.projects,
             limit,
             _topic_filter(topic),

@@ -59,10 +59,14 @@ _SENTENCE_MARKS = (
     rf"|(?<=[{_CJK}])[,;:!?]|(?<=[a-z]),(?=[a-z])|[。、]"
 )
 # Spacing matters between two words or numbers (`1 5`), and before a mark that starts one (`rm .x`, `a -b`).
-_IDLE_SPACE = rf"(?<=[{_CJK}]) | (?=[{_CJK}])|(?<=[=<>(,]) | (?=[=<>(),]|!=)|(?<=\d) (?=[a-z])"
+_IDLE_SPACE = (
+    rf"(?<=[{_CJK}]) | (?=[{_CJK}])|(?<=[=<>(,]) | (?=[=<>(),]|!=)|(?<=\d) (?=[a-z])|(?<=[a-z]) (?=\d)"
+)
+# What `loosen` flattens though it carries meaning: the case of an option (`-d`, `-D`), and an exponent.
+_EXACT = r"(?<![A-Za-z\d-])-[a-z]*[A-Z][A-Za-z]*|(?<=\d)[\u00b2\u00b3\u00b9\u2070-\u207b]+"
 
 
 def fact_key(content: str) -> str:
     """Equal for two spellings of one fact; when in doubt they differ, since a dedupe drops one."""
-    text = " ".join(re.sub(_SENTENCE_MARKS, " ", loosen(content)).split())
-    return re.sub(_IDLE_SPACE, "", text)
+    text = " ".join(re.sub(_SENTENCE_MARKS, " ", loosen(content).replace("’", "'")).split())
+    return "\0".join([re.sub(_IDLE_SPACE, "", text), *re.findall(_EXACT, content)])

@@ -106,9 +106,10 @@ def render_search(
     return wrap([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
 
 
-def render_page(page: "Page", scan: bool) -> str:
+def render_page(page: "Page", scan: bool, own_project: str | None = None) -> str:
     masker = Masker(scan)
     labels = {"title": page.title, "scope": page.scope, "domain": page.domain, "updated": page.updated}
+    labels["project"] = None if page.project == own_project else page.project
     attributes = " ".join(f'{name}="{masker.attribute(value)}"' for name, value in labels.items() if value)
     related = {"aliases": [x for x in page.aliases if x != page.title], "backlinks": page.backlinks}
     lines = [_names(f"reading.{key}", names, masker) for key, names in related.items() if names]
@@ -159,7 +160,10 @@ def _scope_lines(shown: Shown, filtered: bool, masker: Masker) -> list[str]:
         ]
     usage = f"{round(100 * shown.size / shown.budget)}% ({shown.size}/{shown.budget} bytes)"
     lines = [f'<{tag} path="{path}" usage="{usage}">']
-    lines.append(cut("\n".join(body), shown.budget) or t("reading.no_match" if filtered else "reading.empty"))
+    # Handles are not in the file, and must not push the end of one that fits its budget out of the reply.
+    handles = sum(len(f"[{hit.handle}] ") for hit in shown.hits if not hit.id) * (shown.size <= shown.budget)
+    text = cut("\n".join(body), shown.budget + handles)
+    lines.append(text or t("reading.no_match" if filtered else "reading.empty"))
     if shown.unmerged:
         lines.append(t("store.unmerged_read", path=path))
     if shown.archived and not filtered:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from memidx.rules.document import entry_in
 from memidx.rules.records import CHANGES, Record
 
 Operations = dict[str, list[Record]]  # by `txn`, oldest first
+_NAME_CHARS = 40
 
 
 class Step(NamedTuple):
@@ -77,6 +79,15 @@ def steps(records: Sequence[Record]) -> list[Step]:
         if earlier is not None and record.text:
             by_outcome[_is_archived(record), record.text] = earlier
     return [step for step in found if step.first.was or step.last.text]
+
+
+def name_of(record: Record) -> str:
+    """What a message calls the record's entry or page. A hand-typed entry has only its first words."""
+    source = record.op != "page" and (record.text or record.was)
+    if record.id or not source:
+        return record.id or record.topic or ""
+    words = entry_in(source).content
+    return f'"{words[:_NAME_CHARS]}{"…" * (len(words) > _NAME_CHARS)}"'
 
 
 def _was_archived(record: Record) -> bool:

@@ -120,7 +120,8 @@ def save(home: Home, draft: "Draft", new: Revision) -> Result:
         action = "created" if old is None else "unchanged" if text == old else "updated"
         if text != old:
             shelf.put(draft, new.title, text, old)
-    return Result(action, new.title, t(f"pages.{action}", title=new.title, scope=draft.folder.scope))
+    scope = t(f"facts.{draft.folder.scope}")
+    return Result(action, new.title, t(f"pages.{action}", title=new.title, scope=scope))
 
 
 def take_back(home: Home, draft: "Draft", records: Sequence["Record"]) -> None:

@@ -51,7 +51,7 @@ def save(draft: Draft, new: Item, mode: Mode, target: str | None = None, reason:
         fields = {"with": ",".join(others) or None, "mode": mode, "reason": reason}
         draft.log("conflict" if others else "save", new, **fields)
         in_use = "; ".join(f"{item.id}: {item.content}" for item in existing)
-        message = t(f"facts.{action}", id=new.id, scope=draft.folder.scope, others=in_use)
+        message = t(f"facts.{action}", id=new.id, scope=t(f"facts.{draft.folder.scope}"), others=in_use)
     if changes:
         draft.memory = draft.memory.replace(changes)
     if action != "updated":

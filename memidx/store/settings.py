@@ -162,8 +162,10 @@ def store(home: str, key: str, value: str | int | bool | None) -> None:
             panel = os.path.join(home, PANEL_FILE)
             budgets = {key_of(f): v for f, v in (budgets_in(panel) | {field: value}).items() if v is not None}
             files.write_text(panel, json.dumps(budgets, indent=2) + "\n")
-        if field not in BUDGETS or value is None:
-            _store_in_config(os.path.join(home, CONFIG_FILE), field, value)
+        config = os.path.join(home, CONFIG_FILE)
+        # A budget that config.toml has too changes there as well, or a wrong one would still stop everything.
+        if field not in BUDGETS or value is None or field in map(field_of, _read_table(config)):
+            _store_in_config(config, field, value)
 
 
 def _store_in_config(path: str, field: str, value: str | int | bool | None) -> None:

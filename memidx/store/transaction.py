@@ -101,7 +101,8 @@ def _reject_oversize(draft: Draft, memory: Document, budget: int) -> Result:
     draft.records = [{"op": "reject", "reason": "oversize", "topic": topic}]
     sizes = {"size": draft.memory.size, "now": memory.size, "limit": budget}
     key = "facts.oversize_model" if draft.actor.is_model else "facts.oversize"
-    return Result("rejected", None, t(key, scope=draft.folder.scope, **sizes))
+    scope = draft.folder.scope
+    return Result("rejected", None, t(key, scope=t(f"facts.{scope}"), setting=f"{scope}MaxBytes", **sizes))
 
 
 def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> None:

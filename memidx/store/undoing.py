@@ -4,7 +4,7 @@ from memidx.errors import ChangedError
 from memidx.rules.document import entry_in
 from memidx.rules.item import Item
 from memidx.rules.records import CHANGES, Record
-from memidx.rules.undoing import Step, in_force, operations, steps
+from memidx.rules.undoing import Step, in_force, name_of, operations, steps
 from memidx.store import journal
 from memidx.store.draft import Draft
 from memidx.store.home import Home
@@ -34,7 +34,7 @@ def undo(home: Home, draft: Draft, txn: str) -> Result:
 
 
 def _check_is_exact(record: Record) -> None:
-    name = record.id or record.topic or ""
+    name = name_of(record)
     if record.forgotten or record.op == "forget":
         raise ChangedError(t("history.was_forgotten", id=name))
     if record.masked and record.op in CHANGES:

@@ -177,3 +177,17 @@ def test_a_server_notices_that_a_folder_has_joined_a_repository(project, memory_
         (project / ".git").mkdir()
         service.call(str(inner), "session", "memory_save", {"topic": "a", "content": "At the top."})
     assert "At the top." in read(memory_file)
+
+
+def test_a_page_that_a_search_found_in_a_shared_project_opens(memory, tmp_path):
+    (tmp_path / "blog").mkdir()
+    blog = memory.at(tmp_path / "blog")
+    blog.page_save("Release", "Tag, then deploy.", "execution")
+    for title in ("Release", "Releas"):
+        refusal = call(memory, "memory_read_page", {"title": title})
+        assert refusal.is_error and '"Release"' not in refusal.text.replace(f'"{title}"', "")
+    blog.projects_share()
+    text = call(memory, "memory_read_page", {"title": "Release"}).text
+    assert "Tag, then deploy." in text and f'project="{blog.project}"' in text
+    memory.page_save("Release", "Ours.", "execution")
+    assert "Ours." in call(memory, "memory_read_page", {"title": "Release"}).text

@@ -113,3 +113,28 @@ def test_reading_leaves_no_litter(cli, project):
     )
     cli("hook", "claude-code", input=payload)
     assert git(project, "status", "--ignored", "--porcelain").stdout == ""
+
+
+def test_config_set_mends_a_wrong_budget_and_says_when_the_teams_wins(cli, home, project):
+    write(home / "memidx" / "config.toml", "project_max_bytes = 3  # mine\n")
+    assert cli("config", "set", "projectMaxBytes", 600).stderr == ""
+    assert cli.json("config", "get", "projectMaxBytes") == 600
+    write(project / ".dsh-memory" / "config.toml", "projectMaxBytes = 700\n")
+    assert "keeps its budget of 700" in cli("config", "set", "projectMaxBytes", 900).stderr
+
+
+def test_read_says_why_an_ignored_project_is_missing(cli):
+    cli("projects", "ignore")
+    assert "ignored" in cli("read").stderr
+
+
+def test_chinese_messages_name_the_scope_in_chinese(cli):
+    assert "项目记忆" in cli("save", "a", "b", env={"MEMIDX_LANG": "zh"}).stdout
+    assert "项目记忆" in cli("undo", env={"MEMIDX_LANG": "zh"}).stdout
+
+
+def test_a_conflict_with_one_side_gone_is_explained_once(cli, memory):
+    memory.save("a", "old")
+    memory.save("a", "new")
+    memory.delete("m001")
+    assert cli("resolve", "m002", "keep-a", status=1).stderr.count("is gone") == 1

@@ -267,3 +267,12 @@ def test_these_are_not_for_a_model(memory):
     for call in (model.history, model.undo, lambda: model.forget("m001"), lambda: model.verify(accept=True)):
         with pytest.raises(InputError, match="person"):
             call()
+
+
+def test_undo_names_a_hand_typed_entry_by_its_words(memory, memory_file):
+    write(memory_file, "- Typed by hand.\n- password = hunter2hunter2\n")
+    plain, secret = (entry.handle for entry in memory.list())
+    memory.delete(plain)
+    assert 'delete "Typed by hand."' in memory.undo().message
+    memory.delete(secret)
+    assert 'text of "password = ' in memory.undo().message

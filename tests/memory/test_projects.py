@@ -143,3 +143,14 @@ def test_with_no_project_only_the_users_memory_is_there():
     assert [entry.scope for entry in memory.list()] == ["user"]
     with pytest.raises(ProjectError):
         memory.save("a", "Whose?")
+
+
+def test_with_no_paths_a_mark_is_this_projects(memory, project, tmp_path):
+    (tmp_path / "empty").mkdir()
+    assert memory.projects_scan(tmp_path / "empty", share=True) == memory.projects() == []
+    assert [(x.path, x.shared) for x in memory.projects_share()] == [(str(project), True)]
+    assert not memory.projects_unshare()[0].shared
+    memory.projects_ignore()
+    assert memory.ignored
+    with pytest.raises(ProjectError):
+        memory.at(None).projects_ignore()

@@ -105,3 +105,14 @@ def test_a_read_is_cut_to_the_budget_and_says_so(memory, memory_file):
     memory.config_set("projectMaxBytes", 600)
     text = memory.read("project")
     assert "Cut to 600" in text and len(text.encode()) < 1200 and "\ufffd" not in text
+
+
+def test_a_hand_typed_file_within_its_budget_is_read_whole(memory, memory_file):
+    write(memory_file, "".join(f"- Hand-typed fact number {n:03}.\n" for n in range(345)))
+    text = memory.read("project")
+    assert "(10350/10800 bytes)" in text and "number 344." in text and "Cut to" not in text
+
+
+def test_keywords_may_come_as_a_list(memory):
+    memory.save("db", "Use PostgreSQL.")
+    assert memory.find(["gres", "db"]) == memory.find("gres db") != []
