@@ -18,12 +18,13 @@ CHANGES = 2000
 SLOW_PEER_SECONDS = 20  # a slow peer answers as many whole rounds of the kinds as fit in this
 
 _REBUILD = """
-import json, time
+import json, resource, time
 started = time.perf_counter()
 from memidx import Memory
 Memory(None).rebuild()
 seconds = time.perf_counter() - started
-print(json.dumps([seconds, int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024]))
+own = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+print(json.dumps([seconds, (own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1024]))
 """
 
 
@@ -39,7 +40,7 @@ def run(bench: Bench) -> None:
             "memidx, with journals and search": _rebuild(layout),
             "plain FTS5": _build(peers.build_fts5, facts, folders["fts5"]),
             "tantivy, 1 thread": _build(peers.build_tantivy, facts, folders["tantivy"], 1),
-            "tantivy, 2 threads": _build(peers.build_tantivy, facts, folders["tantivy-2"], 2),
+            "tantivy, 2 threads, no text": _build(peers.build_tantivy, facts, folders["tantivy-2"], 2, False),
         }
         ours = next(iter(built.values()))[0]
         builds += [(size, name, *figures, ours / figures[0]) for name, figures in built.items()]

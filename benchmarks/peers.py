@@ -68,12 +68,12 @@ def _open_tantivy(folder: Path) -> tantivy.Index:
     return index
 
 
-def build_tantivy(facts: list[Fact], folder: Path, threads: int) -> None:
+def build_tantivy(facts: list[Fact], folder: Path, threads: int, with_text: bool = True) -> None:
     """With one thread it makes one segment in tie order, which is its best for queries."""
     writer = _open_tantivy(folder).writer(heap_size=1_000_000_000, num_threads=threads)
     for fact in facts:
-        stored = marshal.dumps(tuple(fact))
-        writer.add_document(tantivy.Document(topic=fact.folded_topic, body=fact.folded_text, fact=stored))
+        stored = {"fact": marshal.dumps(tuple(fact))} if with_text else {}
+        writer.add_document(tantivy.Document(topic=fact.folded_topic, body=fact.folded_text, **stored))
     writer.commit()
     writer.wait_merging_threads()
 
