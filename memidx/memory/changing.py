@@ -105,12 +105,19 @@ class Changing(Base):
         reason: str | None = None,
         seen: Entry | None = None,
     ) -> Result:
-        """Out of the budget, and still found. A model never gets a fact archived as `obsolete`."""
-        from memidx.rules.admission import one_line
-        from memidx.store.editing import archive, as_seen
+        """Out of the budget, and still found. A model never gets a fact archived as `obsolete`.
 
-        folder, _ = self._holder(id, scope, (False,))
+        One that is in the archive already can still be marked so.
+        """
+        from memidx.rules.admission import one_line
+        from memidx.store.editing import archive, as_seen, mark_obsolete
+
+        folder, archived = self._holder(id, scope, (False, True) if obsolete else (False,))
         why = one_line(reason)
+        if archived:
+            return self._change(
+                folder, lambda draft: mark_obsolete(draft, as_seen(draft, id, seen, True), why)
+            )
         return self._change(folder, lambda draft: archive(draft, as_seen(draft, id, seen), obsolete, why))
 
     def restore(self, id: str, *, scope: Scope | None = None) -> Result:
@@ -123,6 +130,7 @@ class Changing(Base):
     def conflicts(self, scope: ReadScope = "both") -> list[Conflict]:
         from memidx.rules.conflicts import disputes
 
+        self._for_a_person("conflicts")
         return [
             Conflict(
                 dispute.pending.topic,
@@ -164,21 +172,31 @@ class Changing(Base):
         """The one folder that has this entry, and whether it is in the archive."""
         if scope is not None:
             choice("scope", scope, Scope)
-        frozen = self.actor.is_model and self.settings.conflict_freeze
         folders = self._reach(scope or "both").near
         found: dict[Folder, tuple[bool, Item]] = {}
         for folder in folders:
             for archived in in_archive:
                 for item in self._home.document(folder, archived).named(handle):
-                    if not (frozen and item.pending):
-                        found.setdefault(folder, (archived, item))
+                    if folder not in found or self._is_withheld(found[folder][1]):
+                        found[folder] = archived, item
         if prefer_pending:
             found = {folder: held for folder, held in found.items() if held[1].pending} or found
-        if len(found) > 1:
-            places = "\n".join(f"  {folder.scope}: {item.content}" for folder, (_, item) in found.items())
-            raise AmbiguousError(t("facts.ambiguous", id=handle, places=places))
-        if not found:
+        if all(self._is_withheld(item) for _, item in found.values()):
             paths = (x.archive if archived else x.memory for x in folders for archived in in_archive)
             raise NotFoundError(t("facts.not_found", id=handle, path=", ".join(paths)))
+        # A withheld entry counts: a model that was told its id must not hit the other scope's by it.
+        if len(found) > 1:
+            places = "\n".join(
+                f"  {folder.scope}: {t('facts.withheld') if self._is_withheld(item) else item.content}"
+                for folder, (_, item) in found.items()
+            )
+            raise AmbiguousError(t("facts.ambiguous", id=handle, places=places))
         ((folder, (archived, _)),) = found.items()
         return folder, archived
+
+    def _is_withheld(self, item: Item) -> bool:
+        return self.actor.is_model and (item.obsolete or (item.pending and self.settings.conflict_freeze))
+
+    def _for_a_person(self, command: str) -> None:
+        if self.actor.is_model:
+            raise InputError(t("history.not_for_models", command=command))

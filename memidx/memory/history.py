@@ -131,10 +131,6 @@ class History(Changing):
             raise AmbiguousError(t("facts.ambiguous", id=handle, places=places))
         return found
 
-    def _for_a_person(self, command: str) -> None:
-        if self.actor.is_model:
-            raise InputError(t("history.not_for_models", command=command))
-
 
 def _either(scope: Scope | None) -> ReadScope:
     if scope is not None:

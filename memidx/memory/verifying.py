@@ -65,8 +65,10 @@ class Verifying(Changing):
         """
         from memidx.rules.records import parse_time
 
-        if accept and (at is not None or self.actor.is_model):
-            raise InputError(t("history.accept_now" if at else "history.not_for_models", command="accept"))
+        if accept and at is not None:
+            raise InputError(t("history.accept_now"))
+        if accept or at is not None:
+            self._for_a_person("accept" if accept else "history")
         until = None if at is None else parse_time(at, end_of_day=True)
         folders, audited = self._folders(scope), self.settings.audit_enabled
         parts = [self._verify_folder(folder, until, accept and audited) for folder in folders]

@@ -60,6 +60,16 @@ def archive(draft: Draft, item: Item, obsolete: bool, reason: str | None) -> Res
     )
 
 
+def mark_obsolete(draft: Draft, item: Item, reason: str | None) -> Result:
+    """For an entry that is in the archive already."""
+    if not item.obsolete:
+        marked = item._replace(id=item.id or draft.new_id(), obsolete=True)
+        draft.log("update", marked, item, reason=reason, archived=True)
+        draft.replace({item: marked}, archived=True)
+        item = marked
+    return Result("archived", item.id, t("facts.obsolete", id=item.handle))
+
+
 def restore(draft: Draft, item: Item) -> Result:
     taken = not item.id or draft.memory.named(item.id)
     back = _for_moving(draft, item, taken=bool(taken))._replace(obsolete=False)

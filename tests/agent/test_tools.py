@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from memidx.agent import tools
 from memidx.agent.notices import listening
 from memidx.agent.tools import TOOLS, call
+from memidx.errors import InputError
 from memidx.hosts.service import Service
 from memidx.memory import Memory
 from memidx.rules.rendering import MESSAGE_BYTES, PAGE_BYTES
@@ -191,3 +192,30 @@ def test_a_page_that_a_search_found_in_a_shared_project_opens(memory, tmp_path):
     assert "Tag, then deploy." in text and f'project="{blog.project}"' in text
     memory.page_save("Release", "Ours.", "execution")
     assert "Ours." in call(memory, "memory_read_page", {"title": "Release"}).text
+
+
+def test_the_id_of_a_frozen_fact_does_not_retire_the_users_fact(memory):
+    for topic, content, scope in (("a", "old", "project"), ("b", "one", "user"), ("c", "two", "user")):
+        memory.save(topic, content, scope=scope)
+    assert "m002" in call(memory, "memory_save", {"topic": "a", "content": "contested"}).text
+    reply = call(memory, "memory_archive", {"id": "m002", "obsolete": True})
+    assert reply.is_error and "user: two" in reply.text and "contested" not in reply.text
+    assert memory.list(archived=True) == []
+
+
+def test_an_archived_fact_can_still_be_called_obsolete(memory, memory_file):
+    memory.save("db", "Use MySQL.")
+    memory.archive("m001")
+    before = read(memory_file.with_name("ARCHIVE.md"))
+    assert not call(memory, "memory_archive", {"id": "m001", "obsolete": True}).is_error
+    assert "MySQL." not in memory.read(keywords="mysql") and memory.verify().ok
+    assert memory.archive("m001", obsolete=True).action == "archived"
+    assert memory.undo().action == "undone" and memory.verify().ok
+    assert read(memory_file.with_name("ARCHIVE.md")) == before
+
+
+def test_a_models_memory_gives_no_pending_text_by_a_persons_methods(memory):
+    model = memory.as_model()
+    for method in (model.conflicts, lambda: model.verify(at="1m")):
+        with pytest.raises(InputError, match="Only a person"):
+            method()
