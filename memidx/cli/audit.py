@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from memidx.cli.charts import bar, on_one_line, project_name, table
-from memidx.cli.common import Callback, read_scope, text_argument, with_memory
+from memidx.cli.common import DASHES_ARE_TEXT, Callback, read_scope, text_argument, with_memory
 from memidx.cli.output import Output, complain, plain
 from memidx.memory import Memory
 from memidx.memory.auditing import ActorName, Dimension
@@ -141,7 +141,7 @@ def clear(memory: Memory, output: Output, record: str) -> None:
     output.result(memory.audit_clear(record))
 
 
-@audit.command(help=t("audit.sql"))
+@audit.command(help=t("audit.sql"), context_settings=DASHES_ARE_TEXT)
 @click.argument("query")
 @_scope
 @click.option("--csv", "as_csv", is_flag=True, help=t("audit.csv"))

@@ -34,7 +34,7 @@ def save(memory: Memory, output: Output, title: str, content: str, **options: An
     output.result(memory.page_save(title, text_argument(content), **options))
 
 
-@page.command(help=t("pages.show"))
+@page.command(help=t("pages.show"), context_settings=DASHES_ARE_TEXT)
 @click.argument("title", nargs=-1, required=True)
 @read_scope
 @with_memory

@@ -71,3 +71,7 @@ def test_sqlite_utils_gives_the_same_rows(cli, memory):
         command = [sys.executable, "-m", "sqlite_utils", "rows", path, view]
         (row,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         assert [tuple(row.values())] == memory.audit_sql(f"select * from {view}").rows
+
+
+def test_a_query_may_start_with_a_comment(cli):
+    assert cli.json("audit", "sql", "-- the answer\nselect 42 as x") == [{"x": 42}]

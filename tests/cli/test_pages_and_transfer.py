@@ -42,3 +42,8 @@ def test_export_writes_a_private_file_in_the_format_that_its_name_asks_for(cli, 
     assert read(project / "facts.csv").startswith('\ufeff"kind"')
     assert os.name == "nt" or (project / "facts.csv").stat().st_mode & 0o077 == 0
     assert cli.json("export", env={"PYTHONIOENCODING": "cp1252"})["content"] == "Độ 中文 🎉"
+
+
+def test_a_title_may_start_with_a_dash(cli):
+    cli("page", "save", "-rf and friends", "Never.", "--domain", "execution")
+    assert cli.json("page", "show", "-rf and friends")["content"] == "Never."
