@@ -1,9 +1,13 @@
 """`memidx`, and `python -m memidx`."""
 
+import atexit
+import gc
+import os
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # starting up makes many objects, and no garbage
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
@@ -12,7 +16,20 @@ def main() -> None:
         hook.run(sys.argv[2:])
     from memidx.cli.main import run
 
-    run()
+    status = 1
+    atexit.register(lambda: _leave(status))  # first in, so it runs after every other handler
+    try:
+        run()
+    except SystemExit as ending:
+        status = ending.code if isinstance(ending.code, int) else int(bool(ending.code))
+        raise
+
+
+def _leave(status: int) -> None:
+    """Taking the interpreter apart, object by object, would add a tenth to a short command."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":

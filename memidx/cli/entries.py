@@ -1,6 +1,7 @@
 """Entries and hits, laid out for a person."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
@@ -24,6 +25,8 @@ def short_path(path: str) -> str:
 
 
 def highlighted(text: str, keywords: Keywords, **style: str) -> str:
+    if not sys.stdout.isatty():  # click would strip the colours again
+        return text
     return "".join(
         click.style(part, fg="red", bold=True) if matched else click.style(part, fg=style.get("fg"))
         for part, matched in split_matches(text, keywords)

@@ -58,17 +58,20 @@ class Index:
             for attempt in ("as it is", "once more", "in memory"):
                 try:
                     database = self._open(feeds, near, everywhere, on_disk=attempt != "in memory")
-                    try:
-                        database = self._refresh(database, feeds, near, everywhere)
-                        answer = question(database)
-                        if faults := database.until_changed(sync.faults):
-                            _warn(faults, feeds, reach or [folder.project for folder in near])
-                        return answer
-                    finally:
-                        database.end()
+                    if not self._refresh(database, feeds, near, everywhere, may_give_up=True):
+                        self._replace(database)
+                        database = self._open(feeds, near, everywhere, on_disk=True)
+                        self._refresh(database, feeds, near, everywhere, may_give_up=False)
+                    answer = question(database)
+                    if faults := database.until_changed(sync.faults):
+                        _warn(faults, feeds, reach or [folder.project for folder in near])
+                    return answer
                 except (sqlite3.Error, UnicodeError, WriteError) as error:
                     failure = error
                     self._abandon(damaged=not isinstance(error, WriteError) and is_damage(error))
+                finally:
+                    if self._database:
+                        self._database.end()
             raise DatabaseError(t("index.failed", cause=failure)) from failure
 
     def ask_if_open(self, question: Callable[[Database], T]) -> T | None:
@@ -176,53 +179,43 @@ class Index:
         feeds: Sequence[str],
         near: Sequence[Folder],
         everywhere: Mapping[str, Folder] | None,
-        may_rebuild: bool = True,
-    ) -> Database:
-        """Begins the read transaction, on a newer database if this one was too far behind."""
+        may_give_up: bool,
+    ) -> bool:
+        """Begins the read transaction and catches up; or gives up, if a rebuild would be quicker."""
         database.begin()
         for name in feeds:
             folders, strays = self._suspects(database, name, near, everywhere) if everywhere else (near, [])
             stale = sync.stale(database, self.home, name, folders)
-            if (
-                everywhere
-                and may_rebuild
-                and database.path
-                and self._better_rebuilt(database, stale, everywhere)
-            ):
-                database.end()
-                with self.generations.building():
-                    if self.generations.current_path() in (None, database.path):
-                        self._publish(FEEDS, list(everywhere.values()))
-                self._abandon(damaged=False)
-                return self._refresh(
-                    self._open(feeds, near, everywhere, True), feeds, near, everywhere, False
-                )
+            if everywhere and may_give_up and database.path:
+                many_changed = len(stale) > _SMALL_CHANGE and len(stale) > len(everywhere) // 2
+                if many_changed or (not self.watch and is_worn(database)):
+                    return False
             if stale or strays:
-                self._reload(database, name, stale, strays)
+                with database.writing() as connection:
+                    for key in strays:
+                        sync.drop_folder(connection, name, key)
+                    for folder in dict.fromkeys(stale):
+                        sync.reload(connection, self.home, name, folder)
                 if self._follower and is_worn(database):
                     self._follower.stirred.set()
-        return database
+        return True
+
+    def _replace(self, database: Database) -> None:
+        database.end()
+        with self.generations.building():
+            if self.generations.current_path() in (None, database.path):  # else another process just did
+                self._publish(FEEDS, list(self.known_folders().values()))
+        self._abandon(damaged=False)
 
     def _suspects(
         self, database: Database, name: str, near: Sequence[Folder], everywhere: Mapping[str, Folder]
-    ) -> tuple[Sequence[Folder], list[int]]:
+    ) -> tuple[Sequence[Folder], list[str]]:
+        """The folders to check, and the keys of those to drop."""
         keys = self._following(everywhere).take_suspects(name) if self.watch else None
         if keys is None:
             folders = [*everywhere.values(), *(x for x in near if (x.project or "") not in everywhere)]
             return folders, sync.strays(database, name, folders)
-        return [*near, *(everywhere[key] for key in keys if key in everywhere)], []
-
-    def _better_rebuilt(
-        self, database: Database, stale: list[Folder], everywhere: Mapping[str, Folder]
-    ) -> bool:
-        many_changed = len(stale) > _SMALL_CHANGE and len(stale) > len(everywhere) // 2
-        return many_changed or (not self.watch and is_worn(database))
-
-    def _reload(self, database: Database, name: str, stale: list[Folder], strays: list[int]) -> None:
-        with database.writing() as connection:
-            sync.drop(connection, name, strays)
-            for folder in dict.fromkeys(stale):
-                sync.reload(connection, self.home, name, folder)
+        return [*near, *(everywhere[key] for key in keys if key in everywhere)] if keys else near, []
 
     def _following(self, everywhere: Mapping[str, Folder]) -> "Follower":
         if self._follower is None:

@@ -5,7 +5,6 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from pyroaring import BitMap
 
 from memidx.index.grams import ASTRAL_BASE, ASTRAL_MASK, WIDE, facet_key
 from memidx.index.postings import Inverted
-from memidx.rules.folding import fold, topic_key
+from memidx.rules.folding import fold, normalized, topic_key
 from memidx.rules.rows import Row
 
 _BATCH_CHARS = 3 << 20
@@ -70,7 +69,7 @@ class Inversion:
 def _extend(postings: Postings, positions: Sequence[int], texts: Sequence[str]) -> None:
     all_positions = np.asarray(positions, np.uint32)
     for start, end in _batches(texts):
-        pairs = _sorted_pairs([normalize("NFKC", text).lower() for text in texts[start:end]])
+        pairs = _sorted_pairs([normalized("NFKC", text).lower() for text in texts[start:end]])
         keys = pairs >> np.uint64(16)
         holders = array("I", all_positions[start:end][pairs.astype(np.uint16)].tobytes())
         firsts = np.flatnonzero(_differs_from_previous(keys))

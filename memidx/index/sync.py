@@ -10,32 +10,40 @@ from memidx.store.files import UNSETTLED
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
-_FEW = 16  # up to here, a query for each folder is quicker than one for all
+_Signatures = dict[str, dict[str, str]]  # by folder, then by path
 
 
 def stale(database: Database, home: Home, name: str, folders: Sequence[Folder]) -> list[Folder]:
     """Those of the folders whose files of this feed may differ from the index."""
-    known: dict[str, dict[str, str]] = database.current.setdefault(name, {})
-    keys = [folder.project or "" for folder in folders]
-    if missing := [key for key in keys if key not in known]:
-        known.update(_signatures(database.connection, name, missing))
-    sources = feed(name).sources
-    return [
-        folder
-        for key, folder in zip(keys, folders, strict=True)
-        if (now := sources(home, folder)) != known[key] or UNSETTLED in now.values()
-    ]
-
-
-def _signatures(connection: Connection, name: str, keys: list[str]) -> dict[str, dict[str, str]]:
-    query = "SELECT folder, path, signature FROM files WHERE feed = ?"
-    if len(keys) <= _FEW:
-        query += f" AND folder IN ({', '.join('?' * len(keys))})"
-    found: dict[str, dict[str, str]] = {key: {} for key in keys}
-    for key, path, signature in connection.execute(query, (name, *keys) if len(keys) <= _FEW else (name,)):
-        if key in found:
-            found[key][path] = signature
+    known: _Signatures = database.current.setdefault(name, {})
+    sources, found = feed(name).sources, []
+    for folder in folders:
+        key = folder.project or ""
+        stored = known.get(key)
+        if stored is None:
+            query = "SELECT path, signature FROM files WHERE feed = ? AND folder = ?"
+            stored = known[key] = dict(database.connection.execute(query, (name, key)))
+        now = sources(home, folder)
+        if now != stored or UNSETTLED in now.values():
+            found.append(folder)
     return found
+
+
+def strays(database: Database, name: str, folders: Sequence[Folder]) -> list[str]:
+    """The indexed folders that are none of these: their project was removed, or is now ignored.
+
+    It reads all the feed's signatures, so `stale` then has none to look up.
+    """
+    known: _Signatures = {folder.project or "": {} for folder in folders}
+    others = set()
+    query = "SELECT folder, path, signature FROM files WHERE feed = ?"
+    for key, path, signature in database.connection.execute(query, (name,)):
+        if key in known:
+            known[key][path] = signature
+        else:
+            others.add(key)
+    database.current[name] = known
+    return sorted(others)
 
 
 def reload(connection: Connection, home: Home, name: str, folder: Folder) -> int:
@@ -63,21 +71,19 @@ def reload(connection: Connection, home: Home, name: str, folder: Folder) -> int
             if isinstance(error.__cause__, OSError):  # may pass with no change to the file
                 signature = UNSETTLED
         connection.execute("UPDATE files SET signature = ?, error = ? WHERE id = ?", (signature, fault, file))
-    drop(connection, name, [file for file, _ in stored.values()])
+    _drop(connection, name, [file for file, _ in stored.values()])
     return rows
 
 
-def drop(connection: Connection, name: str, files: Iterable[int]) -> None:
+def drop_folder(connection: Connection, name: str, key: str) -> None:
+    query = "SELECT id FROM files WHERE feed = ? AND folder = ?"
+    _drop(connection, name, [file for (file,) in connection.execute(query, (name, key))])
+
+
+def _drop(connection: Connection, name: str, files: Iterable[int]) -> None:
     for file in files:
         feed(name).unload(connection, file)
         connection.execute("DELETE FROM files WHERE id = ?", (file,))
-
-
-def strays(database: Database, name: str, folders: Sequence[Folder]) -> list[int]:
-    """The files that belong to none of these folders: their project was removed or is now ignored."""
-    keys = {folder.project or "" for folder in folders}
-    stored = database.connection.execute("SELECT id, folder FROM files WHERE feed = ?", (name,))
-    return [file for file, key in stored if key not in keys]
 
 
 def faults(database: Database) -> list[tuple[str, str | None, str]]:

@@ -1,33 +1,15 @@
 """The one public class. Each module here holds its methods for one job, and composes the layers below."""
 
-from memidx.memory.auditing import Auditing
-from memidx.memory.changing import Changing
-from memidx.memory.compiling import Compiling
-from memidx.memory.history import History
-from memidx.memory.housekeeping import Housekeeping
-from memidx.memory.maintaining import Maintaining
-from memidx.memory.pages import Pages
-from memidx.memory.reading import Reading
-from memidx.memory.searching import Searching
-from memidx.memory.verifying import Verifying
-from memidx.memory.transfer import Transfer
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from memidx.memory.whole import Memory as Memory
 
 
-class Memory(
-    Auditing,
-    Compiling,
-    History,
-    Maintaining,
-    Verifying,
-    Transfer,
-    Pages,  # extends Changing, so it stands before it
-    Changing,
-    Housekeeping,
-    Reading,
-    Searching,
-):
-    """A project's memory, the user's, and a view of all known projects'.
+def __getattr__(name: str) -> object:
+    """`Memory` loads on first use, so that `memidx find` can start with only the part that it needs."""
+    if name != "Memory":
+        raise AttributeError(name)
+    from memidx.memory.whole import Memory
 
-    Every answer reflects the files as they are now. With `watch`, other projects are followed rather than
-    checked on each call, and may lag by a second. One `Memory` may be shared between threads.
-    """
+    return Memory

@@ -175,25 +175,22 @@ class Base:
 
     def _other_projects(self) -> dict[str, bool]:
         """One root for each other repository that is not ignored, and whether it is shared."""
-        known, own = self._home.projects(), self.identity
-        checkouts: dict[str, list[Project]] = {}
+        known = self._home.projects()
+        others = {root: x.shared for root, x in known.items() if not (x.ignored or x.worktree_of)}
+        worktrees: dict[str, list[Project]] = {}
         for project in known.values():
-            checkouts.setdefault(project.identity, []).append(project)
-        checkouts.pop(own or "", None)
-        return {
-            self._best_checkout(group): any(project.shared for project in group)
-            for group in checkouts.values()
-            if not any(project.ignored for project in group)
-        }
-
-    def _best_checkout(self, group: list[Project]) -> str:
-        """The main one, unless only a worktree has a memory."""
-        if len(group) > 1:
-            group = sorted(
-                group,
-                key=lambda x: (not os.path.exists(self._home.folder(x.path).memory), x.worktree_of or ""),
-            )
-        return group[0].path
+            if project.worktree_of:
+                worktrees.setdefault(project.worktree_of, []).append(project)
+        own = self.identity or ""
+        for main, linked in worktrees.items():
+            group = [known[main], *linked] if main in known else linked
+            others.pop(main, None)
+            if main != own and not any(project.ignored for project in group):
+                # The main checkout, unless only a worktree has a memory.
+                best = min(group, key=lambda x: not os.path.exists(self._home.folder(x.path).memory))
+                others[best.path] = any(project.shared for project in group)
+        others.pop(own, None)
+        return others
 
     def _folders(self, scope: ReadScope) -> list[Folder]:
         """Every folder that a scope covers: the near ones first, then the others by path."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 from memidx.errors import ProjectError
@@ -33,17 +34,19 @@ def read_projects(home: str) -> dict[str, Project]:
     projects = {}
     text = files.read_text(os.path.join(home, PROJECTS_FILE)) or ""
     for line in text.removeprefix("\ufeff").splitlines():
-        path, *marks = (re.sub(_TYPED_TAB, "\t", line) if "  " in line else line).lstrip().split("\t")
-        if path and not path.startswith("#"):
+        path, _, marks = (re.sub(_TYPED_TAB, "\t", line) if "  " in line else line).lstrip().partition("\t")
+        if path and path[0] != "#":
             path = os.path.normpath(os.path.expanduser(path) if path[0] == "~" else path.rstrip(" "))
-            projects[path] = _marked(path, [mark.strip() for mark in marks]) if marks else Project(path)
+            projects[path] = Project(path, *_marks(marks))
     return projects
 
 
-def _marked(path: str, marks: list[str]) -> Project:
+@lru_cache(maxsize=16)
+def _marks(text: str) -> tuple[bool, bool, str | None]:
+    marks = [mark.strip() for mark in text.split("\t")]
     main = next((mark.removeprefix(_WORKTREE) for mark in marks if mark.startswith(_WORKTREE)), None)
     words = [mark.lower() for mark in marks]
-    return Project(path, "shared" in words, "ignored" in words, main)
+    return "shared" in words, "ignored" in words, main
 
 
 def _line(project: Project) -> str:
