@@ -9,14 +9,6 @@ Kind = Literal["fact", "archived", "page", "turn"]
 Resolution = Literal["keep-a", "keep-b", "keep-both", "later"]
 
 
-def handle_of(topic: str | None, content: str) -> str:
-    """What names an entry that has no id: `h` and eight hex digits made from its text."""
-    from zlib import crc32
-
-    text = f"{topic or ''}\0{content}"
-    return f"h{crc32(text.encode()):08x}"
-
-
 class Entry(NamedTuple):
     """One list item of a memory file. `project` is the project's root, or None for the user's memory."""
 
@@ -31,11 +23,7 @@ class Entry(NamedTuple):
     project: str | None
     path: str
     line: int
-
-    @property
-    def handle(self) -> str:
-        """The id, or for a hand-typed entry a name that works wherever an id does."""
-        return self.id or handle_of(self.topic, self.content)
+    handle: str  # the id, or for a hand-typed entry a name that works wherever an id does
 
 
 class Hit(NamedTuple):
@@ -54,13 +42,9 @@ class Hit(NamedTuple):
     line: int
     score: float
     kind: Kind
-    disputed: bool = False  # a pending entry contests this one
-    snippet: str | None = None  # from `search`: the part of `content` that matched
-
-    @property
-    def handle(self) -> str:
-        """The id, or for a hand-typed entry a name that works wherever an id does."""
-        return self.id or handle_of(self.topic, self.content)
+    disputed: bool  # a pending entry contests this one
+    snippet: str | None  # from `search`: the part of `content` that matched
+    handle: str  # as an `Entry`'s; empty for a page or a turn
 
 
 class Result(NamedTuple):

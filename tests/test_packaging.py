@@ -26,7 +26,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, project):
 
     used = run("-c", "from memidx.texts import resource; print(resource('locale'), resource('migrations'))")
     assert used.count(str(tmp_path / "site")) == 2
-    assert "已保存" in run("-m", "memidx", "save", "tools", "Use pnpm.")
+    assert "保存到项目记忆" in run("-m", "memidx", "save", "tools", "Use pnpm.")
     assert "已索引" in run("-m", "memidx", "rebuild")
     assert "Use pnpm." in run("-m", "memidx", "search", "which package manager, pnpm?")
 

@@ -23,7 +23,7 @@ _RELEVANT = 0.5  # of the best fact's score
 def is_memory_file(memory: Memory, path: str) -> bool:
     """Whether the path, which may be relative to the project, is in a memory folder."""
     real = os.path.realpath(os.path.join(memory.project or "", path))
-    folders = (memory._home.folder(root) for root in (memory.project, None))
+    folders = (memory.store.folder(root) for root in (memory.project, None))
     return any(_is_inside(real, os.path.realpath(folder.directory)) for folder in folders)
 
 
@@ -135,7 +135,7 @@ class Conversation:
     @contextmanager
     def _state(self, may_move: bool = False) -> Iterator[State]:
         """A turn stays with the project in which it began, unless it strays into an ignored one."""
-        with changing_state(self._memory._home, self._session) as state:
+        with changing_state(self._memory.store, self._session) as state:
             if state.project and state.project != self._memory.project and not self._memory.ignored:
                 stays = (state.prompt and not may_move) or self._is_bare_subfolder(state.project)
                 with suppress(ProjectError):  # it may be gone
@@ -152,13 +152,13 @@ class Conversation:
         return not any(os.path.lexists(os.path.join(here, mark)) for mark in marks)
 
     def _notice_saves(self, state: State) -> None:
-        stamp = save_stamp(map(self._memory._home.folder, dict.fromkeys((self._memory.project, None))))
+        stamp = save_stamp(map(self._memory.store.folder, dict.fromkeys((self._memory.project, None))))
         if stamp != state.saves:
             state.saves, state.written, state.reminded = stamp, [], False
 
     def _relevant_facts(self, prompt: str) -> str | None:
+        from memidx.rules.item import handle_of
         from memidx.rules.rendering import Masker, cut, fact_line
-        from memidx.types import handle_of
 
         question = without_injected(prompt)[: limits.QUERY_CHARS]
         hits = self._memory.as_model(self._session).search(question, kind="fact", limit=_FACTS_PER_PROMPT)

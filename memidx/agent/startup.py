@@ -29,7 +29,7 @@ def check(memory: Memory) -> str | None:
 
 def _remembered_notes(memory: Memory) -> list[str]:
     """A long journal is replayed again only when one of the files has changed."""
-    folders = [memory._home.folder(root) for root in (memory.project, None)]
+    folders = [memory.store.folder(root) for root in (memory.project, None)]
     if all(
         not os.path.exists(x.journal) or os.path.getsize(x.journal) < _LONG_JOURNAL_BYTES for x in folders
     ):
@@ -37,11 +37,11 @@ def _remembered_notes(memory: Memory) -> list[str]:
     seen = [files.signature(path) for x in folders for path in (x.memory, x.archive, x.journal)]
     seen += [language(), str(memory.settings.audit_enabled)]
     name = f"start-up check of {memory.project}"
-    with suppress(WriteError), changing_state(memory._home, name) as state:
+    with suppress(WriteError), changing_state(memory.store, name) as state:
         if state.checked == seen and files.UNSETTLED not in seen:
             return list(state.notes)
     notes = _notes(memory)
-    with suppress(WriteError), changing_state(memory._home, name) as state:
+    with suppress(WriteError), changing_state(memory.store, name) as state:
         state.checked, state.notes = seen, notes
     return notes
 

@@ -1,5 +1,6 @@
 """The `memidx` group: finds a command's module on demand, and turns errors into messages."""
 
+import gettext
 import os
 import sys
 import warnings
@@ -12,7 +13,7 @@ from memidx import __version__
 from memidx.cli.output import complain
 from memidx.errors import MemidxError, MemidxWarning
 from memidx.store.home import Home
-from memidx.texts import t
+from memidx.texts import catalogue, language, t
 
 # Each module of this package, with the commands that it defines, in the order of `--help`.
 COMMANDS = {
@@ -71,11 +72,23 @@ def make_group() -> click.Group:
     return group
 
 
+def _translate_click() -> None:
+    """click words its usage messages through gettext, which would look for compiled catalogues on disk."""
+    texts = catalogue("click", language())
+
+    def translated(domain: str, message: str, plural: str = "", count: int = 1) -> str:
+        wanted = message if count == 1 else plural
+        return texts.get(wanted, wanted)
+
+    vars(gettext).update(dgettext=translated, dngettext=translated)
+
+
 def run() -> None:
     # Help is worded as its module loads, so the language must be known first. The command itself
     # reports whatever is wrong with the settings.
     with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
         Home().settings()
+    _translate_click()
     warnings.simplefilter("default", MemidxWarning)
     warnings.showwarning = lambda message, *_, **__: complain(t("cli.warning", message=message))
     try:

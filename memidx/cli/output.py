@@ -9,7 +9,7 @@ import click
 
 from memidx.rules.rendering import Masker
 from memidx.texts import t
-from memidx.types import Entry, Hit, Result
+from memidx.types import Result
 
 
 def complain(message: str) -> None:
@@ -22,7 +22,7 @@ def plain(value: Any, text: Callable[[str], str] = str) -> Any:
     if isinstance(value, str):
         return text(value)
     if hasattr(value, "_asdict"):
-        value = value._asdict() | ({"handle": value.handle} if isinstance(value, Entry | Hit) else {})
+        value = value._asdict()
     if isinstance(value, dict):
         return {plain(key, text): plain(inner, text) for key, inner in value.items()}
     return [plain(inner, text) for inner in value] if isinstance(value, list | tuple) else value

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from memidx.errors import MemidxError
 from memidx.rules.masking import mask_secrets
+from memidx.rules.records import timestamp
 from memidx.store import files
 from memidx.store.home import Home
-from memidx.store.journal import timestamp
 
 _KEPT_SECONDS = 7 * 86400
 _MESSAGE_CHARS = 500

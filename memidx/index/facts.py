@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 from memidx.index import sizes
 from memidx.index.items import replace_rows
-from memidx.rules.document import Document, unfinished_moves
+from memidx.rules.document import Document, still_archived
 from memidx.rules.folding import fold
 from memidx.rules.item import Item
 from memidx.rules.keywords import recency
@@ -45,8 +45,7 @@ def fact_rows(home: Home, folder: Folder) -> list[Row]:
 
 @lru_cache(maxsize=8)
 def _rows(folder: Folder, memory: Document, archive: Document) -> list[Row]:
-    moved = set(unfinished_moves(memory, archive))
-    retired = [item for item in archive.items if item not in moved]
+    retired = still_archived(memory, archive)
     return [
         *_file_rows(memory.items, folder.project, folder.memory, "fact", memory.disputed),
         *_file_rows(retired, folder.project, folder.archive, "archived", frozenset()),

@@ -159,8 +159,7 @@ class Auditing(Changing):
         raise WriteError(t("audit.no_database", path=self._index.generations.folder))
 
     def _audit_reach(self, scope: ReadScope) -> Reach:
-        if self.actor.is_model:
-            raise InputError(t("audit.not_for_models"))
+        self._for_a_person("audit")
         return self._reach(scope)
 
     def _reach_of(self, project: str | None) -> Reach:

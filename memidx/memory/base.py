@@ -11,10 +11,11 @@ from memidx.errors import InputError, MemidxWarning, ProjectError, ReadError, Wr
 from memidx.index.database import Database
 from memidx.index.index import Index
 from memidx.rules.document import Document
+from memidx.rules.item import Item
 from memidx.store.discovery import Place, locate
 from memidx.store.folder import Folder
 from memidx.store.home import Home
-from memidx.store.projects import Project, changing_projects
+from memidx.store.projects import Project, changing_projects, is_ignored
 from memidx.store.settings import Settings
 from memidx.texts import t
 from memidx.types import Actor, ReadScope
@@ -60,7 +61,7 @@ class Base:
         self._enter(project)
 
     def _enter(self, project: PathLike | None) -> None:
-        self._start = None if project is None else os.path.abspath(project)
+        self._start = None if project is None else os.path.abspath(os.path.expanduser(project))
         self._located: tuple[Settings | None, Place | None] = None, None
         self._reaches: dict[tuple[str, bool], tuple[object, Reach]] = {}
         self._place(self._home.settings())
@@ -91,6 +92,11 @@ class Base:
         return self._home.path
 
     @property
+    def store(self) -> Home:
+        """The files themselves, for memidx's own adapters. Not a stable interface."""
+        return self._home
+
+    @property
     def settings(self) -> Settings:
         """As they are now. Raises SettingsError."""
         return self._home.settings()
@@ -111,7 +117,7 @@ class Base:
     def ignored(self) -> bool:
         """Whether the person has turned off capture, indexing and tools in this project."""
         place, known = self._place(self.settings), self._home.projects()
-        return any(root in known and known[root].ignored for root in place or ())
+        return any(is_ignored(root, known) for root in place or ())
 
     def left_out(self, scope: ReadScope) -> int:
         """How many known projects a model may not read in this scope, as they are not shared."""
@@ -123,6 +129,13 @@ class Base:
             place = None if self._start is None else locate(self._start, settings.project_memory_dir)
             self._located = settings, place
         return place
+
+    def _is_withheld(self, item: Item) -> bool:
+        return self.actor.is_model and (item.obsolete or (item.pending and self.settings.conflict_freeze))
+
+    def _for_a_person(self, command: str) -> None:
+        if self.actor.is_model:
+            raise InputError(t("facts.not_for_models", command=command))
 
     def _folder(self, scope: str) -> Folder:
         """For `project` or `user`. Raises ProjectError if there is no project, or a model is kept out."""

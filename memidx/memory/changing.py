@@ -193,10 +193,3 @@ class Changing(Base):
             raise AmbiguousError(t("facts.ambiguous", id=handle, places=places))
         ((folder, (archived, _)),) = found.items()
         return folder, archived
-
-    def _is_withheld(self, item: Item) -> bool:
-        return self.actor.is_model and (item.obsolete or (item.pending and self.settings.conflict_freeze))
-
-    def _for_a_person(self, command: str) -> None:
-        if self.actor.is_model:
-            raise InputError(t("history.not_for_models", command=command))

@@ -70,7 +70,7 @@ class Maintaining(Verifying, Pages, Housekeeping):
 
     def _maintain(self, now: "datetime", dry_run: bool) -> Maintained:
         from memidx.rules.masking import mask_secrets
-        from memidx.store.journal import timestamp
+        from memidx.rules.records import timestamp
         from memidx.store.timer import TimerState, record_run
 
         done, errors, findings = ([t("upkeep.dry_run")], [], 0) if dry_run else self._upkeep()

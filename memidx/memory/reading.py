@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from memidx.errors import InputError, ReadError
 from memidx.index.facts import fact_rows
 from memidx.memory.base import Base, Reach
+from memidx.rules.document import still_archived
 from memidx.rules.folding import topic_key
 from memidx.rules.keywords import parse_keywords
 from memidx.rules.rows import Query, best_hits, ranked, to_hit
@@ -48,14 +49,13 @@ class Reading(Base):
     def list(self, scope: ReadScope = "both", *, topic: str | None = None, archived: bool = False) -> Entries:
         """Every entry in file order, pending ones too; or those of the archive. Fails as `find` does."""
         wanted = _topic_filter(topic)
-        frozen = self.actor.is_model and self.settings.conflict_freeze
         return [
             folder.entry(item, archived)
             for folder, document in self._documents(scope, archived)
-            for item in document.items
-            if (wanted is None or topic_key(item.topic) == wanted)
-            and not (item.pending and frozen)
-            and not (item.obsolete and self.actor.is_model)
+            for item in (
+                still_archived(self._home.document(folder), document) if archived else document.items
+            )
+            if (wanted is None or topic_key(item.topic) == wanted) and not self._is_withheld(item)
         ]
 
     def read(

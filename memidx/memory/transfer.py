@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from memidx.errors import InputError
 from memidx.memory.base import PathLike, choice
 from memidx.memory.pages import Pages
 from memidx.store.folder import Folder
@@ -31,7 +30,7 @@ class Transfer(Pages):
         from memidx.store.import_files import read_pieces
         from memidx.store.importing import Import
 
-        self._refuse_models()
+        self._for_a_person("import")
         if scope is not None:
             choice("scope", scope, Scope)
         pieces = read_pieces(os.path.expanduser(path), self.settings.sensitive_scan)
@@ -67,17 +66,13 @@ class Transfer(Pages):
         from memidx.rules.rendering import Masker
         from memidx.rules.transfer import writing
 
-        self._refuse_models()
+        self._for_a_person("export")
         choice("format", format, writing.Format)
         scopes = [self._holdings(folder) for folder in self._folders(scope)]
         if format == "jsonl":
             return writing.as_jsonl(scopes)
         write = writing.as_csv if format == "csv" else writing.as_markdown
         return write(scopes, mask or Masker(self.settings.sensitive_scan))
-
-    def _refuse_models(self) -> None:
-        if self.actor.is_model:
-            raise InputError(t("transfer.people_only"))
 
     def _homes(
         self, pieces: Sequence["Fact | Note"], scope: Scope | None

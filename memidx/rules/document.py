@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import dropwhile
 
 from memidx.errors import WriteError
 from memidx.rules.folding import loosen, topic_key
@@ -19,7 +20,8 @@ class Document:
     def __init__(self, text: str = "") -> None:
         self.text = text
         self.lines = split_lines(text.removeprefix(BOM))
-        self.items, self.headings, self.unmerged, self._unclosed = outline(self.lines)
+        self.items, self.headings, self.unmerged, unclosed = outline(self.lines)
+        self.end = len(self.lines) if unclosed is None else unclosed  # an unclosed block takes no entries
         if self.unmerged:
             self.items = _freeze_unmerged(self.items)
 
@@ -68,7 +70,7 @@ class Document:
                     new = f"{old.prefix}<!-- -->"
                 last = lines[old.end - 1]
                 lines[old.start : old.end] = [] if new is None else [new + last[len(last.rstrip("\r\n")) :]]
-            edited = self._with_lines(lines)
+            edited = self.with_lines(lines)
             if _meanings(edited.items) == _meanings(wanted):
                 return edited
         raise WriteError(t("store.unsafe_edit"))
@@ -80,18 +82,19 @@ class Document:
         title = self.section_named(section)
         texts = [x if isinstance(x, str) else format_item(x._replace(prefix="- ")) for x in new]
         added = [entry_in(x) if isinstance(x, str) else x for x in new]
-        at, has_heading = self._end_of_section(title)
+        ends = self.section_ends()
+        at, has_heading = ends.get(title, self.end), title in ends
         before = [item for item in self.items if item.start < at]
         follows_entry = bool(before) and before[-1].end == at
         if not has_heading:
-            texts = [f"## {title} ##" if title.endswith("#") else f"## {title}", "", *texts]
+            texts = [section_line(title), "", *texts]
         if at and not (has_heading and follows_entry) and self.lines[at - 1].strip():
             texts.insert(0, "")
-        newline = self._newline()
+        newline = self.newline
         head = self.lines[:at]
         if head and head[-1][-1] not in "\r\n":
             head[-1] += newline
-        edited = self._with_lines(head + [text + newline for text in texts] + self.lines[at:])
+        edited = self.with_lines(head + [text + newline for text in texts] + self.lines[at:])
         if _meanings(edited.items) != _meanings([*before, *added, *self.items[len(before) :]]):
             raise WriteError(t("store.unsafe_edit"))
         return edited
@@ -105,31 +108,34 @@ class Document:
             if tail and tail[0].strip(" \t\r\n>-+*0123456789.)") == "<!":
                 del tail[0]  # the empty bullet that held its place
             if head and head[-1][-1] not in "\r\n":
-                head[-1] += self._newline()
-            edited = self._with_lines([*head, source + self._newline(), *tail])
+                head[-1] += self.newline
+            edited = self.with_lines([*head, source + self.newline, *tail])
             if _meanings(edited.items) == wanted and edited.items[place].section == section:
                 return edited
         return self.add([source], section)
 
-    def _end_of_section(self, title: str) -> tuple[int, bool]:
-        """The line before which a new entry goes, and whether the section's heading is there."""
-        start, end = None, len(self.lines) if self._unclosed is None else self._unclosed
-        for heading in self.headings:
-            if start is not None:
-                end = heading.line
-                break
-            if heading.level == 2 and heading.text == title:
-                start = heading.line
-        while start is not None and end > start + 1 and not self.lines[end - 1].strip():
-            end -= 1
-        return end, start is not None
+    def section_ends(self) -> dict[str | None, int]:
+        """For each section, and None for what is above them all, the line after its last one with text."""
+        headings = list(dropwhile(lambda heading: heading.level != 2, self.headings))
+        names = [None, *(heading.text if heading.level == 2 else "" for heading in headings)]
+        ends: dict[str | None, int] = {}
+        for name, end in zip(names, [*(heading.line for heading in headings), self.end], strict=True):
+            while end and not self.lines[end - 1].strip():
+                end -= 1
+            ends.setdefault(name, end)
+        return ends
 
-    def _newline(self) -> str:
+    @property
+    def newline(self) -> str:
         first = self.lines[0] if self.lines else ""
         return first[len(first.rstrip("\r\n")) :] or "\n"
 
-    def _with_lines(self, lines: Iterable[str]) -> "Document":
+    def with_lines(self, lines: Iterable[str]) -> "Document":
         return Document(BOM * self.text.startswith(BOM) + "".join(lines))
+
+
+def section_line(name: str) -> str:
+    return f"## {name} ##" if name.endswith("#") else f"## {name}"
 
 
 def new_document(kind: str) -> Document:
@@ -154,6 +160,11 @@ def unfinished_moves(memory: Document, archive: Document) -> list[Item]:
         return []
     current = {(item.id, item.topic, item.content) for item in memory.items if item.id}
     return [item for item in archive.items if (item.id, item.topic, item.content) in current]
+
+
+def still_archived(memory: Document, archive: Document) -> list[Item]:
+    moved = set(unfinished_moves(memory, archive))
+    return [item for item in archive.items if item not in moved]
 
 
 def _meanings(items: Iterable[Item]) -> list[tuple[object, ...]]:

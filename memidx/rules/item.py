@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 from memidx.rules.folding import normalized
-from memidx.types import handle_of
+from memidx.rules.masking import mask_secrets
 
 PENDING_MARKER = "[待裁决]"
 NO_NUMBER = 1 << 39  # sorts after every id
@@ -38,6 +39,12 @@ class Item(NamedTuple):
     @property
     def handle(self) -> str:
         return self.id or handle_of(self.topic, self.content)
+
+
+def handle_of(topic: str | None, content: str) -> str:
+    """What names an entry that has no id. Made from unmasked text, it would confirm a guessed secret."""
+    text = mask_secrets(f"{topic or ''}\n{content}")
+    return f"h{crc32(text.encode()):08x}"
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from memidx.rules.folding import fold, topic_key
+from memidx.rules.item import handle_of
 from memidx.rules.keywords import Keywords
+from memidx.rules.masking import MASK, mask
 from memidx.types import Hit, Kind
 
 
@@ -70,8 +72,6 @@ def place_among_equals(row: Sequence[Any]) -> tuple[int, str, bool, int]:
 
 
 def _score_after_masking(keywords: Keywords, topic: str | None, content: str, unmasked: int) -> int:
-    from memidx.rules.masking import MASK, mask
-
     shown_topic, shown_content = mask(topic or ""), mask(content)
     if not (shown_topic.places or shown_content.places):
         return unmasked
@@ -85,8 +85,9 @@ def to_hit(row: Sequence[Any], score: float, snippet: str | None = None) -> Hit:
     )
     scope = "project" if project else "user"
     entry = (entry_id, topic, content, at, section, area, pending == 1, scope, project, path, line)
+    handle = entry_id or (handle_of(topic, content) if kind in ("fact", "archived") else "")
     # Skips the named tuple's own constructor, which costs as much as fetching the row.
-    return tuple.__new__(Hit, (*entry, score, kind, disputed == 1, snippet))
+    return tuple.__new__(Hit, (*entry, score, kind, disputed == 1, snippet, handle))
 
 
 def best_hits(hits: list[Ranked], limit: int) -> list[Hit]:

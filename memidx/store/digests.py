@@ -10,10 +10,10 @@ from zlib import crc32
 from memidx.errors import MemidxWarning, ReadError, WriteError
 from memidx.rules import digests
 from memidx.rules.digests import Turn
+from memidx.rules.records import timestamp
 from memidx.store import files
 from memidx.store.conversations import State, change_states, file_stem
 from memidx.store.home import Home
-from memidx.store.journal import timestamp
 from memidx.texts import t
 
 CANDIDATES_NAME = "compile_candidates.md"

@@ -79,7 +79,7 @@ class Folder(NamedTuple):
 
     def entry(self, item: Item, archived: bool = False) -> Entry:
         path = self.archive if archived else self.memory
-        where = (self.scope, self.project, path, item.start + 1)
+        where = (self.scope, self.project, path, item.start + 1, item.handle)
         return Entry(
             item.id, item.topic, item.content, item.at, item.section, item.area, item.pending, *where
         )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
@@ -47,6 +47,13 @@ def _marks(text: str) -> tuple[bool, bool, str | None]:
     main = next((mark.removeprefix(_WORKTREE) for mark in marks if mark.startswith(_WORKTREE)), None)
     words = [mark.lower() for mark in marks]
     return "shared" in words, "ignored" in words, main
+
+
+def is_ignored(root: str, known: Mapping[str, Project]) -> bool:
+    """Ignoring a folder covers all below it, but for the projects that have a line of their own."""
+    while root not in known and root != os.path.dirname(root):
+        root = os.path.dirname(root)
+    return root in known and known[root].ignored
 
 
 def _line(project: Project) -> str:

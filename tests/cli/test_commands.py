@@ -105,8 +105,9 @@ def test_the_shell_completes_commands_and_ids(cli):
 
 def test_reading_leaves_no_litter(cli, project):
     git(project, "init", "-q")
-    for command in ("list", "read", "find x", "find x --all", "search x", "conflicts", "usage", "history", "verify",
-                    "audit log", "audit stats", "page list", "recent", "compile", "export", "config", "rebuild"):  # fmt: skip
+    commands = """list, read, find x, find x --all, search x, conflicts, usage, history, verify, audit log,
+        audit stats, page list, recent, compile, export, config, rebuild"""
+    for command in commands.split(","):
         cli(*command.split())
     payload = json.dumps(
         {"session_id": "s", "cwd": str(project), "hook_event_name": "SessionStart", "source": "startup"}
@@ -138,3 +139,8 @@ def test_a_conflict_with_one_side_gone_is_explained_once(cli, memory):
     memory.save("a", "new")
     memory.delete("m001")
     assert cli("resolve", "m002", "keep-a", status=1).stderr.count("is gone") == 1
+
+
+def test_usage_errors_come_in_chinese_too(cli):
+    shown = cli("save", "topic", status=2, env={"MEMIDX_LANG": "zh"}).stderr
+    assert "用法" in shown and "缺少参数" in shown

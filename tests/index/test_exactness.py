@@ -30,7 +30,27 @@ def test_every_workload_query_has_the_reference_answer(watch, tmp_path):
             )
 
 
-PIECES = ["cache", "Cach", "ab", "c", "C#", "node.js", "部署", "署名", "缓存", "결제를", "🎉", "𠀠", "１.5", "-v", "?.", "ΟΣ", "é", " ", " "]  # fmt: skip
+PIECES = [
+    "cache",
+    "Cach",
+    "ab",
+    "c",
+    "C#",
+    "node.js",
+    "部署",
+    "署名",
+    "缓存",
+    "결제를",
+    "🎉",
+    "𠀠",
+    "１.5",
+    "-v",
+    "?.",
+    "ΟΣ",
+    "é",
+    " ",
+    " ",
+]
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).filter(workload.fold)
 FRAGMENTS = st.tuples(TEXTS, st.integers(0, 4), st.integers(1, 6)).map(lambda x: x[0][x[1] : x[1] + x[2]])
 KEYWORDS = st.lists(st.tuples(FRAGMENTS.filter(str.strip), st.booleans()), min_size=1, max_size=4)
@@ -63,7 +83,7 @@ def scan(entries, keywords, limit):
         )
     )
     scored.sort(key=lambda x: (x[0], x[1].at or ""), reverse=True)
-    return [(score, *entry) for score, entry in scored if score][:limit]
+    return [(score, *entry[:11]) for score, entry in scored if score][:limit]
 
 
 class Machine(RuleBasedStateMachine):

@@ -151,7 +151,7 @@ def test_a_model_gets_no_audit(memory):
     model = memory.as_model()
     calls = [model.audit_log, model.audit_stats, model.audit_database]
     for call in [*calls, lambda: model.audit_sql("select 1"), lambda: model.audit_clear("x")]:
-        with pytest.raises(InputError, match="only for a person"):
+        with pytest.raises(InputError, match="Only a person"):
             call()
 
 

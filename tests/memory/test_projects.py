@@ -154,3 +154,12 @@ def test_with_no_paths_a_mark_is_this_projects(memory, project, tmp_path):
     assert memory.ignored
     with pytest.raises(ProjectError):
         memory.at(None).projects_ignore()
+
+
+def test_ignoring_a_folder_covers_what_is_below_it(memory, project):
+    (project / "client" / "src").mkdir(parents=True)
+    memory.projects_ignore(project)
+    below = memory.at(project / "client" / "src")
+    assert below.ignored and not below.capture("session", "A private prompt.")
+    memory.projects_add(project / "client" / "src")
+    assert not below.ignored

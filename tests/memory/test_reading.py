@@ -67,7 +67,8 @@ def test_archived_facts_are_found_and_obsolete_ones_only_on_request(find, memory
     write(memory_file, "- Moved fact. <!-- id:m001 -->\n")
     write(
         memory_file.with_name("ARCHIVE.md"),
-        "- Moved fact. <!-- id:m001 -->\n- Old fact. <!-- id:m002 -->\n- Wrong fact. <!-- id:m003 obsolete:1 -->\n",
+        "- Moved fact. <!-- id:m001 -->\n- Old fact. <!-- id:m002 -->\n"
+        "- Wrong fact. <!-- id:m003 obsolete:1 -->\n",
     )
     assert [(hit.id, hit.kind) for hit in find("fact")] == [("m001", "fact"), ("m002", "archived")]
     assert len(find("fact", obsolete=True)) == 3
@@ -116,3 +117,17 @@ def test_a_hand_typed_file_within_its_budget_is_read_whole(memory, memory_file):
 def test_keywords_may_come_as_a_list(memory):
     memory.save("db", "Use PostgreSQL.")
     assert memory.find(["gres", "db"]) == memory.find("gres db") != []
+
+
+def test_a_handle_tells_nothing_of_a_secret(memory, memory_file):
+    handles = set()
+    for password in ("Xk29fj3kd02", "Hunter2isWeak"):
+        write(memory_file, f"- Connect to postgres://admin:{password}@db.internal/app\n")
+        handles |= {memory.list()[0].handle, memory.find("connect")[0].handle}
+    assert len(handles) == 1
+
+
+def test_the_archive_does_not_list_an_unfinished_move(memory, memory_file):
+    for file in (memory_file, memory_file.with_name("ARCHIVE.md")):
+        write(file, "- Moved. <!-- id:m001 -->\n")
+    assert memory.list(archived=True) == [] and len(memory.list()) == 1

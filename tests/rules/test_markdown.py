@@ -61,7 +61,8 @@ def test_a_real_file_lists_what_commonmark_sees_and_a_save_only_adds(sample, spe
 
 LINES = st.tuples(
     st.sampled_from(["", "", "", " ", "  ", "   ", "    ", "      ", "\t"]),
-    st.lists(st.sampled_from(["- ", "- ", "* ", "+ ", "1. ", "2) ", "10. ", "-   ", "-\t", "> "]), max_size=2),
+    st.lists(st.sampled_from(["- ", "- ", "* ", "+ ", "1. ", "2) ", "10. ", "-   ", "-\t", "> "]),
+             max_size=2),
     st.sampled_from(
         ["word", "two words", "中文", "", "", "-", "# h", "## h", "```", "~~~", "````", "---", "===", "***",
          "<div>", "<b>", "<!-- a", "b -->", "<pre>", "</pre>", "| a |", "     code", "-x"]

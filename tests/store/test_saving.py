@@ -159,12 +159,31 @@ def test_input_past_a_limit_is_refused(memory):
 
 TRICKY = st.lists(
     st.sampled_from(
-        ["<!--", "-->", "id:m9", "[待裁决]", "%", "%25", "%20", " ", "#", "```", "null", "esc:1", "-", ">", "<", ":", "é", "x"]
+        [
+            "<!--",
+            "-->",
+            "id:m9",
+            "[待裁决]",
+            "%",
+            "%25",
+            "%20",
+            " ",
+            "#",
+            "```",
+            "null",
+            "esc:1",
+            "-",
+            ">",
+            "<",
+            ":",
+            "é",
+            "x",
+        ]
     )
     | st.text(max_size=3),
     min_size=1,
     max_size=6,
-).map(lambda parts: " ".join("".join(parts).split()) or "x")  # fmt: skip
+).map(lambda parts: " ".join("".join(parts).split()) or "x")
 
 
 @given(TRICKY, TRICKY, TRICKY, TRICKY, st.booleans())

@@ -1,6 +1,6 @@
 import pytest
 
-from memidx import Memory, MemidxWarning
+from memidx import MemidxWarning, Memory
 from memidx.errors import SettingsError
 from tests.support import read, write
 

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from memidx.errors import WriteError
-from memidx.rules.document import BOM, STANDARD_SECTIONS, Document
+from memidx.rules.document import STANDARD_SECTIONS, Document, section_line
 from memidx.rules.folding import loosen
 from memidx.rules.item import Item, format_item
-from memidx.rules.markdown import outline
 from memidx.texts import LANGUAGES, catalogue, t
 
 
@@ -16,10 +15,10 @@ class Batch:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._newline = "\r\n" if "\r\n" in document.text else "\n"
+        self._newline = document.newline
         self._unended = bool(document.lines) and document.lines[-1][-1] not in "\r\n"
         self._after_entry = {item.end for item in document.items}
-        self._ends = _section_ends(document)
+        self._ends = document.section_ends()
         self._names = {loosen(name): name for name in reversed(self._ends) if name}
         for key in (*STANDARD_SECTIONS, "unsorted"):
             for name in (catalogue("files", language)[key] for language in LANGUAGES):
@@ -53,11 +52,12 @@ class Batch:
         if self._unended:
             lines[-1] += self._newline
         inserted: list[list[str]] = [[] for _ in range(len(lines) + 1)]
-        last = _writable_end(self._document)
+        last = self._document.end
         for section in sorted(self._lines, key=lambda name: name not in self._ends):
             inserted[self._ends.get(section, last)] += (x + self._newline for x in self._lines[section])
-        text = "".join("".join(new) + old for new, old in zip(inserted, [*lines, ""], strict=True))
-        edited = Document(BOM * self._document.text.startswith(BOM) + text)
+        edited = self._document.with_lines(
+            "".join(new) + old for new, old in zip(inserted, [*lines, ""], strict=True)
+        )
         if _meanings(edited.items) != _meanings([*self._document.items, *self._items]):
             raise WriteError(t("store.unsafe_edit"))
         return edited
@@ -69,28 +69,6 @@ class Batch:
         if section is None or section in self._ends:
             return ["", line]
         return ["", section_line(section), "", line]
-
-
-def section_line(name: str) -> str:
-    return f"## {name} ##" if name.endswith("#") else f"## {name}"
-
-
-def _writable_end(document: Document) -> int:
-    unclosed = outline(document.lines).unclosed
-    return len(document.lines) if unclosed is None else unclosed
-
-
-def _section_ends(document: Document) -> dict[str | None, int]:
-    """For each section, and None for what is above them all, the line after its last one with text."""
-    first = next((at for at, x in enumerate(document.headings) if x.level == 2), len(document.headings))
-    headings = document.headings[first:]
-    names = [None, *(x.text if x.level == 2 else "" for x in headings)]
-    ends: dict[str | None, int] = {}
-    for name, end in zip(names, [*(x.line for x in headings), _writable_end(document)], strict=True):
-        while end and not document.lines[end - 1].strip():
-            end -= 1
-        ends.setdefault(name, end)
-    return ends
 
 
 def _meanings(items: Sequence[Item]) -> Iterable[Item]:

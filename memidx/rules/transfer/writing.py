@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+from memidx.rules.document import section_line
 from memidx.rules.item import Item, format_item
 from memidx.rules.page import Page
 from memidx.rules.spreadsheet import csv_text
-from memidx.rules.transfer.batch import section_line
 from memidx.texts import t
 
 Format = Literal["jsonl", "csv", "markdown"]
