@@ -103,7 +103,7 @@ def with_turn(text: str, turn: Turn, most: int) -> tuple[str, list[str]]:
 def with_evicted(text: str, evicted: list[str], most: int) -> str:
     """The file of evicted turns with these added. One that an unfinished eviction left is not added twice."""
     preamble, *blocks = _blocks(_plain(text))
-    unique = dict.fromkeys(block.strip() for block in [*blocks, *evicted])
+    unique = dict.fromkeys(block.strip("\n") for block in [*blocks, *evicted])
     return _joined([preamble, *sorted(unique, key=lambda block: block.partition("\n")[0])[-most:]])
 
 

@@ -61,7 +61,11 @@ SEEDS = {
         '{"op":"forget","ids":"m001","hashes":"a"}\n{"op":"page","topic":"P","was":"x","txn":"v"}\n',
         '{"op":"page","topic":"P","origin":"me","txn":"v"}',
     ],
-    "digests": [f"{_TURNS}\0A question\0An answer", f"note\r\n{_TURNS}{_TURNS}\0{_TURNS}\0[user] x"],
+    "digests": [
+        f"{_TURNS}\0A question\0An answer",
+        f"note\r\n{_TURNS}{_TURNS}\0{_TURNS}\0[user] x",
+        f"{_TURNS}{_TURNS}## 2025-10-01T08:30:00.000Z\u3000",
+    ],
     "pages": [
         f"{_PAGE}\0New text.\0An alias",
         "Only prose.\0# Release\n\n## Part\n\ntext\0null",
