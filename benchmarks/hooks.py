@@ -12,7 +12,7 @@ from benchmarks.harness import MEMIDX, Bench, Layout, against_baseline, median_m
 from memidx import Memory
 from memidx.agent.conversation import Conversation
 from memidx.hosts.hook_failures import last_failures
-from memidx.rules.records import timestamp
+from memidx.rules.journal.records import timestamp
 
 SESSIONS = (5, 5000)
 RUNS = 21

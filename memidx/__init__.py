@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from memidx.errors import MemidxError as MemidxError
     from memidx.errors import MemidxWarning as MemidxWarning
-    from memidx.index.timeline import Run as Run
-    from memidx.index.usage import Usage as Usage
+    from memidx.index.audit.timeline import Run as Run
+    from memidx.index.audit.usage import Usage as Usage
     from memidx.memory import Memory as Memory
     from memidx.memory.history import Undone as Undone
     from memidx.memory.verifying import Finding as Finding
     from memidx.memory.verifying import Report as Report
-    from memidx.rules.digests import Turn as Turn
-    from memidx.rules.history import Change as Change
-    from memidx.rules.page import Page as Page
+    from memidx.rules.journal.history import Change as Change
+    from memidx.rules.pages.page import Page as Page
     from memidx.rules.transfer.pieces import Imported as Imported
+    from memidx.rules.turns.digests import Turn as Turn
     from memidx.types import Actor as Actor
     from memidx.types import Conflict as Conflict
     from memidx.types import Entry as Entry

@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
-from memidx.index.words import SCHEMA
+from memidx.index.search.words import SCHEMA
 
 migrations = Migrations("search")
 

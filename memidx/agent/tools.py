@@ -11,7 +11,7 @@ from memidx.agent.notices import hearing
 from memidx.errors import InputError, MemidxError, NotFoundError, ProjectError
 from memidx.memory import Memory
 from memidx.rules import rendering
-from memidx.rules.page import Domain
+from memidx.rules.pages.page import Domain
 from memidx.texts import t
 from memidx.types import Kind, Mode, ReadScope, Result, Scope
 

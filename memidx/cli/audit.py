@@ -10,13 +10,13 @@ from memidx.cli.common import DASHES_ARE_TEXT, Callback, read_scope, text_argume
 from memidx.cli.output import Output, complain, plain
 from memidx.memory import Memory
 from memidx.memory.auditing import ActorName, Dimension
-from memidx.rules.records import OPS
+from memidx.rules.journal.records import OPS
 from memidx.texts import t
 from memidx.types import ReadScope
 
 if TYPE_CHECKING:
     from memidx.cli.entries import Mask
-    from memidx.index.timeline import Count, Run
+    from memidx.index.audit.timeline import Count, Run
 
 _BAR_WIDTH = 30
 _CHART_ROWS = 40
@@ -147,7 +147,7 @@ def clear(memory: Memory, output: Output, record: str) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help=t("audit.csv"))
 @with_memory
 def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bool) -> None:
-    from memidx.rules.recipes import QUERIES
+    from memidx.rules.journal.recipes import QUERIES
     from memidx.rules.spreadsheet import csv_text
 
     if as_csv and output.as_json:

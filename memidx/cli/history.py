@@ -13,7 +13,7 @@ from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output, complain
 from memidx.memory import Memory
 from memidx.memory.verifying import Report
-from memidx.rules.history import Change
+from memidx.rules.journal.history import Change
 from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 

@@ -20,7 +20,7 @@ def merge(memory: Memory, output: Output) -> None:
 @click.argument("theirs")
 @click.argument("path")
 def merge_driver(base: str, ours: str, theirs: str, path: str) -> None:
-    from memidx.store.merging import drive
+    from memidx.store.history.merging import drive
 
     for note in drive(base, ours, theirs, path):
         complain(t("merge.note", path=path, note=note))

@@ -11,7 +11,7 @@ from memidx.cli.common import DASHES_ARE_TEXT, read_scope, text_argument, with_m
 from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output, complain
 from memidx.memory import Memory
-from memidx.rules.page import DOMAINS, Page
+from memidx.rules.pages.page import DOMAINS, Page
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
 

@@ -29,7 +29,7 @@ def search(memory: Memory, output: Output, question: tuple[str, ...], **options:
 
 def _lines(hits: list[Hit], mask: Mask, query: str) -> str:
     """A fact is shown whole, as by `find`; of a page or a turn, the part that matched."""
-    from memidx.rules.terms import question_terms
+    from memidx.rules.search.terms import question_terms
 
     stems = Keywords(tuple(term.text for term in question_terms(query) if len(term.text) > 1), ())
     return "\n".join(

@@ -8,7 +8,7 @@ from memidx.cli.charts import bar, on_one_line, project_name
 from memidx.cli.common import read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output, complain
-from memidx.index.usage import Usage
+from memidx.index.audit.usage import Usage
 from memidx.memory import Memory
 from memidx.texts import t
 from memidx.types import ReadScope

@@ -10,8 +10,8 @@ from functools import partial
 
 from memidx.errors import ProjectError
 from memidx.hosts.install.parts import MEMIDX, Edit, Installer, Probe, Target
-from memidx.store.branches import git
 from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME
+from memidx.store.history.branches import git
 from memidx.store.home import Home
 from memidx.texts import t
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memidx.errors import MemidxError
+from memidx.rules.journal.records import timestamp
 from memidx.rules.masking import mask_secrets
-from memidx.rules.records import timestamp
 from memidx.store import files
 from memidx.store.home import Home
 

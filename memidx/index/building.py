@@ -10,10 +10,12 @@ from sqlite3 import Connection, DatabaseError
 
 import sqlite_utils
 
-from memidx.index import cards, postings, tallies, words
+from memidx.index.audit import tallies
 from memidx.index.database import SCHEMA_VERSION
-from memidx.index.inversion import Inversion
+from memidx.index.find import cards, postings
+from memidx.index.find.inversion import Inversion
 from memidx.index.partner import Job, Partner
+from memidx.index.search import words
 from memidx.index.sync import reload
 from memidx.store.folder import Folder
 from memidx.store.home import Home

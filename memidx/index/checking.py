@@ -8,11 +8,11 @@ from contextlib import closing, suppress
 
 from memidx.errors import ReadError
 from memidx.index import packs
+from memidx.index.audit.tallies import lines_of
 from memidx.index.database import Database
-from memidx.index.facts import fact_rows
+from memidx.index.feeds.facts import fact_rows
 from memidx.index.generations import Generations, is_damage
 from memidx.index.items import COLUMNS
-from memidx.index.tallies import lines_of
 from memidx.store import journal
 from memidx.store.folder import Folder
 from memidx.store.home import Home

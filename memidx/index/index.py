@@ -20,7 +20,7 @@ from memidx.texts import t
 
 if TYPE_CHECKING:
     from memidx.index.building import Progress
-    from memidx.index.follower import Follower
+    from memidx.index.watching.follower import Follower
 
 T = TypeVar("T")
 
@@ -219,8 +219,8 @@ class Index:
 
     def _following(self, everywhere: Mapping[str, Folder]) -> "Follower":
         if self._follower is None:
-            from memidx.index.background import keep_up
-            from memidx.index.follower import Follower
+            from memidx.index.watching.background import keep_up
+            from memidx.index.watching.follower import Follower
 
             self._follower = Follower()
             threading.Thread(target=keep_up, args=(self, self._follower), daemon=True).start()

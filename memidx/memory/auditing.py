@@ -15,10 +15,10 @@ from memidx.types import ReadScope, Result
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from memidx.index.sql import Table
-    from memidx.index.timeline import Count, Run, Selection
-    from memidx.index.usage import Scopes, Totals, Usage
-    from memidx.rules.recipes import Recipe
+    from memidx.index.audit.sql import Table
+    from memidx.index.audit.timeline import Count, Run, Selection
+    from memidx.index.audit.usage import Scopes, Totals, Usage
+    from memidx.rules.journal.recipes import Recipe
     from memidx.store.draft import Draft
 
 Dimension = Literal["op", "day", "topic", "project", "session", "actor"]
@@ -56,14 +56,14 @@ class Auditing(Changing):
 
         A file that cannot be read is warned of and left out under `all`, and otherwise raises ReadError.
         """
-        from memidx.index.usage import usage
+        from memidx.index.audit.usage import usage
 
         reach, rows = self._reach(scope), _page(limit, offset)
         return self._ask(_ALL_FEEDS, reach, lambda db: usage(db, _scopes(reach, scope), *rows, conflicted))
 
     def usage_totals(self, scope: ReadScope = "both") -> "Totals":
         """The sums of what `usage` gives."""
-        from memidx.index.usage import totals
+        from memidx.index.audit.usage import totals
 
         reach = self._reach(scope)
         return self._ask(_ALL_FEEDS, reach, lambda database: totals(database, _scopes(reach, scope)))
@@ -72,7 +72,7 @@ class Auditing(Changing):
         self, scope: ReadScope = "all", *, limit: int | None = 50, offset: int = 0, **filters: Unpack[Filters]
     ) -> "list[Run]":
         """The journals' records, newest first, but for dismissed ones. Raises InputError, ProjectError."""
-        from memidx.index.timeline import page
+        from memidx.index.audit.timeline import page
 
         reach, rows = self._audit_reach(scope), _page(limit, offset)
         selection = self._selection(reach, filters)
@@ -87,7 +87,7 @@ class Auditing(Changing):
         **filters: Unpack[Filters],
     ) -> "list[Count]":
         """Counts of records, dismissed ones too. The most come first; days (UTC) end with the latest."""
-        from memidx.index.timeline import counts
+        from memidx.index.audit.timeline import counts
 
         choice("by", by, Dimension)
         reach, (most, _) = self._audit_reach(scope), _page(limit, 0)
@@ -96,14 +96,14 @@ class Auditing(Changing):
 
     def audit_skipped(self, scope: ReadScope = "all") -> int:
         """How many lines of the journals are torn, foreign or of an unknown op, and so in no answer."""
-        from memidx.index.timeline import skipped_lines
+        from memidx.index.audit.timeline import skipped_lines
 
         reach = self._audit_reach(scope)
         return self._ask(("runs",), reach, lambda database: skipped_lines(database, reach.projects))
 
     def audit_clear(self, record: str) -> Result:
         """Hides the record with this `name` in the timeline, by journaling that. Raises NotFoundError."""
-        from memidx.index.timeline import named
+        from memidx.index.audit.timeline import named
 
         reach, name = self._audit_reach("all"), record.strip().lower()
         found = self._ask(("runs",), reach, lambda database: named(database, name))
@@ -127,8 +127,8 @@ class Auditing(Changing):
 
     def audit_sql(self, query: str, scope: ReadScope = "all") -> "Table":
         """One query of the views `entries`, `runs` and `projects`. Raises InputError, LimitError."""
-        from memidx.index.sql import run_query
-        from memidx.index.usage import note_default_budgets
+        from memidx.index.audit.sql import run_query
+        from memidx.index.audit.usage import note_default_budgets
 
         limits.check("query", len(query), limits.QUERY_CHARS)
         reach = self._audit_reach(scope)
@@ -140,13 +140,13 @@ class Auditing(Changing):
         return self._ask(_ALL_FEEDS, reach, question)
 
     def audit_recipes(self) -> "list[Recipe]":
-        from memidx.rules.recipes import recipes
+        from memidx.rules.journal.recipes import recipes
 
         return recipes()
 
     def audit_database(self) -> str:
         """Brings the index up to date and gives its path, which a rebuild changes. Raises WriteError."""
-        from memidx.index.usage import note_default_budgets
+        from memidx.index.audit.usage import note_default_budgets
 
         reach = self._audit_reach("all")
 
@@ -166,8 +166,8 @@ class Auditing(Changing):
         return Reach(self.settings, (self._home.folder(project),), frozenset([project]))
 
     def _selection(self, reach: Reach, filters: Filters) -> "Selection":
-        from memidx.index.timeline import Selection
-        from memidx.rules.records import OPS, parse_time
+        from memidx.index.audit.timeline import Selection
+        from memidx.rules.journal.records import OPS, parse_time
 
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -196,7 +196,7 @@ class Auditing(Changing):
 
 
 def _scopes(reach: Reach, scope: ReadScope) -> "Scopes":
-    from memidx.index.usage import Scopes
+    from memidx.index.audit.usage import Scopes
 
     return Scopes(reach.settings, reach.near, reach.projects, scope == "all")
 

@@ -9,8 +9,8 @@ from memidx.memory.searching import Searching
 from memidx.texts import t
 
 if TYPE_CHECKING:
-    from memidx.rules.digests import Turn
     from memidx.rules.rendering import Masker
+    from memidx.rules.turns.digests import Turn
 
 _BATCH_TURNS = 40
 _BATCH_BYTES = 8000  # hosts cut long output, and a turn that was cut off would still count as compiled
@@ -35,9 +35,9 @@ class Compiling(Recalling, Searching):
         Raises ProjectError, ReadError, WriteError.
         """
         from memidx.rules.rendering import Masker
-        from memidx.rules.speech import framed
-        from memidx.rules.subjects import by_subject
-        from memidx.store.compiled import add_batch, batches, key_of
+        from memidx.rules.turns.speech import framed
+        from memidx.rules.turns.subjects import by_subject
+        from memidx.store.turns.compiled import add_batch, batches, key_of
 
         turns = {key_of(turn): turn for turn in self._all_turns()}
         done = [batch for batch in batches(self._home) if not batch.isdisjoint(turns)]
@@ -61,7 +61,7 @@ class Compiling(Recalling, Searching):
 
     def _all_turns(self) -> "list[Turn]":
         """Oldest first, evicted ones too."""
-        from memidx.store.digests import CANDIDATES_NAME, digest_folder, readable_turns
+        from memidx.store.turns.digests import CANDIDATES_NAME, digest_folder, readable_turns
 
         if self.project is None:
             raise ProjectError(t("projects.none"))
@@ -74,9 +74,9 @@ class Compiling(Recalling, Searching):
 
     def _subject(self, turns: "list[Turn]", masker: "Masker", mentioned: set[str]) -> list[str]:
         """Its turns, and what memory holds on it that no earlier subject has mentioned."""
-        from memidx.rules.recall import turn_line
         from memidx.rules.rendering import fact_line
-        from memidx.rules.speech import shortened
+        from memidx.rules.turns.recall import turn_line
+        from memidx.rules.turns.speech import shortened
 
         model, question = self.as_model(), " ".join(f"{x.user[:200]} {x.assistant[:200]}" for x in turns[:10])
         related = [fact_line(hit, masker) for hit in model.search(question, kind="fact", limit=_RELATED)]

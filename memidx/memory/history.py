@@ -10,8 +10,8 @@ from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 
 if TYPE_CHECKING:
-    from memidx.rules.history import Change, Subject
-    from memidx.rules.records import Record
+    from memidx.rules.journal.history import Change, Subject
+    from memidx.rules.journal.records import Record
     from memidx.store.draft import Draft
 
 _MOST_NAMED = 5
@@ -36,7 +36,7 @@ class History(Changing):
 
         Raises NotFoundError, ReadError, and AmbiguousError if both this project and the user have the id.
         """
-        from memidx.rules.history import to_change
+        from memidx.rules.journal.history import to_change
         from memidx.store import journal
 
         self._for_a_person("history")
@@ -55,11 +55,11 @@ class History(Changing):
 
         `txn` names one operation instead, and `redo` takes back the last undo.
         """
-        from memidx.rules.history import to_change
-        from memidx.rules.records import to_record
-        from memidx.rules.undoing import next_to_redo, next_to_undo, operations
+        from memidx.rules.journal.history import to_change
+        from memidx.rules.journal.records import to_record
+        from memidx.rules.journal.undoing import next_to_redo, next_to_undo, operations
         from memidx.store import journal
-        from memidx.store.undoing import undo
+        from memidx.store.history.undoing import undo
 
         self._for_a_person("undo")
         if not self.settings.audit_enabled:
@@ -90,9 +90,9 @@ class History(Changing):
 
         It may have been deleted already. Raises NotFoundError, AmbiguousError, ReadError, WriteError.
         """
-        from memidx.rules.history import traces
-        from memidx.store.digests import blank_text
-        from memidx.store.forgetting import forget, still_mentioned
+        from memidx.rules.journal.history import traces
+        from memidx.store.history.forgetting import forget, still_mentioned
+        from memidx.store.turns.digests import blank_text
 
         self._for_a_person("forget")
         ((folder, found),) = self._subjects(id, _either(scope)).items()
@@ -115,7 +115,7 @@ class History(Changing):
         return subject.label
 
     def _subjects(self, handle: str, scope: ReadScope) -> "dict[Folder, list[Subject]]":
-        from memidx.rules.history import subjects
+        from memidx.rules.journal.history import subjects
         from memidx.store import journal
 
         folders, document, found = self._folders(scope), self._home.document, {}
@@ -139,7 +139,7 @@ def _either(scope: Scope | None) -> ReadScope:
 
 
 def _summary(records: "list[Record]") -> str:
-    from memidx.rules.undoing import name_of
+    from memidx.rules.journal.undoing import name_of
 
     records = [record for record in records if record.op != "renumber"]  # a new id stays
     named = [f"{record.op} {name_of(record)}".strip() for record in records[:_MOST_NAMED]]

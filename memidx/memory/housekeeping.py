@@ -58,7 +58,7 @@ class Housekeeping(Base):
 
     def projects_move(self, old: PathLike, new: PathLike) -> list[Project]:
         """Follows a project to its new folder, with its marks and turns. Raises ProjectError."""
-        from memidx.store.digests import move_turns
+        from memidx.store.turns.digests import move_turns
 
         place = locate(os.fspath(new), self.settings.project_memory_dir)
         with changing_projects(self.home) as projects:
@@ -75,7 +75,7 @@ class Housekeeping(Base):
         """A project is known again once its memory is used. Raises ProjectError for an unknown one."""
         roots = dict.fromkeys(map(self._known_root, paths))
         if wipe:  # first, so that the command can be repeated if this fails
-            from memidx.store.digests import wipe_turns
+            from memidx.store.turns.digests import wipe_turns
 
             wipe_turns(self._home, {x.identity for x in self.projects() if x.path in roots})
             self._index.discard()

@@ -69,8 +69,8 @@ class Maintaining(Verifying, Pages, Housekeeping):
         return self.settings.timer_enabled and is_due(self.timer_state().last_run, self._boundary(now), now)
 
     def _maintain(self, now: "datetime", dry_run: bool) -> Maintained:
+        from memidx.rules.journal.records import timestamp
         from memidx.rules.masking import mask_secrets
-        from memidx.rules.records import timestamp
         from memidx.store.timer import TimerState, record_run
 
         done, errors, findings = ([t("upkeep.dry_run")], [], 0) if dry_run else self._upkeep()
@@ -111,9 +111,9 @@ class Maintaining(Verifying, Pages, Housekeeping):
 
     def _tidy(self) -> str:
         from memidx.store.conflicts_file import refresh_conflicts_file
-        from memidx.store.conversations import remove_old_states
-        from memidx.store.digests import digest_folder
-        from memidx.store.sessions import newest_sessions
+        from memidx.store.turns.conversations import remove_old_states
+        from memidx.store.turns.digests import digest_folder
+        from memidx.store.turns.sessions import newest_sessions
 
         remove_old_states(self._home)
         files.remove_unfinished_turns(digest_folder(self._home))

@@ -13,7 +13,7 @@ from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 
 if TYPE_CHECKING:
-    from memidx.rules.page import Domain, Page
+    from memidx.rules.pages.page import Domain, Page
     from memidx.store.pages import Shelf
 
 
@@ -35,7 +35,7 @@ class Pages(Changing):
         from datetime import date
 
         from memidx.rules.admission import one_line
-        from memidx.rules.page import Domain, Revision
+        from memidx.rules.pages.page import Domain, Revision
         from memidx.store.pages import save
 
         choice("domain", domain, Domain)
@@ -56,7 +56,7 @@ class Pages(Changing):
         """The page with this title or alias, the project's first. Raises NotFoundError, ReadError."""
         from difflib import get_close_matches
 
-        from memidx.rules.pagelinks import named, with_backlinks
+        from memidx.rules.pages.pagelinks import named, with_backlinks
         from memidx.store.pages import read_page
 
         limits.check("query", len(title), limits.QUERY_CHARS)
@@ -76,7 +76,7 @@ class Pages(Changing):
 
     def page_list(self, scope: ReadScope = "both") -> Sequence["Page"]:
         """The project's pages and then the user's, by title. One that cannot be read is warned of."""
-        from memidx.rules.pagelinks import with_backlinks
+        from memidx.rules.pages.pagelinks import with_backlinks
 
         return with_backlinks([page for shelf in self._shelves(scope) for page in shelf.pages()])
 

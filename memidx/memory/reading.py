@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from memidx.errors import InputError, ReadError
-from memidx.index.facts import fact_rows
+from memidx.index.feeds.facts import fact_rows
 from memidx.memory.base import Base, Reach
 from memidx.rules.document import still_archived
 from memidx.rules.folding import topic_key
@@ -94,7 +94,7 @@ class Reading(Base):
 
     def _find(self, query: Query, reach: Reach, scope: ReadScope) -> Hits:
         if reach.everywhere:
-            from memidx.index.keywords import find
+            from memidx.index.find.keywords import find
 
             resident, narrow = self._index.watch, len(reach.projects) < len(reach.everywhere) * 0.75
             return self._ask(("facts",), reach, lambda database: find(database, query, resident, narrow))

@@ -8,7 +8,7 @@ from memidx.store.projects import changing_projects
 from memidx.texts import t
 
 if TYPE_CHECKING:
-    from memidx.rules.digests import Turn
+    from memidx.rules.turns.digests import Turn
 
 
 class Recalling(Base):
@@ -19,8 +19,8 @@ class Recalling(Base):
 
         False if capture is off here, or the person typed nothing. Raises ReadError, WriteError.
         """
-        from memidx.rules.speech import PROMPT_CHARS, kept
-        from memidx.store.digests import add_turn
+        from memidx.rules.turns.speech import PROMPT_CHARS, kept
+        from memidx.store.turns.digests import add_turn
 
         settings = self.settings
         user = kept(user, PROMPT_CHARS, settings.sensitive_scan)
@@ -39,7 +39,7 @@ class Recalling(Base):
 
         Among hundreds of digests, `quick` may overlook that another program added to an old one.
         """
-        from memidx.rules.recall import render_recall
+        from memidx.rules.turns.recall import render_recall
 
         settings = self.settings
         sessions = self._sessions(settings.recent_files_cap, settings.recall_scope == "all", quick)
@@ -57,8 +57,8 @@ class Recalling(Base):
         self, most: int | None, everywhere: bool = False, quick: bool = False
     ) -> "list[list[Turn]]":
         """The turns of the newest sessions."""
-        from memidx.store.digests import ignored_projects, readable_turns
-        from memidx.store.sessions import newest_sessions
+        from memidx.store.turns.digests import ignored_projects, readable_turns
+        from memidx.store.turns.sessions import newest_sessions
 
         identity, ignored = self.identity, ignored_projects(self._home)
         if self.ignored or not (identity or everywhere):

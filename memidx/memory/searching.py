@@ -23,11 +23,11 @@ class Searching(Base):
         """
         from datetime import date
 
-        from memidx.index.corpus import Selection
-        from memidx.index.embedding import load_model
-        from memidx.index.relevance import Question, search
-        from memidx.rules.periods import named_period
-        from memidx.rules.terms import question_terms
+        from memidx.index.search.corpus import Selection
+        from memidx.index.search.embedding import load_model
+        from memidx.index.search.relevance import Question, search
+        from memidx.rules.search.periods import named_period
+        from memidx.rules.search.terms import question_terms
 
         limits.check("query", len(query), limits.QUERY_CHARS)
         if kind is not None:

@@ -14,7 +14,7 @@ from memidx.types import ReadScope, Result, Scope
 if TYPE_CHECKING:
     from memidx.rules.transfer.pieces import Fact, Imported, Note, Placement
     from memidx.rules.transfer.writing import Format, Holdings
-    from memidx.store.importing import Import
+    from memidx.store.imports.importing import Import
 
 
 class Transfer(Pages):
@@ -27,8 +27,8 @@ class Transfer(Pages):
         Raises InputError, ReadError, WriteError.
         """
         from memidx.rules.transfer.pieces import Imported, Placement, place_of
-        from memidx.store.import_files import read_pieces
-        from memidx.store.importing import Import
+        from memidx.store.imports.import_files import read_pieces
+        from memidx.store.imports.importing import Import
 
         self._for_a_person("import")
         if scope is not None:

@@ -16,8 +16,8 @@ from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 
 if TYPE_CHECKING:
-    from memidx.rules.comparing import Difference
-    from memidx.rules.replay import Version
+    from memidx.rules.journal.comparing import Difference
+    from memidx.rules.journal.replay import Version
 
 _WRITE_SECONDS = 1.0
 
@@ -63,7 +63,7 @@ class Verifying(Changing):
         With `at`, replay stops there, so the findings are what has changed since. `accept` first journals
         the edits made by hand. With `index=False` the index is left alone. Raises InputError, WriteError.
         """
-        from memidx.rules.records import parse_time
+        from memidx.rules.journal.records import parse_time
 
         if accept and at is not None:
             raise InputError(t("history.accept_now"))
@@ -84,7 +84,7 @@ class Verifying(Changing):
 
         Raises ReadError, WriteError.
         """
-        from memidx.store.merging import mend_markers
+        from memidx.store.history.merging import mend_markers
 
         folders = [x for x in self._folders("both") if os.path.exists(x.memory) or os.path.exists(x.archive)]
         results = [self._change(folder, mend_markers, budgeted=False, mending=True) for folder in folders]
@@ -101,15 +101,15 @@ class Verifying(Changing):
             return _of_one_file("unreadable", folder.memory, str(error))
         if not (accept and report.findings) or report.findings[0].kind == "unmerged":
             return report
-        from memidx.store.mending import accept as accept_edits
+        from memidx.store.history.mending import accept as accept_edits
 
         accepted = self._change(folder, accept_edits, budgeted=False)
         report = self._replay(folder, None)
         return report._replace(notes=(f"{folder.memory}: {accepted.message}", *report.notes))
 
     def _replay(self, folder: Folder, until: str | None) -> Report:
-        from memidx.rules.comparing import Comparison
-        from memidx.rules.replay import Replay
+        from memidx.rules.journal.comparing import Comparison
+        from memidx.rules.journal.replay import Replay
         from memidx.store import journal
 
         memory, archive = self._home.document(folder), self._home.document(folder, archived=True)

@@ -10,7 +10,7 @@ from memidx.texts import t
 from memidx.types import Hit, Scope
 
 if TYPE_CHECKING:
-    from memidx.rules.page import Page
+    from memidx.rules.pages.page import Page
 
 PAGE_BYTES = 32_000  # under what hosts let a tool return
 MESSAGE_BYTES = 4_000

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from memidx import limits
 from memidx.errors import ReadError
-from memidx.rules.records import Forgotten, Record, parse_fields, parse_record
-from memidx.rules.replay import Replay, in_order
+from memidx.rules.journal.records import Forgotten, Record, parse_fields, parse_record
+from memidx.rules.journal.replay import Replay, in_order
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.texts import t

@@ -11,9 +11,9 @@ from unicodedata import normalize
 
 from memidx import limits
 from memidx.errors import ChangedError, MemidxError, MemidxWarning, ReadError
-from memidx.rules import front_matter
-from memidx.rules.page import Page, Revision, index_text, parse_page, revised
-from memidx.rules.titles import file_key, title_fault
+from memidx.rules.pages import front_matter
+from memidx.rules.pages.page import Page, Revision, index_text, parse_page, revised
+from memidx.rules.pages.titles import file_key, title_fault
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.store.home import Home
@@ -22,7 +22,7 @@ from memidx.texts import t
 from memidx.types import Result
 
 if TYPE_CHECKING:
-    from memidx.rules.records import Record
+    from memidx.rules.journal.records import Record
     from memidx.store.draft import Draft
 
 _LOCK_NAME = ".memidx-pages.lock"

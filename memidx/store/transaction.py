@@ -8,8 +8,8 @@ from functools import partial
 from memidx import limits
 from memidx.errors import ChangedError, MemidxError, UnmergedError
 from memidx.rules.document import Document
+from memidx.rules.journal.records import timestamp
 from memidx.rules.masking import mask_secrets
-from memidx.rules.records import timestamp
 from memidx.store import files, journal
 from memidx.store.conflicts_file import refresh_conflicts_file
 from memidx.store.draft import Draft, Fields
@@ -52,7 +52,7 @@ def change(
 
 def _after_a_merge(home: Home, folder: Folder, actor: Actor, survey: journal.Survey) -> str:
     """An operation of its own, which `undo` passes over. Returns what there is to tell."""
-    from memidx.store.mending import blank_forgotten, settle_merge
+    from memidx.store.history.mending import blank_forgotten, settle_merge
 
     with suppress(MemidxError):  # the change itself meets the same fault, and reports it
         memory = home.document(folder)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memidx.errors import ChangedError, InputError, MemidxError, NotFoundError
-from memidx.index.timeline import Run
-from memidx.rules.records import timestamp
+from memidx.index.audit.timeline import Run
+from memidx.rules.journal.records import timestamp
 from memidx.texts import t
 from memidx.types import Conflict, Entry, Result, Scope
 from memidx.web.visit import Notice, Typed, Visit, name_of

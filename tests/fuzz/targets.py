@@ -13,13 +13,13 @@ from memidx.errors import InputError, WriteError
 from memidx.hosts.hook import _Hook
 from memidx.hosts.hook_events import SUBSCRIPTIONS
 from memidx.hosts.hook_payloads import to_event, to_reply
-from memidx.rules import digests as digest_rules
-from memidx.rules import front_matter, page
 from memidx.rules.admission import one_line
 from memidx.rules.document import Document
 from memidx.rules.folding import fold
 from memidx.rules.item import Item
-from memidx.rules.records import parse_record
+from memidx.rules.journal.records import parse_record
+from memidx.rules.pages import front_matter, page
+from memidx.rules.turns import digests as digest_rules
 from tests.fuzz.seeds import SEEDS
 from tests.support import read, write
 

@@ -14,8 +14,9 @@ from contextlib import closing
 import pytest
 
 from memidx import MemidxWarning, Memory, limits
-from memidx.index import background, database, follower, watches
+from memidx.index import database
 from memidx.index.generations import Generations
+from memidx.index.watching import background, follower, watches
 from memidx.store.home import Home
 from tests.support import MEMIDX, eventually, write
 

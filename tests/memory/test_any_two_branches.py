@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memidx import Memory
 from memidx.rules.document import Document
-from memidx.rules.merging import merge
+from memidx.rules.merge.merging import merge
 from tests.support import read, write
 
 KINDS = ["new", "new", "append", "update", "edit", "move", "delete", "archive", "restore", "undo"]

@@ -7,9 +7,9 @@ import pytest
 
 from memidx import Memory, limits
 from memidx.errors import InputError, LimitError, NotFoundError, ProjectError, WriteError
-from memidx.index import tallies
+from memidx.index.audit import tallies
 from memidx.index.generations import Generations
-from memidx.rules.recipes import QUERIES
+from memidx.rules.journal.recipes import QUERIES
 from memidx.store import journal
 from tests.support import ROOT, git, journal_of, lay_out_older_plugins, needs_data, read, write
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memidx import MemidxWarning, Memory
-from memidx.store.digests import blank_text
 from memidx.store.home import Home
+from memidx.store.turns.digests import blank_text
 from tests.support import eventually, git, lay_out_older_plugins, needs_data, read, write
 
 

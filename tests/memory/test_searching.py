@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.retrieval import as_memory, collections, memidx_answered
 from memidx import Memory
 from memidx.errors import InputError, LimitError
-from memidx.index import words
+from memidx.index.search import words
 from memidx.rules.masking import MASK
 from tests.support import DATA, needs_data, write
 

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.retrieval import MODEL
 from memidx import Memory
 from memidx.errors import SettingsError
-from memidx.index.embedding import Model, load_model
+from memidx.index.search.embedding import Model, load_model
 from tests.support import write
 
 FACTS = [

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from memidx.errors import InputError
-from memidx.rules import front_matter
-from memidx.rules.front_matter import text_of
 from memidx.rules.item import Item
 from memidx.rules.markdown import Heading, Outline, outline
 from memidx.rules.masking import MASK, holds_credential, mask_secrets
-from memidx.rules.page import PAGE_KIND, Domain, parse_page
+from memidx.rules.pages import front_matter
+from memidx.rules.pages.front_matter import text_of
+from memidx.rules.pages.page import PAGE_KIND, Domain, parse_page
 from memidx.rules.transfer.pieces import Fact, Note, Piece, Placement, Source, left_out, topic_from
 from memidx.rules.transfer.prose import read_prose
 from memidx.texts import LANGUAGES, catalogue, t

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from unicodedata import category, normalize
 
 from memidx.rules.item import Item
-from memidx.rules.page import Domain
+from memidx.rules.pages.page import Domain
 from memidx.types import Scope
 
 LONG_CHARS = 1000  # more than this is a page's worth, not one fact

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from memidx.rules.front_matter import day_in
 from memidx.rules.item import Item
+from memidx.rules.pages.front_matter import day_in
 from memidx.rules.transfer.blocks import (
     CODE,
     LISTS,

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from memidx.rules.document import section_line
 from memidx.rules.item import Item, format_item
-from memidx.rules.page import Page
+from memidx.rules.pages.page import Page
 from memidx.rules.spreadsheet import csv_text
 from memidx.texts import t
 

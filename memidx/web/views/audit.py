@@ -5,9 +5,9 @@ from datetime import date, timedelta
 from typing import Any
 
 from memidx.errors import MemidxError
-from memidx.index.timeline import Count, Run
+from memidx.index.audit.timeline import Count, Run
 from memidx.rules.document import entry_in
-from memidx.rules.records import OPS
+from memidx.rules.journal.records import OPS
 from memidx.web.visit import Visit
 
 _FILTERS = ("op", "actor", "topic", "since", "until")

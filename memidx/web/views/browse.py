@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from memidx.errors import NotFoundError
-from memidx.rules.pagelinks import named
+from memidx.rules.pages.pagelinks import named
 from memidx.texts import t
 from memidx.types import Entry, Scope
 from memidx.web.names import key_of

@@ -1,0 +1,74 @@
+"""A person's own SQL, which can only read and always ends."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Set
+from pathlib import Path
+from typing import NamedTuple
+
+from memidx import limits
+from memidx.errors import DatabaseError, InputError, LimitError
+from memidx.index.audit import sql_runner
+from memidx.index.database import Database
+from memidx.texts import t
+
+Cell = str | int | float | None
+
+
+class Table(NamedTuple):
+    """A query's answer. Columns have distinct names; a blob is given in hex."""
+
+    columns: tuple[str, ...]
+    rows: list[tuple[Cell, ...]]
+
+
+def run_query(database: Database, query: str, projects: Set[str | None]) -> Table:
+    """The views show only `projects`. Raises InputError, LimitError, and SQLite's errors for damage."""
+    folders = database.connection.execute("SELECT DISTINCT folder FROM files")
+    request = {
+        "query": query,
+        "uri": database.path and f"{Path(database.path).as_uri()}?mode=ro",
+        "left_out": [root for (root,) in folders if (root or None) not in projects],
+        "seconds": limits.SQL_SECONDS,
+        "rows": limits.SQL_ROWS,
+        "characters": limits.SQL_CHARS,
+        "memory": limits.SQL_MEMORY_BYTES,
+    }
+    image = b"" if database.path else database.connection.serialize()
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", sql_runner.__file__],
+        input=b"\n".join([json.dumps(request).encode(), image]),
+        capture_output=True,
+    )
+    if done.returncode == sql_runner.OUT_OF_TIME:
+        raise LimitError(t("audit.sql_time", seconds=limits.SQL_SECONDS))
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or done.returncode
+        raise DatabaseError(t("audit.sql_wrong", cause=cause))
+    reply = json.loads(done.stdout)
+    if "fault" in reply:
+        raise _error(reply["fault"], reply.get("cause"))
+    return Table(_distinct(reply["columns"]), list(map(tuple, reply["rows"])))
+
+
+def _error(fault: str, cause: str | None) -> Exception:
+    if fault == "index":
+        return sqlite3.DatabaseError(cause)
+    if fault == "memory":
+        return LimitError(t("audit.sql_memory", megabytes=limits.SQL_MEMORY_BYTES >> 20))
+    if fault == "too_much":
+        return LimitError(t("audit.sql_too_much", rows=f"{limits.SQL_ROWS:,}", size=f"{limits.SQL_CHARS:,}"))
+    return InputError(t(f"audit.sql_{fault}", cause=cause))
+
+
+def _distinct(columns: list[str]) -> tuple[str, ...]:
+    """As objects, rows would lose one of two columns with the same name: the second becomes `id_2`."""
+    names: dict[str, None] = {}
+    for column in columns:
+        name, number = column, 1
+        while name in names:
+            name = f"{column}_{(number := number + 1)}"
+        names[name] = None
+    return tuple(names)

@@ -1,0 +1,209 @@
+"""Questions about the journals' records: a page of them, counts of them, and one by its name."""
+
+import re
+from collections.abc import Iterable, Set
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from memidx.index.audit.tallies import EVERY_JOURNAL, LINE_BITS, counting, is_tallied, lines_of
+from memidx.index.database import Database
+from memidx.index.feeds.runs import known_fields
+from memidx.rules.folding import topic_key
+from memidx.rules.journal.records import OPS, parse_fields
+
+_SHOWN = ("text", "was", "section", "area", "session", "reason", "mode", "action", "keep", "drop", "by")
+_DISMISSED = "EXISTS (SELECT 1 FROM dismissed WHERE number = r.number)"
+_SPELLINGS = (
+    f"SELECT key FROM tallies WHERE journal = {EVERY_JOURNAL} AND dimension = 'topic' AND sort = :topic"
+)
+_TESTS = {
+    "op": "op = :op",
+    "actor": "actor = :actor",
+    "topic": f"topic IN ({_SPELLINGS})",
+    "session": "session = :session",
+    "id": "id = :id",
+    "since": "at >= :since",
+    "until": "at <= :until AND at > ''",
+}
+
+
+class Run(NamedTuple):
+    """One journal record. `name` is what `audit_clear` takes; `fields` is the record as it was written."""
+
+    name: str
+    project: str | None
+    actor: str
+    line: int
+    at: str | None
+    op: str
+    id: str | None
+    topic: str | None
+    text: str | None
+    was: str | None
+    section: str | None
+    area: str | None
+    session: str | None
+    reason: str | None
+    mode: str | None
+    action: str | None
+    keep: str | None
+    drop: str | None
+    by: str | None
+    fields: dict[str, Any]
+
+
+class Count(NamedTuple):
+    """The key is None for the user's memory, and for records with no topic, session or time."""
+
+    key: str | None
+    count: int  # type: ignore[assignment]
+
+
+class Selection(NamedTuple):
+    """Whose records, and which. `filters` has keys of `_TESTS`, with times as the journal writes them."""
+
+    projects: Set[str | None]
+    filters: dict[str, str]
+
+
+class _Journal(NamedTuple):
+    number: int
+    records: int
+
+
+def _journals(database: Database) -> dict[str | None, _Journal]:
+    rows = database.connection.execute("SELECT folder, number, records FROM journals")
+    return {root or None: _Journal(number, records) for root, number, records in rows}
+
+
+def _in_or_out(database: Database, projects: Set[str | None]) -> tuple[bool, list[_Journal]]:
+    """True and the projects' journals; or, if those are most of them, False and the others."""
+    if len(projects) <= 2:
+        query = "SELECT number, records FROM journals WHERE folder = ?"
+        rows = (row for root in projects for row in database.connection.execute(query, (root or "",)))
+        return True, list(map(_Journal._make, rows))
+    journals = database.until_changed(_journals)
+    others = journals.keys() - projects
+    inside = len(others) * 2 > len(journals)
+    return inside, [journals[root] for root in (journals.keys() - others if inside else others)]
+
+
+def _of_journals(column: str, inside: bool, journals: Iterable[_Journal]) -> str:
+    numbers = ", ".join(str(journal.number) for journal in journals)
+    # An empty list would keep SQLite from using the index that it is told to.
+    return f"{column} IN ({numbers or 'NULL'})" if inside else f"{column} NOT IN ({numbers})"
+
+
+def _records(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
+    """What follows FROM, and its values. The tallies tell which index leaves the fewest rows to read."""
+    inside, journals = _in_or_out(database, selection.projects)
+    values: dict[str, Any] = dict(selection.filters)
+    if "topic" in values:
+        values["topic"] = topic_key(values["topic"])
+    tests = [_TESTS[name] for name in values]
+    sizes = {"journal": sum(journal.records for journal in journals)} if inside else {}
+    sizes |= {x: _tallied(database, x, values[x]) for x in values.keys() & {"topic", "session"}}
+    by_op = [_tallied(database, name, values[name]) for name in ("op", "actor") if name in values]
+    if by_op or not sizes:
+        sizes["op"] = min(by_op, default=0)
+    index = min(sizes, key=sizes.__getitem__)
+    if index == "op":  # with both of its leading columns listed, SQLite reads only the newest of each pair
+        tests += [f"op IN {tuple(sorted(OPS))}"] * ("op" not in values)
+        tests += ["actor IN ('model', 'user')"] * ("actor" not in values)
+    tests.append(_of_journals("journal", inside, journals))
+    return f"records r INDEXED BY records_by_{index} WHERE {' AND '.join(tests)}", values
+
+
+def _tallied(database: Database, dimension: str, sort: str) -> int:
+    query = "SELECT total(count) FROM tallies WHERE journal = ? AND dimension = ? AND sort = ?"
+    return int(database.connection.execute(query, (EVERY_JOURNAL, dimension, sort)).fetchone()[0])
+
+
+def page(database: Database, selection: Selection, limit: int, offset: int) -> list[Run]:
+    """Newest first, without the dismissed ones. A `limit` of -1 is none."""
+    records, values = _records(database, selection)
+    numbers = f"""SELECT number FROM {records} AND NOT {_DISMISSED}
+        ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset"""
+    return _runs(database, f"r.number IN ({numbers})", values | {"limit": limit, "offset": offset})
+
+
+def named(database: Database, name: str) -> tuple[Run, bool] | None:
+    """The record, and whether it is dismissed. None if there is none, or a merge has moved it since."""
+    if parts := re.fullmatch(r"([0-9a-f]{8})[0-9a-f]{4}-([0-9]{1,9})", name):
+        values = {"number": lines_of(int(parts[1], 16), int(parts[2]))[0]}
+        for run in _runs(database, "r.number = :number", values):
+            if run.name == name:
+                return run, bool(_runs(database, f"r.number = :number AND {_DISMISSED}", values))
+    return None
+
+
+def _runs(database: Database, test: str, values: dict[str, Any]) -> list[Run]:
+    query = f"""SELECT journal, nullif(folder, ''), actor, r.number - (journal << {LINE_BITS}),
+            nullif(at, ''), op, id, topic, CAST(source AS BLOB)
+        FROM records r CROSS JOIN journals j ON j.number = journal
+        WHERE {test} ORDER BY at DESC, r.number DESC"""
+    return [_run(*row) for row in database.connection.execute(query, values)]
+
+
+def _run(journal: int, project: str | None, actor: str, line: int, *columns: Any) -> Run:
+    at, op, entry_id, topic, source = columns
+    fields = known_fields(parse_fields(source) or {})
+    check = crc32(f"{at} {op} {entry_id} {fields.get('txn')}".encode()) & 0xFFFF
+    name = f"{journal:08x}{check:04x}-{line}"
+    return Run._make((name, project, actor, line, at, op, entry_id, topic, *map(fields.get, _SHOWN), fields))
+
+
+def counts(database: Database, selection: Selection, by: str, limit: int) -> list[Count]:
+    """Most first; but days in order, and `limit` keeps the latest. A `limit` of -1 is none."""
+    if by == "project":
+        query, values = _by_project(database, selection)
+    else:
+        query, values = _by_dimension(database, selection, by)
+    order = "key DESC" if by == "day" else "total DESC, key"
+    rows = database.connection.execute(
+        f"SELECT nullif(key, ''), total FROM ({query}) WHERE total > 0 ORDER BY {order} LIMIT :limit",
+        values | {"limit": limit},
+    ).fetchall()
+    return list(map(Count._make, reversed(rows) if by == "day" else rows))
+
+
+def _by_project(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
+    if selection.filters:
+        records, values = _records(database, selection)
+        counted = f"SELECT journal AS number, count(*) AS total FROM {records} GROUP BY 1"
+        return f"SELECT folder AS key, total FROM ({counted}) JOIN journals USING (number)", values
+    mine = _of_journals("number", *_in_or_out(database, selection.projects))
+    return f"SELECT folder AS key, records AS total FROM journals WHERE {mine}", {}
+
+
+def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[str, dict[str, Any]]:
+    """A topic's spellings count as one, under the commonest: SQLite takes `key` from the row of `max`."""
+    if selection.filters:
+        records, values = _records(database, selection)
+        counted = counting(by, records)
+    else:
+        counted, values = _from_tallies(database, selection.projects, by), {}
+    if by != "topic":
+        return f"SELECT sort AS key, count AS total FROM ({counted})", values
+    columns = "iif(sort = '', '', key) AS key, sum(count) AS total, max(count)"
+    return f"SELECT {columns} FROM ({counted}) GROUP BY sort", values
+
+
+def _from_tallies(database: Database, projects: Set[str | None], by: str) -> str:
+    """The journals in scope added up, or the others taken from the counts for all."""
+    inside, journals = _in_or_out(database, projects)
+    stored = f"SELECT sort, key, count FROM tallies WHERE dimension = '{by}'"
+    of_all = f"{stored} AND journal = {EVERY_JOURNAL}"
+    if not (inside or journals):
+        return of_all
+    long = {journal for journal in journals if is_tallied(database.connection, journal.number)}
+    short = f"records INDEXED BY records_by_journal WHERE {_of_journals('journal', True, {*journals} - long)}"
+    rows = f"{stored} AND {_of_journals('journal', True, long)} UNION ALL {counting(by, short)}"
+    if not inside:
+        rows = f"{of_all} UNION ALL SELECT sort, key, -count FROM ({rows})"
+    return f"SELECT sort, key, sum(count) AS count FROM ({rows}) GROUP BY sort, key"
+
+
+def skipped_lines(database: Database, projects: Set[str | None]) -> int:
+    mine = _of_journals("number", *_in_or_out(database, projects))
+    return int(database.connection.execute(f"SELECT total(skipped) FROM journals WHERE {mine}").fetchone()[0])

@@ -1,0 +1,81 @@
+"""The feed of facts. MEMORY.md and ARCHIVE.md are one source, as a move can leave an entry in both."""
+
+from functools import lru_cache, partial
+from sqlite3 import Connection
+
+from memidx.index.audit import sizes
+from memidx.index.items import replace_rows
+from memidx.rules.document import Document, still_archived
+from memidx.rules.folding import fold
+from memidx.rules.item import Item
+from memidx.rules.keywords import recency
+from memidx.rules.rows import Row
+from memidx.store.files import ABSENT, UNSETTLED, rare_signature, signature
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.types import Kind
+
+_new_row = partial(tuple.__new__, Row)  # twice as quick as its constructor
+
+
+def sources(home: Home, folder: Folder) -> dict[str, str]:
+    path = folder.memory
+    memory, archive = signature(path), rare_signature(folder.archive)
+    if archive == ABSENT:
+        return {} if memory == ABSENT else {path: memory}
+    return {path: UNSETTLED if UNSETTLED in (memory, archive) else f"{memory}, {archive}"}
+
+
+def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    memory = home.document(folder)
+    rows = _rows(folder, memory, home.document(folder, archived=True))
+    sizes.note(connection, file, folder, memory, archived=len(rows) - len(memory.items))
+    return replace_rows(connection, file, rows)
+
+
+def unload(connection: Connection, file: int) -> None:
+    sizes.drop(connection, file)
+    replace_rows(connection, file, ())
+
+
+def fact_rows(home: Home, folder: Folder) -> list[Row]:
+    """A scope's facts, straight from its files. Raises ReadError."""
+    return _rows(folder, home.document(folder), home.document(folder, archived=True))
+
+
+@lru_cache(maxsize=8)
+def _rows(folder: Folder, memory: Document, archive: Document) -> list[Row]:
+    retired = still_archived(memory, archive)
+    return [
+        *_file_rows(memory.items, folder.project, folder.memory, "fact", memory.disputed),
+        *_file_rows(retired, folder.project, folder.archive, "archived", frozenset()),
+    ]
+
+
+def _file_rows(
+    items: list[Item], project: str | None, path: str, kind: Kind, disputed: frozenset[str]
+) -> list[Row]:
+    topics = {topic: fold(topic or "") for topic in {item.topic for item in items}}
+    return [
+        _new_row(
+            (
+                item.id,
+                item.topic,
+                item.content,
+                item.at,
+                item.section,
+                item.area,
+                project,
+                path,
+                kind,
+                int(item.pending),
+                int(item.id in disputed),
+                int(item.obsolete),
+                topics[item.topic],
+                fold(item.content),
+                recency(item.at, item.id),
+                item.start + 1,
+            )
+        )
+        for item in items
+    ]

@@ -1,0 +1,1 @@
+"""The keyword rule over many projects, on bitmaps of grams."""

@@ -1,0 +1,146 @@
+"""`find` over many projects.
+
+The bitmaps give each fact the highest score that it could have. Facts are fetched from the best bound
+down and judged on their real text, until none that is left can enter the answer: exact by construction.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+from typing import Any
+
+from pyroaring import BitMap
+
+from memidx.index.database import Damaged, Database
+from memidx.index.find.cards import IS_FACT, AnyRow, Cards
+from memidx.index.find.grams import keys_of_literal
+from memidx.index.find.postings import Postings
+from memidx.index.find.tiers import tiers
+from memidx.index.items import COLUMNS
+from memidx.rules.keywords import Keywords
+from memidx.rules.rows import Query, Ranked, best_hits, place_among_equals, ranked
+from memidx.types import Hit
+
+_LARGEST_BATCH = 256
+
+
+def find(database: Database, query: Query, resident: bool, narrow: bool) -> list[Hit]:
+    """A `resident` process holds what it can in memory; any other reads through the newest rows.
+
+    `narrow` says that many of the indexed projects are out of the query's reach.
+    """
+    postings, cards = database.until_changed(_caught_up) if resident else database.lasting(_stored)
+    # A model's call spends more on masking and on its protocol than on reading, so its server stays small.
+    if resident and not query.masked:
+        database.lasting(_preload)
+    search = _Search(cards, database.built, query)
+    try:
+        if not resident:
+            search.judge(_unindexed(database, query.keywords))
+        search.take(_candidates(postings, query, narrow))
+    except TypeError as error:  # a row with the wrong things in it
+        raise Damaged from error
+    return best_hits(search.best, query.limit)
+
+
+def _stored(database: Database) -> tuple[Postings, Cards]:
+    return Postings(database.connection), Cards(database)
+
+
+def _preload(database: Database) -> None:
+    postings, cards = database.lasting(_stored)
+    postings.pack.preload()
+    cards.preload()
+
+
+def _caught_up(database: Database) -> tuple[Postings, Cards]:
+    postings, cards = database.lasting(_stored)
+    numbers, rows = cards.catch_up()
+    if numbers:
+        postings.add(numbers, rows)
+    return postings, cards
+
+
+class _Search:
+    def __init__(self, cards: Cards, built: int, query: Query) -> None:
+        self.cards, self.built, self.query, self.limit = cards, built, query, query.limit
+        self.best: list[Ranked] = []
+
+    def could_take(self, start: tuple[Any, ...]) -> bool:
+        """Whether a hit whose sort key starts like this might enter the answer."""
+        return len(self.best) < self.limit or start < self.best[-1]
+
+    def judge(self, rows: Iterable[AnyRow]) -> None:
+        self.best += ranked(self.query, rows)
+        self.best.sort()
+        del self.best[self.limit :]
+
+    def take(self, by_bound: Iterable[tuple[int, BitMap]]) -> None:
+        waiting: list[int] = []  # from tiers too small to fill the answer, which are judged together
+        for bound, tier in by_bound:
+            if len(self.best) + len(waiting) + len(tier) < min(self.limit, _LARGEST_BATCH):
+                waiting += tier
+                continue
+            if waiting:
+                self.judge(self.cards.rows(waiting))
+                waiting = []
+            if self.could_take((-bound,)):
+                self.take_tier(bound, tier)
+            if not self.could_take((1 - bound,)):
+                return
+        if waiting:
+            self.judge(self.cards.rows(waiting))
+
+    def take_tier(self, bound: int, tier: BitMap) -> None:
+        ranks: Iterator[int] = iter(tier)
+        if (places := self.cards.late_places) and tier.max() > self.built:
+            ranks = islice(tier, tier.rank(self.built))
+            newest_first = self.cards.late_in_order(tier)
+            promising = takewhile(lambda number: self.could_take((-bound, *places[number])), newest_first)
+            for batch in self.batches(bound, promising):
+                self.judge(self.cards.rows(batch))
+        for batch in self.batches(bound, ranks):
+            rows = self.cards.rows(batch)
+            self.judge(rows)
+            # Every later rank sorts after the last of these.
+            full = len(self.best) == self.limit
+            if full and rows and (-bound, *place_among_equals(rows[-1])) >= self.best[-1][:5]:
+                break
+
+    def batches(self, bound: int, positions: Iterator[int]) -> Iterator[tuple[int, ...]]:
+        """Starts with just as many facts as would fill the answer if all were as good as their bound."""
+        size = max(1, self.limit - bisect_left(self.best, (1 - bound,)))
+        while batch := tuple(islice(positions, min(size, _LARGEST_BATCH))):
+            yield batch
+            size += size // 2 + 1
+
+
+def _unindexed(database: Database, keywords: Keywords) -> Iterable[AnyRow]:
+    query = f"SELECT {COLUMNS} FROM items WHERE number > ? AND {IS_FACT}"
+    words = () if keywords.literal else keywords.folded
+    if words:
+        marks = (f"?{number}" for number in range(2, len(words) + 2))
+        query += (
+            f" AND ({' OR '.join(f'instr(folded_content, {x}) OR instr(folded_topic, {x})' for x in marks)})"
+        )
+    return database.connection.execute(query, (database.built, *words))
+
+
+def _candidates(postings: Postings, query: Query, narrow: bool) -> Iterator[tuple[int, BitMap]]:
+    """Facts that may be hits, by the highest score that they could have."""
+    allowed = postings.of_projects(query.projects) if narrow or not any(query.keywords) else None
+    if query.topic is not None:
+        on_topic = postings.with_facet("topic", query.topic)
+        allowed = on_topic if allowed is None else on_topic & allowed
+    if allowed is not None and not any(query.keywords):
+        return iter([(0, allowed)] if allowed else [])
+    addends = []
+    folded, literal = query.keywords
+    for in_topic, anywhere in (
+        *map(postings.of_word, folded),
+        *map(postings.of_grams, map(keys_of_literal, literal)),
+    ):
+        if allowed is not None:
+            in_topic, anywhere = in_topic & allowed, anywhere & allowed
+        addends += [(0, anywhere), (1, in_topic)]  # 1 for being there, and 2 more in the topic
+    return tiers(addends)

@@ -1,0 +1,103 @@
+"""The bitmaps behind `find`: stored by the build, and extended in memory with the facts added since.
+
+A bitmap holds a built fact by its rank, and a later one by its number, which is above every rank.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from sqlite3 import Connection
+from typing import Any
+
+from pyroaring import BitMap
+
+from memidx.index import packs
+from memidx.index.find.grams import facet_key, keys_of, word_key
+
+_HELD_BYTES = 64 << 20
+_NOTHING = BitMap()
+_ANYWHERE, _IN_TOPIC = 0, 1  # added to twice a key
+
+# By a gram's key: the facts that hold it in their topic, and those that hold it anywhere.
+Inverted = tuple[dict[int, BitMap], dict[int, BitMap]]
+
+
+def store(connection: Connection, inverted: Inverted, common_words: Iterable[str]) -> None:
+    """The grams of each common word are intersected now, and not in each query. Empties the dictionaries."""
+    for word in common_words:
+        grams = [keys_of(word[start : start + 3])[0] for start in range(len(word) - 2)]
+        for postings in inverted:
+            if (key := word_key(word)) and all(gram in postings for gram in grams):
+                postings[key] = BitMap.intersection(*(postings[gram] for gram in grams))
+
+    def values() -> Iterator[tuple[int, bytes]]:
+        in_topic, anywhere = inverted
+        for key in sorted(anywhere):
+            yield 2 * key + _ANYWHERE, anywhere.pop(key).serialize()
+            if key in in_topic:
+                yield 2 * key + _IN_TOPIC, in_topic.pop(key).serialize()
+
+    packs.write(connection, "postings", values())
+
+
+class Postings:
+    """Callers must not change the bitmaps that they get. Any method raises Damaged."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.pack = packs.Pack(connection, "postings", _HELD_BYTES)
+        self._late: dict[int, BitMap] = {}
+        self._of_projects: dict[frozenset[str | None], BitMap] = {}
+
+    def of_word(self, word: str) -> tuple[BitMap, BitMap]:
+        """The facts that may hold a folded keyword in their topic, and anywhere."""
+        key = word_key(word)
+        if key is None or not (anywhere := self._stored(2 * key + _ANYWHERE)):
+            return self.of_grams(keys_of(word))
+        in_topic = self._stored(2 * key + _IN_TOPIC)
+        if not self._late:
+            return in_topic, anywhere
+        keys = keys_of(word)
+        return self._with_late(in_topic, keys, _IN_TOPIC), self._with_late(anywhere, keys, _ANYWHERE)
+
+    def of_grams(self, keys: Sequence[int]) -> tuple[BitMap, BitMap]:
+        anywhere = self._common(keys, _ANYWHERE)
+        return self._common(keys, _IN_TOPIC) if anywhere else _NOTHING, anywhere
+
+    def with_facet(self, facet: str, value: str) -> BitMap:
+        return self._common([facet_key(facet, value)], _ANYWHERE)
+
+    def of_projects(self, projects: frozenset[str | None]) -> BitMap:
+        if projects not in self._of_projects:
+            each = (self.with_facet("project", project or "") for project in projects)
+            self._of_projects = {projects: BitMap.union(_NOTHING, _NOTHING, *each)}
+        return self._of_projects[projects]
+
+    def add(self, numbers: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
+        """Takes in facts added since the build. Dead ones stay; their rows are simply not found."""
+        from memidx.index.find.inversion import invert
+
+        for field, found in zip((_IN_TOPIC, _ANYWHERE), invert(numbers, rows), strict=True):
+            for key, bitmap in found.items():
+                held = self._late.setdefault(2 * key + field, bitmap)
+                if held is not bitmap:
+                    held |= bitmap
+        self._of_projects = {}
+
+    def _stored(self, slot: int) -> BitMap:
+        data = self.pack.get(slot)
+        return BitMap.deserialize(data) if data else _NOTHING  # type: ignore[arg-type]  # any buffer will do
+
+    def _common(self, keys: Sequence[int], field: int) -> BitMap:
+        built = self._stored(2 * keys[0] + field)
+        for key in keys[1:]:
+            if built:
+                built = built & self._stored(2 * key + field)
+        return self._with_late(built, keys, field) if self._late else built
+
+    def _with_late(self, built: BitMap, keys: Sequence[int], field: int) -> BitMap:
+        """Built and later facts are intersected apart, since joining them is the dearer step."""
+        late = self._late.get(2 * keys[0] + field, _NOTHING)
+        for key in keys[1:]:
+            if late:
+                late = late & self._late.get(2 * key + field, _NOTHING)
+        if built and late:
+            built |= late
+        return built or late

@@ -1,0 +1,1 @@
+"""Relevance search, on FTS5 and an optional embedding model."""

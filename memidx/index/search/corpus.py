@@ -1,0 +1,117 @@
+"""The rows that one search may see, in an order that owes nothing to the index's past."""
+
+from itertools import groupby
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from memidx.index.database import Database
+from memidx.index.search import words
+from memidx.rules.search.relevance import Collection, Integers, Matches
+from memidx.rules.search.terms import Term
+from memidx.store.files import UNSETTLED
+from memidx.types import Kind
+
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+_KEPT_CORPORA = 3
+_KEPT_MATCHES = 4_000_000  # of 8 bytes each
+_TERM_COST = 50  # what a remembered term takes up beside its matches, in the same unit
+
+_FILES = """
+    SELECT id, signature, feed, nullif(folder, '') FROM files WHERE feed IN ('facts', 'pages', 'turns')
+    ORDER BY folder, path
+"""
+# A digest has its newest turn first, so its lines run against the order of writing.
+_LAYOUT = """
+    SELECT project, kind, number, pending, length(CAST(content AS BLOB)),
+        coalesce(max(CAST(julianday(substr(at, 1, 10)) - julianday('0001-01-01') AS INTEGER) + 1, 0), 0)
+    FROM items WHERE file = ? AND NOT obsolete
+    ORDER BY project, kind, CASE kind WHEN 'turn' THEN -line ELSE line END
+"""
+
+
+class Selection(NamedTuple):
+    kinds: tuple[Kind, ...]
+    projects: frozenset[str | None]  # whose facts and pages; None stands for the user
+    turns_of: frozenset[str | None]  # None stands for turns that name no project
+    pending: bool
+
+
+class _Group(NamedTuple):
+    """One file's rows of one project and kind."""
+
+    project: str | None
+    kind: Kind
+    table: Integers  # for each row: its number, whether it is pending, its length and its day
+
+
+class _Layouts:
+    """Each file's groups, read again only when the file was."""
+
+    def __init__(self, database: Database) -> None:
+        self._connection = database.connection
+        self._known: dict[int, tuple[str, list[_Group]]] = {}
+
+    def of(self, file: int, signature: str) -> list[_Group]:
+        seen, groups = self._known.get(file, (UNSETTLED, []))
+        if not seen == signature != UNSETTLED:
+            rows = groupby(self._connection.execute(_LAYOUT, (file,)).fetchall(), lambda row: row[:2])
+            groups = [
+                _Group(project, kind, np.array([row[2:] for row in group], np.int32))
+                for (project, kind), group in rows
+            ]
+            self._known[file] = signature, groups
+        return groups
+
+
+class Corpus:
+    """Good until the data changes."""
+
+    def __init__(self, database: Database, selection: Selection) -> None:
+        self.numbers, self.collection = _lay_out(database, selection)
+        while words.catch_up(database, self.numbers):  # the write may have let others' changes in
+            self.numbers, self.collection = _lay_out(database, selection)
+        self._words = words.Words(database, self.numbers)
+        self._matches: dict[Term, Matches] = {}
+        self._room = _KEPT_MATCHES
+
+    def matches(self, term: Term) -> Matches:
+        key = term._replace(weight=1)
+        # Moved to the end, so that the term which has been idle for longest is the first to go.
+        found = self._matches.pop(key, None)
+        if found is None:
+            found = self.collection.matches(self._words.occurrences(term))
+            self._room -= len(found.positions) + _TERM_COST
+            while self._room < 0 and self._matches:
+                self._room += len(self._matches.pop(next(iter(self._matches))).positions) + _TERM_COST
+        self._matches[key] = found
+        return found if term.weight == 1 else found._replace(weights=found.weights * np.float32(term.weight))
+
+
+def corpus_of(database: Database, selection: Selection) -> Corpus:
+    corpus: Corpus | None = database.current.get(Corpus, {}).get(selection)
+    if corpus is None:
+        corpus = Corpus(database, selection)
+        kept = database.current.setdefault(Corpus, {})
+        if len(kept) >= _KEPT_CORPORA:
+            del kept[next(iter(kept))]
+        kept[selection] = corpus
+    return corpus
+
+
+def _lay_out(database: Database, selection: Selection) -> tuple[Integers, Collection]:
+    layouts = database.lasting(_Layouts)
+    groups = [
+        group
+        for file, signature, feed, folder in database.connection.execute(_FILES).fetchall()
+        if (folder in selection.projects if feed != "turns" else "turn" in selection.kinds)
+        for group in layouts.of(file, signature)
+        if group.kind in selection.kinds
+        and group.project in (selection.turns_of if group.kind == "turn" else selection.projects)
+    ]
+    table = np.concatenate([np.zeros((0, 4), np.int32), *(group.table for group in groups)])
+    files = np.arange(len(groups), dtype=np.int32).repeat([len(group.table) for group in groups] or 0)
+    if not selection.pending and (pending := table[:, 1] != 0).any():
+        table, files = table[~pending], files[~pending]
+    kinds = np.array([_KINDS.index(group.kind) for group in groups], np.int32)[files]
+    return table[:, 0].copy(), Collection(files, kinds, table[:, 3].copy(), table[:, 2])

@@ -1,0 +1,74 @@
+"""The vectors of a corpus: stored in the index, and computed only for text that has none yet."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from hashlib import blake2b
+
+import numpy as np
+
+from memidx.index.database import Damaged, Database
+from memidx.index.search.corpus import Corpus, Selection, corpus_of
+from memidx.index.search.embedding import Model
+from memidx.index.search.words import texts
+from memidx.rules.masking import MASK, mask
+from memidx.rules.search.relevance import Weights
+
+_BATCH = 256  # an interrupted first search keeps all but this many
+_THREADS = min(os.cpu_count() or 1, 8)
+
+
+class _Vectors:
+    """Those of the rows that this process has met, by number."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._model: Model | None = None
+        self.known: dict[int, bytes] = {}
+
+    def missing(self, numbers: list[int], model: Model) -> list[int]:
+        if model is not self._model:
+            self._model, self.known = model, {}
+        return [number for number in numbers if number not in self.known]
+
+    def learn(self, numbers: list[int], model: Model) -> None:
+        connection = self._database.connection
+        rows = {number: _readable(topic, content) for number, topic, content in texts(connection, numbers)}
+        keys = {text: _key(model, text) for text in rows.values()}
+        query = f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})"
+        stored = dict(connection.execute(query, list(keys.values())))
+        if any(not isinstance(vector, bytes) or len(vector) != 2 * model.width for vector in stored.values()):
+            raise Damaged
+        if new := [text for text, key in keys.items() if key not in stored]:
+            with ThreadPoolExecutor(_THREADS) as pool:
+                vectors = [vector.astype(np.float16).tobytes() for vector in pool.map(model.embed, new)]
+            computed = dict(zip(map(keys.__getitem__, new), vectors, strict=True))
+            with self._database.writing():
+                connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", computed.items())
+            stored |= computed
+        self.known |= {number: stored[keys[text]] for number, text in rows.items()}
+
+
+def corpus_with_vectors(database: Database, selection: Selection, model: Model) -> tuple[Corpus, Weights]:
+    """The matrix has a row for each of the corpus's positions. Raises Damaged."""
+    vectors, corpus = database.lasting(_Vectors), corpus_of(database, selection)
+    seen, matrix = database.current.get(_Vectors, (None, None))
+    if seen != (corpus, model):
+        while missing := vectors.missing(corpus.numbers.tolist(), model):
+            for start in range(0, len(missing), _BATCH):
+                vectors.learn(missing[start : start + _BATCH], model)
+            before, corpus = corpus, corpus_of(database, selection)  # a write lets others' changes in
+            if corpus is before and vectors.missing(missing, model):
+                raise Damaged
+        joined = b"".join(map(vectors.known.__getitem__, corpus.numbers.tolist()))
+        matrix = np.frombuffer(joined, np.float16).reshape(-1, model.width).astype(np.float32)
+        database.current[_Vectors] = (corpus, model), matrix
+    return corpus, matrix
+
+
+def _readable(topic: str | None, content: str) -> str:
+    """Masked, so that closeness in meaning tells nothing about a secret."""
+    return mask(f"{topic}: {content}" if topic else content).text.replace(MASK, " ")
+
+
+def _key(model: Model, text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8, key=model.identity).digest(), signed=True)

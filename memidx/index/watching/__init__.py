@@ -1,0 +1,1 @@
+"""Following other projects' files, so that a question need not check them."""

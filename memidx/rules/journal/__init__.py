@@ -1,0 +1,1 @@
+"""What the journal's records mean: parsing, replay, history and undo."""

@@ -1,0 +1,125 @@
+"""One entry's records, and a record as a person reads it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from memidx.errors import AmbiguousError
+from memidx.rules.document import Document, entry_in
+from memidx.rules.folding import fact_hash
+from memidx.rules.journal.comparing import Comparison, Placed
+from memidx.rules.journal.records import Record
+from memidx.rules.journal.replay import Life, Replay
+from memidx.texts import t
+from memidx.types import Scope
+
+
+class Change(NamedTuple):
+    """A record of the journal. `content` and `was` are the entry's words after and before, if it has them."""
+
+    at: str | None
+    op: str
+    id: str | None
+    topic: str | None
+    content: str | None
+    was: str | None
+    section: str | None
+    by: str | None  # "user" for a person; None for a model
+    session: str | None
+    reason: str | None
+    txn: str | None
+    undoes: str | None
+    scope: Scope
+    project: str | None
+    was_id: str | None
+    was_section: str | None
+    others: str | None
+    action: str | None
+    keep: str | None
+    drop: str | None
+    forgotten: bool
+
+
+def to_change(record: Record, project: str | None) -> Change:
+    content, was = (
+        x and entry_in(x).content if record.op != "page" else None for x in (record.text, record.was)
+    )
+    own = {name: getattr(record, name) for name in Change._fields if name in Record._fields}
+    scope = "project" if project else "user"
+    worked_out: dict[str, Any] = {
+        "content": content,
+        "was": was,
+        "scope": scope,
+        "forgotten": bool(record.forgotten),
+    }
+    return Change(**own | worked_out, project=project)
+
+
+class Subject(NamedTuple):
+    """What an id or a handle names."""
+
+    entry: Placed | None  # None once it is in neither file
+    records: list[Record]
+    ids: frozenset[str]  # all that it has had
+    siblings: list[Placed]  # what another branch made of it: entries of their own by now
+
+    @property
+    def label(self) -> str:
+        """Its last known words, or else its topic."""
+        if self.entry:
+            return self.entry.item.content
+        own = (x for x in reversed(self.records) if x.id in self.ids or not self.ids)
+        changes = (to_change(record, None) for record in own)
+        return next(filter(None, (x.content or x.was or x.topic for x in changes)), "")
+
+
+class Traces(NamedTuple):
+    """All that an entry has been."""
+
+    ids: set[str]
+    hashes: set[str]
+    contents: set[str]
+
+
+def subjects(
+    handle: str, records: Sequence[Record], replay: Replay, memory: Document, archive: Document
+) -> list[Subject]:
+    """The entries that have this id now, or else the last one that had it: the older plugin reuses ids."""
+    names, comparison = (handle, handle.lower()), Comparison(replay, memory, archive)
+
+    def subject(entry: Placed | None, life: Life | None, name: str | None) -> Subject:
+        own = life.records if life else []
+        kin = [x for x in comparison.entries if life and x != entry and comparison.life_of(x) is life]
+        if entry is None and kin and not any(x.op == "delete" and x.id == name for x in own):
+            entry = kin.pop()  # it lives on under another id
+        ids = {entry_id for (entry_id, _), holder in replay.held.items() if holder is life}
+        ids = (ids - {x.item.id for x in kin}) | {name, entry and entry.item.id}
+        return Subject(entry, own, frozenset(filter(None, ids)), kin)
+
+    if present := [entry for entry in comparison.entries if entry.item.handle in names]:
+        return [subject(entry, comparison.life_of(entry), entry.item.id) for entry in present]
+    if name := next((name for name in names if name in replay.latest), None):
+        return [subject(None, replay.latest[name], name)]
+    for record in reversed(records):
+        if record.was and record.op != "page" and entry_in(record.was).handle in names:
+            return [subject(None, replay.held.get((None, record.was_hash)), None)]
+    return []
+
+
+def traces(handle: str, found: Sequence[Subject]) -> Traces:
+    """Raises AmbiguousError if the subjects are not one entry, or copies of one."""
+    if len({subject.label for subject in found}) > 1:
+        places = "\n".join(f"  {subject.label}" for subject in found)
+        raise AmbiguousError(t("facts.ambiguous_in_file", id=handle, places=places))
+    ids = {entry_id for subject in found for entry_id in subject.ids}
+    entries = [subject.entry for subject in found if subject.entry]
+    # The record that dropped an entry is in its history, and may hold the text of the one that was kept.
+    own = [x for subject in found for x in subject.records if x.id is None or ids & {x.id, x.was_id}]
+    items = [x.item for x in entries] + [entry_in(text) for x in own for text in (x.text, x.was) if text]
+    hashes = {fact_hash(item.topic, item.content) for item in items}
+    hashes |= {text_hash for x in own for text_hash in (x.hash, x.was_hash) if text_hash}
+    staying = [x for subject in found for x in subject.siblings if all(x.hash != y.hash for y in entries)]
+    return Traces(
+        ids,
+        hashes - {x.hash for x in staying},
+        {item.content for item in items} - {x.item.content for x in staying},
+    )

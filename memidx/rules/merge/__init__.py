@@ -1,0 +1,1 @@
+"""Merging two branches' versions of a memory file."""

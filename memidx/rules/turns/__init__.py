@@ -1,0 +1,1 @@
+"""The format of turn digests, and what is recalled from them."""

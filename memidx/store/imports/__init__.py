@@ -1,0 +1,1 @@
+"""Bringing other tools' memories in."""

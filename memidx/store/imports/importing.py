@@ -1,0 +1,55 @@
+"""One scope's share of an import."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+
+from memidx.errors import ReadError
+from memidx.rules.transfer.pieces import Fact, Note, Placement
+from memidx.store import journal, pages
+from memidx.store.draft import Draft, Fields
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.store.imports.import_facts import place_facts
+from memidx.store.imports.import_pages import plan_pages
+from memidx.types import Result
+
+
+class Import:
+    """A plan for `transaction.change`. `placements` says what its last run did."""
+
+    def __init__(self, home: Home, pieces: Sequence[Fact | Note], dry_run: bool) -> None:
+        self._home, self._dry_run, self._day = home, dry_run, date.today().isoformat()
+        self._facts = [piece for piece in pieces if isinstance(piece, Fact)]
+        self._notes = [piece for piece in pieces if isinstance(piece, Note)]
+        self._written: tuple[list[Placement], list[Fields]] | None = None
+        self.placements: list[Placement] = []
+
+    def __call__(self, draft: Draft) -> Result:
+        journaled = _journaled(draft.folder) if any(fact.item.id for fact in self._facts) else set()
+        facts = place_facts(draft, self._facts, self._home.budget(draft.folder), self._day, journaled)
+        # A plan is run again if an editor got in between, and by then the pages are written.
+        if self._written is None:
+            logged = len(draft.records)
+            self._written = self._pages(draft) if self._notes else [], draft.records[logged:]
+        else:
+            draft.records += self._written[1]
+        self.placements = facts + self._written[0]
+        return Result("imported", None, "")
+
+    def _pages(self, draft: Draft) -> list[Placement]:
+        scan = draft.settings.sensitive_scan
+        if self._dry_run:
+            return plan_pages(pages.Shelf(self._home, draft.folder), self._notes, self._day, scan)[0]
+        with pages.changing(self._home, draft.folder) as shelf:
+            placements, texts = plan_pages(shelf, self._notes, self._day, scan)
+            for title, text in texts.items():
+                shelf.put(draft, title, text, None, mode="import")
+        return placements
+
+
+def _journaled(folder: Folder) -> set[tuple[str, str]]:
+    """Each id with the hashes that it has had. Without the journal, old ids are simply not given back."""
+    with suppress(ReadError):
+        return {(x.id, x.hash) for x in journal.read(folder).records if x.id and x.hash}
+    return set()

@@ -1,0 +1,1 @@
+"""Turn digests, and the state of conversations under way."""
