@@ -23,7 +23,6 @@ from memidx.texts import resource
 
 Progress = Callable[[int, int], None]  # steps done, and steps in all
 
-_BATCH = 30_000  # SQLite takes 32,766 values in a statement
 _JOURNALS = "runs"
 _SECOND_HALF_TABLES = ("files", "journals", "records", "topics", "dismissals", "tallies", "packs")
 _SECOND_HALF_FILE_IDS = 1 << 24  # clear of the first half's
@@ -47,6 +46,7 @@ def build(
         connection.executescript("PRAGMA cache_spill = OFF; BEGIN")  # spilling would lock the partner out
         partner.may_read_items()
         words.build(connection)
+        cards.build(connection)
         report(steps * 3 // 4, steps)
         done = partner.wait()
         connection.executescript("PRAGMA cache_spill = ON; BEGIN")
@@ -81,23 +81,15 @@ def start(connection: Connection) -> None:
 
 
 def second_half(target: Connection, job: Job, loaded_items: Callable[[], Connection]) -> Counter[str]:
-    """The journals, which need nothing from the first half; then the packs, which need its `items`."""
+    """The journals, which need nothing from the first half; then the bitmaps, which need its `items`."""
     target.execute("DELETE FROM sqlite_sequence WHERE name = 'files'")
     target.execute("INSERT INTO sqlite_sequence VALUES ('files', ?)", (_SECOND_HALF_FILE_IDS,))
     rows = _load(target, job, lambda _: None)
     tallies.build(target)
     source = loaded_items()
-    numbers, inversion = cards.numbers_by_rank(source), Inversion()
-
-    def in_rank_order() -> Iterator[cards.AnyRow]:
-        for first in range(0, len(numbers), _BATCH):
-            some = numbers[first : first + _BATCH]
-            by_number = dict(zip(sorted(some), cards.rows_of(source, some), strict=True))
-            batch = [by_number[number] for number in some]
-            inversion.add(range(first, first + len(batch)), batch)
-            yield from batch[: max(0, cards.MOST_PACKED - first)]
-
-    cards.store(target, numbers, in_rank_order())
+    inversion = Inversion()
+    for ranks, texts in cards.in_batches(source, cards.numbers_by_rank(source), "topic, content, project"):
+        inversion.add(ranks, texts)
     postings.store(target, inversion.finish(), inversion.common_words())
     return rows
 

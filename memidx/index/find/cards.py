@@ -7,7 +7,7 @@ packs the newest rows, and a process that stays running reads those, and later r
 import marshal
 from array import array
 from bisect import insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from sqlite3 import Connection
 from typing import Any
@@ -23,6 +23,7 @@ IS_FACT = "kind IN ('fact', 'archived')"
 MOST_PACKED = 120_000
 _HELD_BYTES = 64 << 20
 _MARSHAL_VERSION = 4  # every supported Python reads it
+_BATCH = 30_000  # SQLite takes 32,766 values in a statement
 _FEW_LATE = 48
 _DEAD = 0
 
@@ -34,18 +35,30 @@ def numbers_by_rank(connection: Connection) -> "array[int]":
     return array("I", (number for (number,) in connection.execute(query)))
 
 
-def rows_of(connection: Connection, numbers: Sequence[int]) -> list[AnyRow]:
+def rows_of(connection: Connection, numbers: Sequence[int], columns: str = COLUMNS) -> list[AnyRow]:
     """The rows that are alive, in the order of their numbers."""
-    return connection.execute(_select(len(numbers)), numbers).fetchall()
+    return connection.execute(_select(columns, len(numbers)), numbers).fetchall()
 
 
 @cache
-def _select(count: int) -> str:
-    return f"SELECT {COLUMNS} FROM items WHERE number IN ({', '.join('?' * count)}) ORDER BY number"
+def _select(columns: str, count: int) -> str:
+    return f"SELECT {columns} FROM items WHERE number IN ({', '.join('?' * count)}) ORDER BY number"
 
 
-def store(connection: Connection, numbers: "array[int]", newest: Iterable[AnyRow]) -> None:
+def in_batches(
+    connection: Connection, numbers: Sequence[int], columns: str
+) -> Iterator[tuple[range, list[AnyRow]]]:
+    """During a build: the places in `numbers`, and the rows that stand there."""
+    for first in range(0, len(numbers), _BATCH):
+        some = numbers[first : first + _BATCH]
+        by_number = dict(zip(sorted(some), rows_of(connection, some, columns), strict=True))
+        yield range(first, first + len(some)), [by_number[number] for number in some]
+
+
+def build(connection: Connection) -> None:
+    numbers = numbers_by_rank(connection)
     packs.write(connection, "ranks", [(0, numbers.tobytes())])
+    newest = (row for _, rows in in_batches(connection, numbers[:MOST_PACKED], COLUMNS) for row in rows)
     packs.write(connection, "cards", enumerate(marshal.dumps(row, _MARSHAL_VERSION) for row in newest))
 
 

@@ -13,22 +13,14 @@ from pyroaring import BitMap
 from memidx.index.find.grams import ASTRAL_BASE, ASTRAL_MASK, WIDE, facet_key
 from memidx.index.find.postings import Inverted
 from memidx.rules.folding import fold, normalized, topic_key
-from memidx.rules.rows import Row
 
 _BATCH_CHARS = 3 << 20
 _COMMON_WORDS, _SAMPLE_STEP = 5000, 5
 _BATCH_TEXTS = 1 << 16  # a text's place in its batch takes the low 16 bits of a sort key
-_TOPIC, _CONTENT, _PROJECT = map(Row._fields.index, ("topic", "content", "project"))
 _SPACE, _MARK, _LETTER = 1, 2, 3
 _CLASSES = np.zeros(0x110000, np.uint8)  # filled in as characters are met
 
 Postings = dict[int, BitMap]
-
-
-def invert(positions: Sequence[int], rows: Sequence[Sequence[Any]]) -> Inverted:
-    inversion = Inversion()
-    inversion.add(positions, rows)
-    return inversion.finish()
 
 
 class Inversion:
@@ -44,14 +36,15 @@ class Inversion:
     def common_words(self) -> list[str]:
         return [word for word, count in self._words.most_common(_COMMON_WORDS) if count > 1]
 
-    def add(self, positions: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
-        for position, row in zip(positions, rows, strict=True):
-            self._topics.setdefault(row[_TOPIC], []).append(position)
-            self._projects.setdefault(row[_PROJECT], []).append(position)
-        sample = " ".join(f"{row[_TOPIC]} {row[_CONTENT]}" for row in rows[::_SAMPLE_STEP])
+    def add(self, positions: Sequence[int], rows: Sequence[tuple[Any, ...]]) -> None:
+        """Each row is a topic, a content and a project."""
+        for position, (topic, _, project) in zip(positions, rows, strict=True):
+            self._topics.setdefault(topic, []).append(position)
+            self._projects.setdefault(project, []).append(position)
+        sample = " ".join(f"{topic or ''} {content}" for topic, content, _ in rows[::_SAMPLE_STEP])
         self._words.update(re.findall("[a-z]{4,}", sample.lower()))
-        _extend(self._in_topic, positions, [row[_TOPIC] or "" for row in rows])
-        _extend(self._in_content, positions, [row[_CONTENT] for row in rows])
+        _extend(self._in_topic, positions, [topic or "" for topic, _, _ in rows])
+        _extend(self._in_content, positions, [content for _, content, _ in rows])
 
     def finish(self) -> Inverted:
         in_topic, anywhere = self._in_topic, self._in_content

@@ -11,6 +11,7 @@ from pyroaring import BitMap
 
 from memidx.index import packs
 from memidx.index.find.grams import facet_key, keys_of, word_key
+from memidx.rules.rows import Row
 
 _HELD_BYTES = 64 << 20
 _NOTHING = BitMap()
@@ -72,9 +73,11 @@ class Postings:
 
     def add(self, numbers: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
         """Takes in facts added since the build. Dead ones stay; their rows are simply not found."""
-        from memidx.index.find.inversion import invert
+        from memidx.index.find.inversion import Inversion
 
-        for field, found in zip((_IN_TOPIC, _ANYWHERE), invert(numbers, rows), strict=True):
+        inversion = Inversion()
+        inversion.add(numbers, [(row.topic, row.content, row.project) for row in map(Row._make, rows)])
+        for field, found in zip((_IN_TOPIC, _ANYWHERE), inversion.finish(), strict=True):
             for key, bitmap in found.items():
                 held = self._late.setdefault(2 * key + field, bitmap)
                 if held is not bitmap:
