@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -68,7 +69,9 @@ class _Handlers:
         directory = await self._directory(context, params)
         if isinstance(directory, types.InputRequiredResult):
             return directory
-        reply = await run_sync(self._service.call, directory, self._session, params.name, params.arguments)
+        call = partial(self._service.call, directory, self._session, params.name, params.arguments)
+        # A read is over before a thread could take it up; the others may wait for a lock or a model.
+        reply = call() if params.name == "memory_read" else await run_sync(call)
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
 
     async def _list_prompts(self, *_: object) -> types.ListPromptsResult:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import category, normalize
 
@@ -87,6 +88,10 @@ def mask(text: str, scan: bool = True) -> Masked:
 
     Without `scan`, only escape codes and memidx's own tags are made harmless.
     """
+    return (_remembered if len(text) <= _REMEMBERED_CHARS else _mask)(text, scan)
+
+
+def _mask(text: str, scan: bool) -> Masked:
     reading = _read(text)
     places = 0
     if len(reading.plain) < len(text):
@@ -102,6 +107,11 @@ def mask(text: str, scan: bool = True) -> Masked:
         )
         places += count
     return Masked(text, places)
+
+
+# A hit is masked to be judged and again to be shown, and topics, dates and paths come up again and again.
+_REMEMBERED_CHARS = 2000
+_remembered = lru_cache(maxsize=4096)(_mask)
 
 
 def mask_secrets(text: str) -> str:

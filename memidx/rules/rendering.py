@@ -1,7 +1,6 @@
 """The text that a model gets for a read. The order of work is filter, mask, then cut."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.rules.item import PENDING_MARKER
@@ -17,8 +16,6 @@ MESSAGE_BYTES = 4_000
 _TITLES_BYTES = 1_000
 _WHOLE_FACT_CHARS = 1_000  # in a search, a longer fact would crowd out the other hits
 # Ids, dates, topics and paths recur in every reply, and are four in five of the texts to mask.
-_LABEL_CHARS = 64
-_mask_label = lru_cache(4096)(mask)
 
 
 class Shown(NamedTuple):
@@ -45,7 +42,7 @@ class Masker:
         self.places = 0
 
     def __call__(self, text: str) -> str:
-        masked, places = (_mask_label if len(text) <= _LABEL_CHARS else mask)(text, self._scan)
+        masked, places = mask(text, self._scan)
         self.places += places
         return masked
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from memidx.errors import ProjectError
@@ -39,12 +40,15 @@ def locate(directory: str, memory_dir: str) -> Place:
 def is_no_project(directory: str) -> bool:
     """Hosts start programs in `/` or the home folder when no project is open."""
     real = os.path.realpath(directory)
-    return real in (os.path.dirname(real), os.path.realpath(os.path.expanduser("~")))
+    return real in (os.path.dirname(real), _real_user_folder(os.path.expanduser("~")))
+
+
+_real_user_folder = cache(os.path.realpath)
 
 
 def _upward(folder: str) -> Iterator[str]:
     """The folder and its parents, stopping short of the user's home folder and of the root."""
-    user = os.path.realpath(os.path.expanduser("~"))
+    user = _real_user_folder(os.path.expanduser("~"))
     yield folder
     while folder != user and (folder := os.path.dirname(folder)) not in (user, os.path.dirname(folder)):
         yield folder

@@ -30,9 +30,9 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
     postings, cards = database.until_changed(_caught_up) if resident else database.lasting(_stored)
-    # A model's call spends more on masking and on its protocol than on reading, so its server stays small.
+    # A model's call spends more on masking and on its protocol than on rows, so its server stays small.
     if resident and not query.masked:
-        database.lasting(_preload)
+        database.lasting(_preload_cards)
     search = _Search(cards, database.built, query)
     try:
         if not resident:
@@ -47,13 +47,16 @@ def _stored(database: Database) -> tuple[Postings, Cards]:
     return Postings(database.connection), Cards(database)
 
 
-def _preload(database: Database) -> None:
-    postings, cards = database.lasting(_stored)
-    postings.pack.preload()
-    cards.preload()
+def _preload_cards(database: Database) -> None:
+    database.lasting(_stored)[1].preload()
+
+
+def _preload_postings(database: Database) -> None:
+    database.lasting(_stored)[0].pack.preload()
 
 
 def _caught_up(database: Database) -> tuple[Postings, Cards]:
+    database.lasting(_preload_postings)
     postings, cards = database.lasting(_stored)
     numbers, rows = cards.catch_up()
     if numbers:
