@@ -15,7 +15,7 @@ from memidx.index.database import SCHEMA_VERSION
 from memidx.index.find import cards, postings
 from memidx.index.find.inversion import Inversion
 from memidx.index.partner import Job, Partner
-from memidx.index.search import words
+from memidx.index.search import layouts, words
 from memidx.index.sync import reload
 from memidx.store.folder import Folder
 from memidx.store.home import Home
@@ -81,12 +81,13 @@ def start(connection: Connection) -> None:
 
 
 def second_half(target: Connection, job: Job, loaded_items: Callable[[], Connection]) -> Counter[str]:
-    """The journals, which need nothing from the first half; then the bitmaps, which need its `items`."""
+    """The journals, which need nothing from the first half; then what is derived from its `items`."""
     target.execute("DELETE FROM sqlite_sequence WHERE name = 'files'")
     target.execute("INSERT INTO sqlite_sequence VALUES ('files', ?)", (_SECOND_HALF_FILE_IDS,))
     rows = _load(target, job, lambda _: None)
     tallies.build(target)
     source = loaded_items()
+    layouts.build(source, target)
     inversion = Inversion()
     for ranks, texts in cards.in_batches(source, cards.numbers_by_rank(source), "topic, content, project"):
         inversion.add(ranks, texts)

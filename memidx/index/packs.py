@@ -12,6 +12,7 @@ from zlib import crc32
 
 from memidx.index.database import Damaged
 
+MARSHAL_VERSION = 4  # for values that are marshalled: every supported Python reads it
 _CHUNK_BYTES = 24 << 10
 _DIRECTORY = -(1 << 63)  # the chunk that lists the first keys of the others
 

@@ -22,7 +22,6 @@ from memidx.rules.rows import place_among_equals
 IS_FACT = "kind IN ('fact', 'archived')"
 MOST_PACKED = 120_000
 _HELD_BYTES = 64 << 20
-_MARSHAL_VERSION = 4  # every supported Python reads it
 _BATCH = 30_000  # SQLite takes 32,766 values in a statement
 _FEW_LATE = 48
 _DEAD = 0
@@ -59,7 +58,7 @@ def build(connection: Connection) -> None:
     numbers = numbers_by_rank(connection)
     packs.write(connection, "ranks", [(0, numbers.tobytes())])
     newest = (row for _, rows in in_batches(connection, numbers[:MOST_PACKED], COLUMNS) for row in rows)
-    packs.write(connection, "cards", enumerate(marshal.dumps(row, _MARSHAL_VERSION) for row in newest))
+    packs.write(connection, "cards", enumerate(marshal.dumps(row, packs.MARSHAL_VERSION) for row in newest))
 
 
 class Cards:

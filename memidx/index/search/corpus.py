@@ -1,15 +1,14 @@
 """The rows that one search may see, in an order that owes nothing to the index's past."""
 
-from itertools import groupby
 from typing import NamedTuple, get_args
 
 import numpy as np
 
 from memidx.index.database import Database
 from memidx.index.search import words
+from memidx.index.search.layouts import SEARCHED_FILES, Layouts
 from memidx.rules.search.relevance import Collection, Integers, Matches
 from memidx.rules.search.terms import Term
-from memidx.store.files import UNSETTLED
 from memidx.types import Kind
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -17,17 +16,7 @@ _KEPT_CORPORA = 3
 _KEPT_MATCHES = 4_000_000  # of 8 bytes each
 _TERM_COST = 50  # what a remembered term takes up beside its matches, in the same unit
 
-_FILES = """
-    SELECT id, signature, feed, nullif(folder, '') FROM files WHERE feed IN ('facts', 'pages', 'turns')
-    ORDER BY folder, path
-"""
-# A digest has its newest turn first, so its lines run against the order of writing.
-_LAYOUT = """
-    SELECT project, kind, number, pending, length(CAST(content AS BLOB)),
-        coalesce(max(CAST(julianday(substr(at, 1, 10)) - julianday('0001-01-01') AS INTEGER) + 1, 0), 0)
-    FROM items WHERE file = ? AND NOT obsolete
-    ORDER BY project, kind, CASE kind WHEN 'turn' THEN -line ELSE line END
-"""
+_FILES = f"SELECT id, signature, feed, nullif(folder, '') FROM {SEARCHED_FILES} ORDER BY folder, path"
 
 
 class Selection(NamedTuple):
@@ -35,33 +24,6 @@ class Selection(NamedTuple):
     projects: frozenset[str | None]  # whose facts and pages; None stands for the user
     turns_of: frozenset[str | None]  # None stands for turns that name no project
     pending: bool
-
-
-class _Group(NamedTuple):
-    """One file's rows of one project and kind."""
-
-    project: str | None
-    kind: Kind
-    table: Integers  # for each row: its number, whether it is pending, its length and its day
-
-
-class _Layouts:
-    """Each file's groups, read again only when the file was."""
-
-    def __init__(self, database: Database) -> None:
-        self._connection = database.connection
-        self._known: dict[int, tuple[str, list[_Group]]] = {}
-
-    def of(self, file: int, signature: str) -> list[_Group]:
-        seen, groups = self._known.get(file, (UNSETTLED, []))
-        if not seen == signature != UNSETTLED:
-            rows = groupby(self._connection.execute(_LAYOUT, (file,)).fetchall(), lambda row: row[:2])
-            groups = [
-                _Group(project, kind, np.array([row[2:] for row in group], np.int32))
-                for (project, kind), group in rows
-            ]
-            self._known[file] = signature, groups
-        return groups
 
 
 class Corpus:
@@ -100,7 +62,7 @@ def corpus_of(database: Database, selection: Selection) -> Corpus:
 
 
 def _lay_out(database: Database, selection: Selection) -> tuple[Integers, Collection]:
-    layouts = database.lasting(_Layouts)
+    layouts = database.lasting(Layouts)
     groups = [
         group
         for file, signature, feed, folder in database.connection.execute(_FILES).fetchall()
