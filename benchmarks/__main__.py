@@ -13,6 +13,7 @@ import click
 import memidx
 from benchmarks.harness import Bench
 
+RESULTS = "## Results"
 MODULES = ("find", "commands", "search", "retrieval", "audit", "mcp", "hooks", "panel", "extremes")
 
 
@@ -27,7 +28,11 @@ MODULES = ("find", "commands", "search", "retrieval", "audit", "mcp", "hooks", "
 )
 @click.option("--sizes", default="1000,100000,1000000", show_default=True, help="Numbers of facts.")
 @click.option("--seed", default=1, show_default=True)
-@click.option("--output", type=click.Path(path_type=Path), help="Also write the report to this file.")
+@click.option(
+    "--output",
+    type=click.Path(exists=True, path_type=Path),
+    help=f"A page whose text after {RESULTS!r} becomes the report.",
+)
 def main(modules: tuple[str, ...], data: Path, sizes: str, seed: int, output: Path | None) -> None:
     compileall.compile_dir(Path(memidx.__file__).parent, quiet=1)
     os.environ["MEMIDX_LANG"] = "en"
@@ -39,8 +44,12 @@ def main(modules: tuple[str, ...], data: Path, sizes: str, seed: int, output: Pa
         )
         for name in modules or MODULES:
             import_module(f"benchmarks.{name}").run(bench)
+            os.sync()  # or the next one would wait for this one's writes
     if output:
-        output.write_text("\n\n".join(bench.report) + "\n", encoding="utf-8")
+        method = output.read_text(encoding="utf-8").partition(RESULTS)[0]
+        output.write_text(method + "\n\n".join([RESULTS, *bench.report]) + "\n", encoding="utf-8")
+        if bench.chart:
+            output.with_suffix(".svg").write_text(bench.chart, encoding="utf-8")
 
 
 main()

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import peers, workload
+from benchmarks import chart, peers, workload
 from benchmarks.harness import Bench, Layout, milliseconds, peak_megabytes
 from memidx import Memory
 
@@ -56,6 +56,13 @@ def run(bench: Bench) -> None:
         peers.build_tantivy(facts, fresh, 1)
         queries = list(workload.make_queries(facts, 50, random.Random(bench.seed + 1000)))
         speeds += _race(size, "changed", layout, facts, queries, _tantivy(facts, fresh))
+    means: dict[str, list[tuple[str, float]]] = {}
+    for size, state, engine, *_, mean, _, _ in speeds:
+        if state == "built":
+            means.setdefault(f"{size:,} facts", []).append((engine, mean))
+    bench.chart = chart.bars(
+        "find over all projects: mean time of a query (logarithmic; shorter is better)", means
+    )
     bench.table(
         "find over all projects: median milliseconds by kind of query",
         ["facts", "index", "engine", *kinds, "mean", "mean ÷ memidx's", "exact"],

@@ -52,6 +52,7 @@ class Bench:
     sizes: Sequence[int]  # numbers of facts, smallest first
     seed: int
     report: list[str] = field(default_factory=list)
+    chart: str | None = None  # SVG
     _layouts: dict[int, Layout] = field(default_factory=dict)
 
     def layout(self, facts: int) -> Layout:
