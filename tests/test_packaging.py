@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zipfile
 
+import memidx
 from tests.support import ROOT
 
 
@@ -56,3 +57,7 @@ def test_a_search_imports_nothing_heavy(project):
     anyway = imported(*command[:3], "-c", "import sqlite3, json, click")
     for args in (["find", "--all", "x"], ["read"]):
         assert (imported(*command, *args) - anyway) & heavy == set()
+
+
+def test_every_public_name_can_be_imported():
+    assert [getattr(memidx, name).__name__ for name in memidx.__all__] == memidx.__all__
