@@ -66,22 +66,22 @@ class Generations:
                 fill(connection)
             files.write_text(self.pointer, name + "\n")
         finally:
-            self._remove_all_but(os.path.basename(self.current_path() or name))
+            self._remove_all_but(os.path.basename(self.current_path() or ""))
 
     def discard(self) -> None:
         """Leaves no indexed text on disk. Hold `building`. Raises WriteError."""
         files.remove(self.pointer)
-        for path in self._remove_all_but(None):
+        for path in self._remove_all_but(""):
             if path.endswith(".db"):  # Windows does not remove a file that another process has open
                 with closing(connect(_uri(path, "mode=rw"))) as held, closing(connect(":memory:")) as empty:
                     empty.execute(f"PRAGMA page_size = {held.execute('PRAGMA page_size').fetchone()[0]}")
                     empty.backup(held)
                     held.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _remove_all_but(self, kept: str | None) -> list[str]:
+    def _remove_all_but(self, kept: str) -> list[str]:
         """Returns the paths that could not be removed; the next build tries them again."""
         left = []
-        for name in os.listdir(self.folder) if os.path.isdir(self.folder) else ():
+        for name in files.names_in(self.folder):
             if ".db" in name and not (kept and name.startswith(kept)):
                 try:
                     files.remove(os.path.join(self.folder, name))

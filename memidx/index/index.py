@@ -46,25 +46,21 @@ class Index:
         near: Sequence[Folder],
         question: Callable[[Database], T],
         everywhere: Mapping[str, Folder] | None = None,
-        reach: Collection[str | None] | None = None,
+        reach: Collection[str | None] = (),
     ) -> T:
         """Runs `question` in one read transaction, once the feeds' rows for `near` match the files.
 
         With `everywhere`, which is `known_folders()`, those of all projects do. Unreadable files are
-        warned of, for the projects in `reach` (by default, those of `near`). A damaged index is rebuilt and
-        the question asked again, so it must let SQLite's errors pass. Raises DatabaseError.
+        warned of, for the projects in `reach` only. A damaged index is rebuilt and the question asked
+        again, so it must let SQLite's errors pass. Raises DatabaseError.
         """
         with self._lock:
             for attempt in ("as it is", "once more", "in memory"):
                 try:
-                    database = self._open(feeds, near, everywhere, on_disk=attempt != "in memory")
-                    if not self._refresh(database, feeds, near, everywhere, may_give_up=True):
-                        self._replace(database)
-                        database = self._open(feeds, near, everywhere, on_disk=True)
-                        self._refresh(database, feeds, near, everywhere, may_give_up=False)
+                    database = self._caught_up(feeds, near, everywhere, on_disk=attempt != "in memory")
                     answer = question(database)
                     if faults := database.until_changed(sync.faults):
-                        _warn(faults, feeds, reach or [folder.project for folder in near])
+                        _warn(faults, feeds, reach)
                     return answer
                 except (sqlite3.Error, UnicodeError, WriteError) as error:
                     failure = error
@@ -111,6 +107,25 @@ class Index:
             if self._follower:
                 self._follower.close()
                 self._follower.stirred.set()
+
+    def _caught_up(
+        self,
+        feeds: Sequence[str],
+        near: Sequence[Folder],
+        everywhere: Mapping[str, Folder] | None,
+        on_disk: bool,
+    ) -> Database:
+        try:
+            database = self._open(feeds, near, everywhere, on_disk)
+            if not self._refresh(database, feeds, near, everywhere, may_give_up=True):
+                self._replace(database)
+                database = self._open(feeds, near, everywhere, on_disk=True)
+                self._refresh(database, feeds, near, everywhere, may_give_up=False)
+            return database
+        except BaseException:
+            if self._follower:  # it has handed over suspects that may not have been checked
+                self._follower.doubt_everything()
+            raise
 
     def _open(
         self,

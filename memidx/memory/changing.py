@@ -81,6 +81,8 @@ class Changing(Base):
             for name, text in given.items()
             if text is not None
         }
+        if area and not fields:
+            raise InputError(t("facts.area_needs_project", id=id))
         return self._change(folder, lambda draft: edit(draft, as_seen(draft, id, seen), fields))
 
     def delete(
@@ -121,7 +123,7 @@ class Changing(Base):
         return self._change(folder, lambda draft: archive(draft, as_seen(draft, id, seen), obsolete, why))
 
     def restore(self, id: str, *, scope: Scope | None = None) -> Result:
-        """Back from the archive, if the budget has room."""
+        """Back from the archive, if the budget has room; `deduped` if the same fact was saved since."""
         from memidx.store.editing import restore
 
         folder, _ = self._holder(id, scope, (True,))

@@ -3,9 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from memidx.errors import ProjectError
+from memidx.errors import ProjectError, ReadError
 from memidx.index.feeds import FEEDS
 from memidx.memory.base import Base, PathLike, project_at
 from memidx.store import settings
@@ -93,6 +94,7 @@ class Housekeeping(Base):
         started = time.perf_counter()
         self._note_project()
         rows = self._index.rebuild(progress)
+        self._warn_of_broken_pages()
         present = sum(os.path.isdir(root) for root in self._index.known_folders())
         return Rebuilt(present, rows["facts"], rows["runs"], round(time.perf_counter() - started, 3))
 
@@ -115,6 +117,14 @@ class Housekeeping(Base):
     def config_set(self, key: str, value: str | int | bool | None) -> None:
         """Takes effect at once, in other processes too. None restores the default. Raises SettingsError."""
         settings.store(self.home, key, value)
+
+    def _warn_of_broken_pages(self) -> None:
+        """The build itself is silent, since a model's question can start one."""
+        from memidx.store.pages import Shelf
+
+        for folder in self._index.known_folders().values():
+            with suppress(ReadError):
+                list(Shelf(self._home, folder).pages(warn=True))
 
     def _mark(self, paths: Sequence[PathLike], mark: Callable[[Project], Project]) -> list[Project]:
         known, memory_dir = self._home.projects(), self.settings.project_memory_dir

@@ -1,5 +1,6 @@
 """Reading facts."""
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from memidx.errors import InputError, ReadError
 from memidx.index.feeds.facts import fact_rows
 from memidx.memory.base import Base, Reach
 from memidx.rules.document import still_archived
-from memidx.rules.folding import topic_key
+from memidx.rules.folding import encodable, topic_key
 from memidx.rules.keywords import parse_keywords
 from memidx.rules.rows import Query, best_hits, ranked, to_hit
 from memidx.store.folder import CONFLICTS_NAME, Folder
@@ -124,15 +125,16 @@ class Reading(Base):
             hits = best_hits(passed, query.limit)
         else:
             hits = [hit for hit in (to_hit(found[-1], 0) for found in passed) if hit.kind == "fact"]
+        pending, conflicts = sum(item.pending for item in document.items), folder.path(CONFLICTS_NAME)
         return Shown(
             folder.scope,
             folder.memory,
             document.size,
             budget,
             hits,
-            pending=sum(item.pending for item in document.items),
+            pending=pending,
             archived=len(passed) - len(hits),
-            conflicts_path=folder.path(CONFLICTS_NAME),
+            conflicts_path=conflicts if pending and os.path.exists(conflicts) else "",
             unmerged=bool(document.unmerged),
             pages=() if filtered else self._page_titles(folder),
         )
@@ -145,4 +147,4 @@ class Reading(Base):
 
 
 def _topic_filter(topic: str | None) -> str | None:
-    return topic_key(topic) if topic and topic.strip() else None
+    return topic_key(encodable(topic)) if topic and topic.strip() else None

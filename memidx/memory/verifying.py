@@ -2,13 +2,12 @@
 
 import os
 import time
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from memidx.errors import InputError, MemidxWarning, ReadError, WriteError
+from memidx.errors import InputError, ReadError, WriteError
 from memidx.memory.changing import Changing
 from memidx.store.files import LOCK_NAME
 from memidx.store.folder import Folder
@@ -133,10 +132,10 @@ class Verifying(Changing):
         from memidx.index.checking import COMPARED_FEEDS, damaged_file, differing
 
         def compare() -> list[str]:
-            with warnings.catch_warnings(action="ignore", category=MemidxWarning):  # they are findings here
-                return self._ask(
-                    COMPARED_FEEDS, self._reach(scope), lambda x: differing(x, self._home, folders)
-                )
+            reach = self._reach(scope)  # not through `_ask`, which would warn of what is a finding here
+            return self._index.ask(
+                COMPARED_FEEDS, reach.near, lambda x: differing(x, self._home, folders), reach.everywhere
+            )
 
         if damaged := damaged_file(self._index.generations):
             findings = [Finding("stale", None, damaged, t("history.damaged"))]

@@ -1,8 +1,10 @@
 """A memory file's text and its entries, with edits that change one entry's bytes and no others."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import dropwhile
+from itertools import dropwhile, islice
+from typing import NamedTuple
 
 from memidx.errors import WriteError
 from memidx.rules.folding import loosen, topic_key
@@ -12,6 +14,15 @@ from memidx.texts import LANGUAGES, catalogue, t
 
 BOM = "\ufeff"
 STANDARD_SECTIONS = ("conventions", "decisions", "pitfalls")
+
+
+class Removed(NamedTuple):
+    """An entry's source text, and where it stood."""
+
+    source: str
+    section: str | None
+    line: int
+    place: int  # how many entries were above it; -1 if that is not known
 
 
 class Document:
@@ -99,20 +110,54 @@ class Document:
             raise WriteError(t("store.unsafe_edit"))
         return edited
 
-    def put_back(self, source: str, section: str | None, line: int, place: int) -> "Document":
-        """A source text at its old line and `place` among the entries, else at the end of its section."""
-        wanted = _meanings([*self.items[:place], entry_in(source), *self.items[place:]])
-        beside = [x.end for x in self.items[:place][-1:]] + [x.start for x in self.items[place : place + 1]]
-        for at in (line, *beside) if 0 <= place <= len(self.items) else ():
-            head, tail = self.lines[:at], self.lines[at:]
-            if tail and tail[0].strip(" \t\r\n>-+*0123456789.)") == "<!":
-                del tail[0]  # the empty bullet that held its place
-            if head and head[-1][-1] not in "\r\n":
-                head[-1] += self.newline
-            edited = self.with_lines([*head, source + self.newline, *tail])
-            if _meanings(edited.items) == wanted and edited.items[place].section == section:
+    def put_back(self, entries: Sequence[Removed]) -> "Document":
+        """Each at its old line, else at its old place among the entries, else at the end of its section.
+
+        They are in the order of their places. Raises WriteError.
+        """
+        for lines in self._ways_back(entries):
+            if edited := self._with_returned(entries, lines):
                 return edited
-        return self.add([source], section)
+        if len(entries) == 1:
+            return self.add([entries[0].source], entries[0].section)
+        half = len(entries) // 2  # each try parses the file, so one that does not fit must not cost all a try
+        return self.put_back(entries[:half]).put_back(entries[half:])
+
+    def _ways_back(self, entries: Sequence[Removed]) -> Iterator[list[int]]:
+        """The lines at which the entries might start, once they are all in."""
+        if all(0 <= entry.place - earlier <= len(self.items) for earlier, entry in enumerate(entries)):
+            yield [entry.line for entry in entries]
+            for prefer_next in (False, True):
+                lines, added = [], 0
+                for earlier, entry in enumerate(entries):
+                    lines.append(added + self._line_at(entry.place - earlier, entry.section, prefer_next))
+                    added += len(split_lines(entry.source))
+                yield lines
+
+    def _line_at(self, place: int, section: str | None, prefer_next: bool) -> int:
+        """Right after the entry before this place, or at the next one: whichever is in the section."""
+        beside = [(x.end, x.section) for x in self.items[max(place - 1, 0) : place]]
+        beside += [(x.start, x.section) for x in self.items[place : place + 1]]
+        fitting = [line for line, its_section in beside if its_section == section] or [self.end]
+        return fitting[-1] if prefer_next else fitting[0]
+
+    def _with_returned(self, entries: Sequence[Removed], starts: Sequence[int]) -> "Document | None":
+        """None if that does not give each its old place and section."""
+        lines: list[str] = []
+        wanted: list[Item] = []
+        rest, others = deque(self.lines), iter(self.items)
+        for entry, start in zip(entries, starts, strict=True):
+            while rest and len(lines) < start:
+                lines.append(rest.popleft())
+            if rest and rest[0].strip(" \t\r\n>-+*0123456789.)") == "<!":
+                rest.popleft()  # the empty bullet that held its place
+            if lines and lines[-1][-1] not in "\r\n":
+                lines[-1] += self.newline
+            lines += split_lines(entry.source + self.newline)
+            wanted += [*islice(others, max(entry.place - len(wanted), 0)), entry_in(entry.source)]
+        edited = self.with_lines([*lines, *rest])
+        fits = _meanings(edited.items) == _meanings([*wanted, *others])
+        return edited if fits and all(edited.items[x.place].section == x.section for x in entries) else None
 
     def section_ends(self) -> dict[str | None, int]:
         """For each section, and None for what is above them all, the line after its last one with text."""

@@ -26,6 +26,11 @@ def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     return "".join(normalize(form, piece) for piece in pieces)
 
 
+def encodable(text: str) -> str:
+    """Half characters, which is what stray bytes in an argument become, replaced with U+FFFD."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def loosen(text: str) -> str:
     """The text as typed, case, width and runs of white space aside."""
     return " ".join(normalized("NFKC", text).lower().split())

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memidx import limits
-from memidx.rules.folding import fold, loosen
+from memidx.rules.folding import encodable, fold, loosen
 from memidx.rules.item import id_number
 
 TOPIC_SCORE = 3
@@ -40,7 +40,7 @@ def parse_keywords(query: str) -> Keywords:
     limits.check("query", len(query), limits.QUERY_CHARS)
     folded: list[str] = []
     literal: list[str] = []
-    for quoted, word in _KEYWORD(query):
+    for quoted, word in _KEYWORD(encodable(query)):
         bare = fold(word)
         if len(bare) > 1 or not bare.isascii() or (bare and bare == loosen(word)):
             folded += bare.split()

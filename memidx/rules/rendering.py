@@ -15,7 +15,6 @@ PAGE_BYTES = 32_000  # under what hosts let a tool return
 MESSAGE_BYTES = 4_000
 _TITLES_BYTES = 1_000
 _WHOLE_FACT_CHARS = 1_000  # in a search, a longer fact would crowd out the other hits
-# Ids, dates, topics and paths recur in every reply, and are four in five of the texts to mask.
 
 
 class Shown(NamedTuple):
@@ -28,7 +27,7 @@ class Shown(NamedTuple):
     hits: Sequence[Hit] = ()
     pending: int = 0
     archived: int = 0
-    conflicts_path: str = ""
+    conflicts_path: str = ""  # empty after a clone or a merge, until the next write makes the file
     unmerged: bool = False
     fault: str | None = None
     pages: Sequence[str] = ()  # their titles
@@ -168,6 +167,7 @@ def _scope_lines(shown: Shown, filtered: bool, masker: Masker) -> list[str]:
     if shown.pages and not filtered:
         lines.append(_names("reading.pages", shown.pages, masker))
     if shown.pending:
-        where = t("reading.conflicts", path=masker(shown.conflicts_path))
+        key = "reading.conflicts" if shown.conflicts_path else "reading.conflicts_no_file"
+        where = t(key, path=masker(shown.conflicts_path))
         lines.append(f'<conflicts pending="{shown.pending}">{where}</conflicts>')
     return [*lines, f"</{tag}>"]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memidx.errors import AmbiguousError, NotFoundError
-from memidx.rules.document import Document, new_document, unfinished_moves
+from memidx.rules.document import Document, Removed, new_document, unfinished_moves
 from memidx.rules.folding import fact_hash, topic_key
 from memidx.rules.item import NO_NUMBER, Item, format_id, format_item, id_number
 from memidx.store.folder import Folder
@@ -49,12 +49,12 @@ class Draft:
         elif changes:
             self.memory = self.memory.replace(changes)
 
-    def put_back(self, source: str, section: str | None, line: int, place: int, archived: bool) -> None:
+    def put_back(self, entries: Sequence[Removed], archived: bool) -> None:
         """See `Document.put_back`."""
-        if archived:
-            self.archive = _started(self.archive, "archive").put_back(source, section, line, place)
-        else:
-            self.memory = _started(self.memory, self.folder.scope).put_back(source, section, line, place)
+        if entries and archived:
+            self.archive = _started(self.archive, "archive").put_back(entries)
+        elif entries:
+            self.memory = _started(self.memory, self.folder.scope).put_back(entries)
 
     def add(self, new: Sequence[Item | str], section: str | None, archived: bool = False) -> None:
         """Adds entries to a section, starting the file if there is none."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from memidx.errors import ChangedError, InputError
+from memidx.rules.admission import decide
 from memidx.rules.conflicts import Dispute, disputes, settled
 from memidx.rules.item import Item
 from memidx.store.draft import Draft
@@ -71,6 +72,9 @@ def mark_obsolete(draft: Draft, item: Item, reason: str | None) -> Result:
 
 
 def restore(draft: Draft, item: Item) -> Result:
+    action, twins, _ = decide(draft.memory.items, item, "append")
+    if action == "deduped":
+        return Result(action, twins[0].id, t("facts.not_restored", id=item.handle, twin=twins[0].id))
     taken = not item.id or draft.memory.named(item.id)
     back = _for_moving(draft, item, taken=bool(taken))._replace(obsolete=False)
     draft.log("restore", back, item)

@@ -55,10 +55,24 @@ def read_text(path: str) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise ReadError(t("store.unreadable", path=path, cause=error.strerror)) from error
+        raise unreadable(path, error) from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ReadError(t("store.not_utf8", path=path, line=line)) from error
+
+
+def names_in(folder: str) -> list[str]:
+    """Empty if the folder is not there. Raises ReadError."""
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise unreadable(folder, error) from error
+
+
+def unreadable(path: str, error: OSError) -> ReadError:
+    return ReadError(t("store.unreadable", path=path, cause=error.strerror))
 
 
 @contextmanager
@@ -109,12 +123,15 @@ def locked_for_turns(folder: str) -> AbstractContextManager[None]:
 
 
 def remove_unfinished_turns(folder: str) -> None:
-    """A killed hook's temporary file holds what was said, and may have no next write. Raises WriteError."""
-    with writing(folder):
-        for name in os.listdir(folder) if os.path.isdir(folder) else ():
-            if name.startswith(".") and name.endswith(".tmp"):
-                with locked_for_turns(folder):
-                    remove(os.path.join(folder, name))
+    """A killed hook's temporary file holds what was said, and may have no next write. Raises MemidxError."""
+    for path in temporaries(folder):
+        with locked_for_turns(folder):
+            remove(path)
+
+
+def temporaries(folder: str) -> list[str]:
+    """Under the folder's lock, these are what killed writers left. Raises ReadError."""
+    return [os.path.join(folder, x) for x in names_in(folder) if x[0] == "." and x.endswith(".tmp")]
 
 
 def temporary_name(path: str) -> str:

@@ -20,11 +20,12 @@ def default_home() -> str:
     return os.environ.get("MEMIDX_HOME") or os.environ.get("DSH_HOME") or os.path.join("~", ".dsh")
 
 
-def team_budget(folder: Folder) -> int | None:
-    """The budget that a project's committed `config.toml` sets. Raises ReadError."""
+def team_budget(folder: Folder, strict: bool = False) -> int | None:
+    """The budget that a project's committed `config.toml` sets. Raises ReadError; see `budgets_in`."""
     if not os.path.exists(folder.config):
         return None
-    return settings.budgets_in(folder.guard(folder.config), settings.BUDGETS[:1]).get("project_max_bytes")
+    field = "project_max_bytes"
+    return settings.budgets_in(folder.guard(folder.config), (field,), strict).get(field)
 
 
 class Home:

@@ -153,4 +153,4 @@ def blanked(line: bytes, blank: Callable[[dict[str, Any]], dict[str, Any]]) -> b
 
 def _line(record: Mapping[str, Any]) -> bytes:
     fields = {key: value for key, value in record.items() if value is not None}
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"

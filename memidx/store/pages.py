@@ -91,6 +91,9 @@ def changing(home: Home, folder: Folder) -> Iterator[Shelf]:
         shelf = Shelf(home, folder)
         yield shelf
         try:
+            for path in files.temporaries(shelf.directory):
+                if path.endswith(".md.tmp"):  # a `wikiDir` may hold other programs' files too
+                    files.remove(path)
             shelf.refresh_index()
         except MemidxError as error:  # the pages themselves are stored by now
             warnings.warn(str(error), MemidxWarning, stacklevel=1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from memidx import limits
-from memidx.errors import MemidxError, MemidxWarning, SettingsError
+from memidx.errors import MemidxError, MemidxWarning, ReadError, SettingsError
 from memidx.store import files
 from memidx.texts import LANGUAGES, t
 
@@ -130,11 +130,13 @@ def _read_table(path: str) -> dict[str, Any]:
         raise SettingsError(t("settings.unparsable", path=path, cause=error)) from error
 
 
-def budgets_in(path: str, fields: tuple[str, ...] = BUDGETS) -> dict[str, Any]:
-    """From a file that may set only budgets. A broken one is ignored, with a warning."""
+def budgets_in(path: str, fields: tuple[str, ...] = BUDGETS, strict: bool = False) -> dict[str, Any]:
+    """From a file that may set only budgets. A broken one is warned of, or if `strict` a ReadError."""
     try:
         return checked({k: v for k, v in _read_table(path).items() if field_of(k) in fields}, path)
     except MemidxError as error:
+        if strict:
+            raise ReadError(t("settings.ignored", cause=error)) from error
         warnings.warn(t("settings.ignored", cause=error), MemidxWarning, stacklevel=1)
         return {}
 

@@ -14,9 +14,10 @@ from contextlib import closing
 import pytest
 
 from memidx import MemidxWarning, Memory, limits
-from memidx.index import database
+from memidx.index import database, sync
 from memidx.index.generations import Generations
 from memidx.index.watching import background, follower, watches
+from memidx.store import files
 from memidx.store.home import Home
 from tests.support import MEMIDX, eventually, write
 
@@ -236,3 +237,49 @@ def test_a_worn_index_is_compacted_but_never_by_a_save(watch, project, other, ho
             memory.save(f"topic-{n}", "Another one.")
         assert watch or database_file(home) == first
         eventually(lambda: facts(memory) == ["Old fact."] and not first.exists())
+
+
+def test_a_reported_change_outlasts_an_interrupted_question(project, other, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(background, "keep_up", lambda *_: None)
+    with Memory(project, watch=True) as server:
+        write(other, "- Old fact.\n")
+        eventually(lambda: files.signature(str(other)) != files.UNSETTLED)
+        assert facts(server) == ["Old fact."]
+        write(other, "- New fact.\n")
+        eventually(lambda: files.signature(str(other)) != files.UNSETTLED)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(sync, "stale", interrupt)
+            facts(server)
+        eventually(lambda: facts(server) == ["New fact."], seconds=5)
+
+
+@pytest.mark.parametrize("watch", [False, True])
+def test_a_query_that_is_not_unicode_is_not_taken_for_damage(watch, project, other, home):
+    with Memory(project, watch=watch) as memory:
+        facts(memory)
+        first = database_file(home)
+        assert [hit.content for hit in memory.find("fact caf\udce9", "all")] == ["Old fact."]
+        assert memory.find('"caf\udce9"', "all") == memory.find("", "all", topic="caf\udce9") == []
+    assert database_file(home) == first
+
+
+def test_indexing_an_unshared_project_tells_a_model_nothing_of_it(memory, other, tmp_path):
+    write(other.parent / "knowledge" / "Layoffs.md", "---\ntitle: [broken\n---\nSoon.\n")
+    write(other.with_name("config.toml"), "projectMaxBytes = 'private'\n")
+    memory.projects_share(write(tmp_path / "open" / ".dsh-memory" / "MEMORY.md", "- Open fact.\n").parents[1])
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert facts(memory.as_model()) == ["Open fact."]
+    assert [str(x.message) for x in caught] == []
+
+
+def test_an_index_that_fails_to_build_leaves_no_text_behind(home):
+    def fill(connection):
+        connection.execute("CREATE TABLE half (done)")
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Generations(Home()).publish(fill)
+    assert not list((home / "memidx" / "index").iterdir())

@@ -242,3 +242,22 @@ def test_a_model_cannot_touch_a_pending_entry(memory, memory_file):
     write(memory_file, THREE_WAY)
     with pytest.raises(NotFoundError):
         memory.as_model().archive("m003")
+
+
+def test_restoring_a_fact_that_was_saved_again_adds_no_twin(memory):
+    memory.archive(memory.save("database", "PostgreSQL 17.").id)
+    again = memory.save("database", "postgresql 17")
+    assert memory.restore("m001")[:2] == ("deduped", again.id)
+    assert [entry.id for entry in memory.list()] == [again.id]
+    assert [entry.id for entry in memory.list(archived=True)] == ["m001"]
+
+
+def test_giving_a_users_fact_an_area_is_refused_with_the_reason(memory):
+    saved = memory.save("editor", "Helix.", scope="user")
+    with pytest.raises(InputError, match="Only a project's facts have an area"):
+        memory.edit(saved.id, area="backend")
+
+
+def test_a_session_id_that_is_not_unicode_does_not_cost_the_record(memory, memory_file):
+    assert memory.as_model("half-\ud83d").save("database", "PostgreSQL 17.").action == "created"
+    assert [record["session"] for record in journal_of(memory_file)] == ["half-?"]

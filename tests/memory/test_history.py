@@ -6,6 +6,7 @@ import pytest
 
 from memidx import Memory
 from memidx.errors import AmbiguousError, InputError, NotFoundError
+from memidx.rules.document import Document
 from tests.support import journal_of, read, write
 
 PRIVATE = 'The "zebrafinch" door code is 4821'
@@ -276,3 +277,19 @@ def test_undo_names_a_hand_typed_entry_by_its_words(memory, memory_file):
     assert 'delete "Typed by hand."' in memory.undo().message
     memory.delete(secret)
     assert 'text of "password = ' in memory.undo().message
+
+
+@pytest.mark.parametrize("typed_since", ["", "A line that moves all the others.\n\n"])
+def test_undo_puts_many_entries_back_without_reading_the_file_for_each(
+    typed_since, memory, memory_file, monkeypatch
+):
+    lines = [f"- Fact {n}. <!-- id:m{n:03} topic:{'many' if n % 3 else n} -->\n" for n in range(1, 200)]
+    before = "".join(["## One\n\n", *lines[:100], "\n## Two\n\n", *lines[100:]])
+    write(memory_file, before)
+    memory.save("many", "The only one.", "update")
+    write(memory_file, typed_since + read(memory_file))
+    parsed, parse = [], Document.__init__
+    monkeypatch.setattr(Document, "__init__", lambda self, text="": parsed.append(parse(self, text)))
+    assert memory.undo().action == "undone"
+    assert read(memory_file) == typed_since + before
+    assert len(parsed) < 10

@@ -280,3 +280,9 @@ def test_the_older_plugins_pages_open_unchanged_and_keep_their_shape(memory, pro
     memory.page_save("回答风格", "简短。", "persona")
     text = read(folder / "回答风格.md")
     assert "created: 2026-09-11" in text and "## 核心内容\n\n简短。" in text and "客套" not in text
+
+
+def test_what_a_killed_save_left_is_gone_after_the_next_save_of_any_page(memory, shelf):
+    left = write(shelf / ".Killed.md.tmp", "Half a page")
+    memory.page_save("Another", "Whole.", "knowledge")
+    assert not left.exists()

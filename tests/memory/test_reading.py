@@ -131,3 +131,11 @@ def test_the_archive_does_not_list_an_unfinished_move(memory, memory_file):
     for file in (memory_file, memory_file.with_name("ARCHIVE.md")):
         write(file, "- Moved. <!-- id:m001 -->\n")
     assert memory.list(archived=True) == [] and len(memory.list()) == 1
+
+
+def test_a_read_points_to_the_conflicts_file_only_if_it_is_there(memory, memory_file):
+    memory.save("indent", "Spaces.")
+    memory.save("indent", "Tabs.")
+    assert "CONFLICTS.md" in memory.read()
+    memory_file.with_name("CONFLICTS.md").unlink()  # as after a clone or a merge
+    assert "CONFLICTS.md" not in memory.read() and "`memidx conflicts`" in memory.read()

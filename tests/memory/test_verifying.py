@@ -4,11 +4,13 @@ import json
 import sqlite3
 import subprocess
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from memidx import Memory
+from memidx import MemidxWarning, Memory
 from memidx.errors import InputError
 from memidx.rules.folding import fact_hash
 from memidx.store.files import UNSETTLED, signature
@@ -285,3 +287,14 @@ def test_a_clear_silences_only_what_its_record_would_have_explained(memory, memo
     lines = ["edited <!-- id:m001 topic:a", "unknown <!-- id:m003 topic:c"]
     older(memory_file, lines, saved("m001", "a", "one"), saved("m002", "b", "two"), {"op": "clear"} | cleared)
     assert [kind for kind, _ in found(memory)] == left
+
+
+def test_verify_leaves_the_warnings_of_other_threads_alone(memory, monkeypatch):
+    def differing(*_):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(warnings.warn, "From another thread", MemidxWarning).result()
+        return []
+
+    monkeypatch.setattr("memidx.index.checking.differing", differing)
+    with pytest.warns(MemidxWarning, match="another thread"):
+        assert memory.verify().ok

@@ -1,4 +1,8 @@
-"""A feed is a module that turns one kind of file into rows. Rows never flow back into a file."""
+"""A feed is a module that turns one kind of file into rows. Rows never flow back into a file.
+
+A feed never warns: it reads projects that the caller may not see. A ReadError is stored, and told to
+those who have the project in reach.
+"""
 
 from functools import cache
 from importlib import import_module

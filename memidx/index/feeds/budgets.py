@@ -14,7 +14,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
     unload(connection, file)
-    if budget := team_budget(folder):
+    if budget := team_budget(folder, strict=True):
         connection.execute("REPLACE INTO team_budgets VALUES (?, ?, ?)", (folder.project, file, budget))
     return int(budget is not None)
 

@@ -25,7 +25,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
     from memidx.store.pages import read_page
 
-    page = read_page(folder, path)
+    page = read_page(folder, path, warn=False)
     content = "\n\n".join(filter(None, (page.content, ", ".join(page.aliases))))
     row = Row(
         id=None,

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from memidx.errors import MemidxWarning
 from memidx.index.watching.watches import Watches, start_watches
@@ -49,16 +49,12 @@ class Follower:
             with self._reports_lock:
                 reports, self._reports = self._reports, {}
             self._arm([key for key, deaf in reports.items() if deaf])
-            self.suspect(reports)
+            self._doubt(reports)
         if self._unwatched and time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + _UNWATCHED_SECONDS
             self._arm(list(self._unwatched))
         keys, self._suspect[feed] = self._suspect.get(feed), set()
         return None if self.failed else keys
-
-    def suspect(self, keys: Iterable[str], feed: str | None = None) -> None:
-        for name in [feed] if feed else self._suspect:
-            self._suspect.setdefault(name, set()).update(keys)
 
     def doubt_everything(self) -> None:
         self._suspect.clear()
@@ -71,6 +67,10 @@ class Follower:
         if self._watches:
             self._watches.close()
         self._watches, self.failed = None, True
+
+    def _doubt(self, keys: Collection[str]) -> None:
+        for suspects in self._suspect.values():
+            suspects.update(keys)
 
     def _report(self, key: str, deaf: bool) -> None:
         with self._reports_lock:
@@ -87,7 +87,7 @@ class Follower:
         except OSError as error:
             self.close()
             warnings.warn(t("index.no_watching", cause=error.strerror or error), MemidxWarning, stacklevel=1)
-        self.suspect(keys)
+        self._doubt(keys)
 
     def _watch(self, watches: Watches, key: str) -> bool:
         folder = self._folders[key]

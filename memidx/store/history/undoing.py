@@ -1,7 +1,7 @@
 """Taking back one operation exactly, or not at all."""
 
 from memidx.errors import ChangedError
-from memidx.rules.document import entry_in
+from memidx.rules.document import Removed, entry_in
 from memidx.rules.item import Item
 from memidx.rules.journal.records import CHANGES, Record
 from memidx.rules.journal.undoing import Step, in_force, name_of, operations, steps
@@ -94,16 +94,15 @@ def _log(draft: Draft, step: Step, item: Item | None) -> None:
 
 def _take_back(draft: Draft, current: list[tuple[Step, Item | None]]) -> None:
     changes: dict[bool, dict[Item, str | None]] = {False: {}, True: {}}
-    returning = []
+    returning: dict[bool, list[Removed]] = {False: [], True: []}
     for step, item in current:
-        in_place = item and step.was_archived == step.is_archived and step.first.was_section is None
-        if item:
-            changes[step.is_archived][item] = step.first.was if in_place else None
-        if step.first.was and not in_place:
-            returning.append(step)
-    for archived, changed in changes.items():
-        draft.replace(changed, archived)
-    for step in sorted(returning, key=lambda x: x.first.was_place or 0):
         first = step.first
-        place = -1 if first.was_place is None else first.was_place
-        draft.put_back(first.was or "", step.old_section, (first.was_line or 1) - 1, place, step.was_archived)
+        in_place = item and step.was_archived == step.is_archived and first.was_section is None
+        if item:
+            changes[step.is_archived][item] = first.was if in_place else None
+        if first.was and not in_place:
+            line, place = (first.was_line or 1) - 1, -1 if first.was_place is None else first.was_place
+            returning[step.was_archived].append(Removed(first.was, step.old_section, line, place))
+    for archived in (False, True):
+        draft.replace(changes[archived], archived)
+        draft.put_back(sorted(returning[archived], key=lambda entry: entry.place), archived)
