@@ -6,8 +6,9 @@ import sqlite3
 import stat
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from typing import BinaryIO
 
 from memidx import limits
 from memidx.errors import ChangedError, ReadError, WriteError
@@ -43,6 +44,11 @@ def signature(path: str) -> str:
     if -grain < now - changed < grain or -grain < now - modified < grain:
         return UNSETTLED
     return f"{found.st_size} {modified} {changed} {found.st_ino}"
+
+
+def is_unchanged(seen: str | None, now: str) -> bool:
+    """Whether two signatures prove that a file is as it was."""
+    return now == seen and now != UNSETTLED
 
 
 def read_text(path: str) -> str | None:
@@ -102,7 +108,7 @@ def locked(
     path = os.path.join(folder, name)
     # Closing a file gives up every lock that the process has on it, so no thread may lock it before then.
     with writing(folder), _creating_lock, suppress(FileExistsError):
-        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600 if private else 0o666))
+        os.close(_opener(private)(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
     if not os.access(path, os.W_OK):  # SQLite would open it read-only, and quietly lock nobody out
         raise WriteError(t("store.unwritable", path=path, cause=os.strerror(errno.EACCES)))
     with ExitStack() as held:
@@ -166,11 +172,23 @@ def write_text(path: str, text: str | bytes, private: bool = True, replacing: st
             os.close(folder)
 
 
+@contextmanager
+def appending(path: str, private: bool = True) -> Iterator[BinaryIO]:
+    """The file at its end, on a new line even if the last one was torn. Raises WriteError."""
+    with writing(path), open(path, "a+b", opener=_opener(private)) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+        if file.read(1) not in (b"", b"\n"):
+            file.write(b"\n")
+        yield file
+
+
+def _opener(private: bool) -> Callable[[str, int], int]:
+    return lambda path, flags: os.open(path, flags, 0o600 if private else 0o666)
+
+
 def _write_temporary(temporary: str, data: bytes, like: str, private: bool) -> None:
     remove(temporary)
-    with open(
-        temporary, "xb", opener=lambda p, flags: os.open(p, flags, 0o600 if private else 0o666)
-    ) as file:
+    with open(temporary, "xb", opener=_opener(private)) as file:
         with suppress(FileNotFoundError):
             os.close(os.open(like, os.O_WRONLY))  # a rename would get round a read-only file
             os.chmod(temporary, stat.S_IMODE(os.stat(like).st_mode))

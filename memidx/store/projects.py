@@ -32,13 +32,16 @@ class Project(NamedTuple):
 def read_projects(home: str) -> dict[str, Project]:
     """By root, in the file's order. Raises ReadError."""
     projects = {}
-    text = files.read_text(os.path.join(home, PROJECTS_FILE)) or ""
-    for line in text.removeprefix("\ufeff").splitlines():
+    for line in _lines(home):
         path, _, marks = (re.sub(_TYPED_TAB, "\t", line) if "  " in line else line).lstrip().partition("\t")
         if path and path[0] != "#":
             path = os.path.normpath(os.path.expanduser(path) if path[0] == "~" else path.rstrip(" "))
             projects[path] = Project(path, *_marks(marks))
     return projects
+
+
+def _lines(home: str) -> list[str]:
+    return (files.read_text(os.path.join(home, PROJECTS_FILE)) or "").removeprefix("\ufeff").splitlines()
 
 
 @lru_cache(maxsize=16)
@@ -75,7 +78,9 @@ def changing_projects(home: str) -> Iterator[dict[str, Project]]:
         before = list(projects.values())
         yield projects
         if list(projects.values()) != before:
-            files.write_text(os.path.join(home, PROJECTS_FILE), "".join(map(_line, projects.values())))
+            comments = [f"{line}\n" for line in _lines(home) if line.lstrip().startswith("#")]
+            text = "".join([*comments, *map(_line, projects.values())])
+            files.write_text(os.path.join(home, PROJECTS_FILE), text)
 
 
 def roots_under(directory: str, memory_dir: str) -> Iterator[str]:

@@ -176,10 +176,18 @@ def _store_in_config(path: str, field: str, value: str | int | bool | None) -> N
     _read_table(path)  # names the fault in a file that cannot be parsed
     document = tomlkit.parse((files.read_text(path) or "").removeprefix("\ufeff"))
     group, _, name = key_of(field).rpartition(".")
-    table = document.setdefault(group, tomlkit.table()) if group else document
-    name = next((key for key in table if _plain(key) == _plain(name)), name)
+    table = document
+    if field in map(field_of, document):  # also `timer_hour = 3`, outside its table
+        name = field
+    elif group:
+        table = document.setdefault(_as_spelled(group, document), tomlkit.table())
+    name = _as_spelled(name, table)
     if value is None:
         table.pop(name, None)
     else:
         table[name] = value
     files.write_text(path, tomlkit.dumps(document))
+
+
+def _as_spelled(key: str, table: Mapping[str, Any]) -> str:
+    return next((typed for typed in table if _plain(typed) == _plain(key)), key)

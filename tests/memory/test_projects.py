@@ -163,3 +163,9 @@ def test_ignoring_a_folder_covers_what_is_below_it(memory, project):
     assert below.ignored and not below.capture("session", "A private prompt.")
     memory.projects_add(project / "client" / "src")
     assert not below.ignored
+
+
+def test_comments_typed_into_the_list_of_projects_are_kept(memory, home):
+    listing = write(home / "memidx" / "projects.txt", "# /mnt/usb/old-shop\tignored\n")
+    memory.projects_add()
+    assert listing.read_text() == f"# /mnt/usb/old-shop\tignored\n{memory.project}\n"

@@ -11,7 +11,8 @@ from memidx import Memory
 from memidx.errors import InputError, LimitError
 from memidx.index.search import words
 from memidx.rules.masking import MASK
-from tests.support import DATA, needs_data, write
+from memidx.store.files import UNSETTLED, signature
+from tests.support import DATA, eventually, needs_data, write
 
 SECRET = "Zebra" + "Quokka7741xyz"
 
@@ -256,3 +257,16 @@ def test_more_questions_are_answered_than_by_bm25s(tmp_path, name, bm25s):
     for number, collection in enumerate(collections(DATA / "retrieval" / f"{name}.jsonl.xz")):
         answered += memidx_answered(collection, as_memory(collection["docs"], tmp_path / str(number)))
     assert sum(answered) / len(answered) > bm25s
+
+
+def test_hosts_that_differ_on_masking_share_an_index_and_each_finds_its_own_text(project, home):
+    token = "ghp_" + "Zq7wX2" * 6
+    turn = f"<!-- project:{project} -->\n## 2026-10-01T08:30:00.000Z\n[user] Deploy with {token}\n"
+    digest = write(home / "memory" / "shortterm" / "older.md", turn)
+    eventually(lambda: signature(str(digest)) != UNSETTLED)
+    with Memory(project) as masking, Memory(project, config={"sensitiveScan": False}) as plain:
+        masking.search("deploy")
+        first = set((home / "memidx" / "index").glob("*.db"))
+        for memory in (plain, masking, plain):
+            assert [token in hit.content for hit in memory.search("deploy")] == [memory is plain]
+    assert set((home / "memidx" / "index").glob("*.db")) == first

@@ -79,3 +79,11 @@ def test_switches_turn_off_the_freeze_the_scan_and_the_journal(memory, memory_fi
     memory.save("key", token)
     assert f"[待裁决] {token}" in memory.read()
     assert not memory_file.with_name("runs.jsonl").exists()
+
+
+@pytest.mark.parametrize("typed", ["timer_hour = 5\n", "[Timer]\nHour = 5\n"])
+def test_a_setting_goes_back_to_its_default_however_it_was_spelled(typed, memory, home):
+    write(home / "memidx" / "config.toml", typed)
+    assert memory.settings.timer_hour == 5
+    memory.config_set("timer.hour", None)
+    assert memory.settings.timer_hour == 2

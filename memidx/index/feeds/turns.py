@@ -32,23 +32,24 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
     if folder.project:
         return {}
     directory = digest_folder(home)
-    # Which rows a file gives also depends on the projects that are ignored.
+    # Which rows a file gives also depends on the projects that are ignored, and on masking.
     ignored = crc32(os.fsencode("\0".join(sorted(ignored_projects(home)))))
-    key, now = (directory, ignored, signature(directory)), time.monotonic()
+    stamp = f"{ignored} {home.settings().sensitive_scan}"
+    key, now = (directory, stamp, signature(directory)), time.monotonic()
     seen, at, found = _last_look
     if key != seen or UNSETTLED in key or now > at + _TRUSTED_SECONDS:
-        found = _signatures(directory, ignored)
+        found = _signatures(directory, stamp)
         if len(found) > _MANY and UNSETTLED not in found.values():
             _last_look = key, now, found
     return found
 
 
-def _signatures(directory: str, ignored: int) -> dict[str, str]:
+def _signatures(directory: str, stamp: str) -> dict[str, str]:
     try:
         paths = [f"{directory}{os.sep}{name}" for name in digest_names(directory)]
     except ReadError:
         return {directory: UNSETTLED}  # loading it fails too, which is how the fault gets reported
-    return {path: now if (now := signature(path)) == UNSETTLED else f"{now} {ignored}" for path in paths}
+    return {path: now if (now := signature(path)) == UNSETTLED else f"{now} {stamp}" for path in paths}
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from memidx.index import packs
 from memidx.index.database import Database
 from memidx.rules.search.relevance import Integers
-from memidx.store.files import UNSETTLED
+from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.types import Kind
 
 SEARCHED_FILES = "files WHERE feed IN ('facts', 'pages', 'turns')"
@@ -57,25 +57,26 @@ class Layouts:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._built = packs.Pack(database.connection, "layouts", _HELD_BYTES)
-        self._known: dict[int, tuple[str, list[Group]]] = {}
+        self._known: dict[int, tuple[str, int | None, list[Group]]] = {}
 
     def of(self, file: int, signature: str) -> list[Group]:
         """Raises Damaged."""
-        seen, groups = self._known.get(file, (UNSETTLED, []))
-        if not seen == signature != UNSETTLED:
-            stored = None if file in self._database.until_changed(_grown_files) else self._built.get(file)
+        last = self._database.until_changed(_last_new_rows).get(file)
+        seen, seen_last, groups = self._known.get(file, (UNSETTLED, None, []))
+        if seen_last != last or not is_unchanged(seen, signature):
+            stored = None if last else self._built.get(file)
             seen, parts = marshal.loads(stored) if stored else (UNSETTLED, [])
-            if not seen == signature != UNSETTLED:
+            if not is_unchanged(seen, signature):
                 parts = _read(self._database.connection, file)
             groups = [
                 Group(project, kind, np.frombuffer(data, np.int32).reshape(-1, 4))
                 for project, kind, data in parts
             ]
-            self._known[file] = signature, groups
+            self._known[file] = signature, last, groups
         return groups
 
 
-def _grown_files(database: Database) -> set[int]:
-    """Those with rows that the build did not see. A signature alone can come back to what it was."""
-    query = "SELECT DISTINCT file FROM items NOT INDEXED WHERE number > ?"
-    return {file for (file,) in database.connection.execute(query, (database.built,))}
+def _last_new_rows(database: Database) -> dict[int, int]:
+    """By file, the last row that the build did not see. A signature alone can come back to what it was."""
+    query = "SELECT file, max(number) FROM items NOT INDEXED WHERE number > ? GROUP BY file"
+    return dict(database.connection.execute(query, (database.built,)))
