@@ -9,8 +9,8 @@ from memidx import limits
 from memidx.errors import ProjectError, WriteError
 from memidx.memory import Memory
 from memidx.rules.turns.speech import PROMPT_CHARS, framed, kept, without_injected
-from memidx.store.turns.conversations import State, changing_state
-from memidx.store.turns.saves import save_stamp
+from memidx.store.save_stamp import save_stamp
+from memidx.store.turns.states import State, changing_state
 from memidx.texts import t
 
 _ECHO_SECONDS = 10.0  # a start that is repeated within this time was delivered twice

@@ -7,7 +7,7 @@ from memidx.errors import MemidxError, WriteError
 from memidx.memory import Memory
 from memidx.rules.masking import mask
 from memidx.store import files
-from memidx.store.turns.conversations import changing_state
+from memidx.store.turns.states import changing_state
 from memidx.texts import language, t
 
 _NAMED = 3

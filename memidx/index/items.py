@@ -10,9 +10,13 @@ COLUMNS = ", ".join(Row._fields)
 _INSERT = f"INSERT INTO items (file, {COLUMNS}) VALUES (?{', ?' * len(Row._fields)})"
 
 
+# By all of a row but its line: the line and number of each stored copy, the first in the file last.
+_Stored = dict[Sequence[Any], list[tuple[int, int]]]
+
+
 def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
     """`rows` are in file order. Returns how many they are."""
-    stored: dict[Sequence[Any], list[tuple[int, int]]] = {}
+    stored: _Stored = {}
     query = f"SELECT {COLUMNS}, number FROM items WHERE file = ? ORDER BY line DESC"
     for old in connection.execute(query, (file,)):
         stored.setdefault(old[:-2], []).append(old[-2:])
@@ -21,9 +25,7 @@ def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
     return len(rows)
 
 
-def _not_yet_stored(
-    connection: Connection, stored: dict[Sequence[Any], list[tuple[int, int]]], rows: Sequence[Row]
-) -> list[Row]:
+def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]) -> list[Row]:
     """Moves the stored rows that are still wanted to their new lines, and buries the rest."""
     new, moved = [], []
     last_kept: dict[tuple[int, str], int] = {}
@@ -31,7 +33,8 @@ def _not_yet_stored(
         same = stored.get(row[:-1])
         # Only their lines order rows of one date and id, so a row that overtook another loses its rank.
         if same and same[-1][0] > last_kept.get((row.recency, row.kind), 0):
-            last_kept[row.recency, row.kind], number = line, _ = same.pop()
+            line, number = same.pop()
+            last_kept[row.recency, row.kind] = line
             if line != row.line:
                 moved.append((row.line, number))
         else:

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from memidx.errors import ReadError
 from memidx.index.database import Database
 from memidx.index.feeds import feed
-from memidx.store.files import UNSETTLED
+from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
@@ -56,7 +56,7 @@ def reload(connection: Connection, home: Home, name: str, folder: Folder) -> int
     stored = {path: (file, signature) for path, file, signature in connection.execute(query, (name, key))}
     for path, signature in source.sources(home, folder).items():
         file, old = stored.pop(path, (None, None))
-        if signature == old != UNSETTLED:
+        if is_unchanged(old, signature):
             continue
         if file is None:
             insert = "INSERT INTO files (feed, folder, path, signature) VALUES (?, ?, ?, '')"

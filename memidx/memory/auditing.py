@@ -4,9 +4,9 @@ import os
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from memidx import limits
-from memidx.errors import InputError, NotFoundError, ProjectError, WriteError
+from memidx.errors import NotFoundError, ProjectError, WriteError
 from memidx.index.database import Database
-from memidx.memory.base import PathLike, Reach, choice
+from memidx.memory.base import PathLike, Reach, check_paging, choice
 from memidx.memory.changing import Changing
 from memidx.store.discovery import locate
 from memidx.texts import t
@@ -203,8 +203,5 @@ def _scopes(reach: Reach, scope: ReadScope) -> "Scopes":
 
 def _page(limit: int | None, offset: int) -> tuple[int, int]:
     """As SQL takes them. Raises InputError."""
-    if limit is not None and limit < 1:
-        raise InputError(t("facts.bad_limit", value=limit))
-    if offset < 0:
-        raise InputError(t("audit.bad_offset", value=offset))
+    check_paging(limit, offset)
     return -1 if limit is None else min(limit, _MOST_ROWS), min(offset, _MOST_ROWS)

@@ -18,7 +18,7 @@ from memidx.store.home import Home
 from memidx.store.projects import Project, changing_projects, is_ignored
 from memidx.store.settings import Settings
 from memidx.texts import t
-from memidx.types import Actor, ReadScope
+from memidx.types import Actor, ReadScope, Scope
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -40,6 +40,21 @@ def choice(name: str, value: object, literal: Any) -> None:
         raise InputError(
             t("facts.bad_choice", name=name, value=repr(value), choices=", ".join(get_args(literal)))
         )
+
+
+def either(scope: Scope | None) -> ReadScope:
+    """No scope means this project's and the user's. Raises InputError."""
+    if scope is not None:
+        choice("scope", scope, Scope)
+    return scope or "both"
+
+
+def check_paging(limit: int | None, offset: int = 0) -> None:
+    """Raises InputError."""
+    if limit is not None and limit < 1:
+        raise InputError(t("facts.bad_limit", value=limit))
+    if offset < 0:
+        raise InputError(t("audit.bad_offset", value=offset))
 
 
 class Base:
@@ -141,11 +156,15 @@ class Base:
         """For `project` or `user`. Raises ProjectError if there is no project, or a model is kept out."""
         if scope == "user":
             return self._home.folder(None)
-        if self.project is None:
-            raise ProjectError(t("projects.none"))
+        root = self._own_root()
         if self.actor.is_model and self.ignored:
-            raise ProjectError(t("projects.is_ignored", path=self.project))
-        return self._home.folder(self.project)
+            raise ProjectError(t("projects.is_ignored", path=root))
+        return self._home.folder(root)
+
+    def _own_root(self) -> str:
+        if (root := self.project) is None:
+            raise ProjectError(t("projects.none"))
+        return root
 
     def _note_project(self) -> None:
         """A project becomes known when its memory is first read or written."""
@@ -154,8 +173,12 @@ class Base:
             return
         if os.path.isdir(self._home.folder(place.root).directory):
             # A sandbox may keep the home folder read-only; the project's own memory still works.
-            with suppress(WriteError, ProjectError), changing_projects(self.home) as projects:
-                projects.setdefault(place.root, project_at(place))
+            with suppress(WriteError, ProjectError):
+                self._make_known(place)
+
+    def _make_known(self, place: Place) -> None:
+        with changing_projects(self.home) as projects:
+            projects.setdefault(place.root, project_at(place))
 
     def _reach(self, scope: ReadScope) -> Reach:
         """Raises InputError for an unknown scope, and ProjectError for `project` where there is none."""
@@ -215,14 +238,14 @@ class Base:
         """Each MEMORY.md, or ARCHIVE.md, in scope. Raises ReadError, which under `all` is only a warning."""
         for folder in self._folders(scope):
             try:
-                document = (self._home.document(folder), self._home.document(folder, True))[archived]
+                memory, archive = self._home.documents(folder)
             except ReadError as error:
                 if scope != "all":
                     raise
                 warnings.warn(str(error), MemidxWarning, stacklevel=1)
                 continue
+            document, path = (archive, folder.archive) if archived else (memory, folder.memory)
             if document.unmerged:
-                path = folder.archive if archived else folder.memory
                 warnings.warn(t("store.unmerged_read", path=path), MemidxWarning, stacklevel=1)
             yield folder, document
 

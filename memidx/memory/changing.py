@@ -5,7 +5,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from memidx.errors import AmbiguousError, InputError, NotFoundError
-from memidx.memory.base import Base, choice
+from memidx.memory.base import Base, choice, either
 from memidx.rules.item import Item
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -172,9 +172,7 @@ class Changing(Base):
         self, handle: str, scope: Scope | None, in_archive: tuple[bool, ...], prefer_pending: bool = False
     ) -> tuple[Folder, bool]:
         """The one folder that has this entry, and whether it is in the archive."""
-        if scope is not None:
-            choice("scope", scope, Scope)
-        folders = self._reach(scope or "both").near
+        folders = self._reach(either(scope)).near
         found: dict[Folder, tuple[bool, Item]] = {}
         for folder in folders:
             for archived in in_archive:

@@ -63,10 +63,9 @@ class Compiling(Recalling, Searching):
         """Oldest first, evicted ones too."""
         from memidx.store.turns.digests import CANDIDATES_NAME, digest_folder, readable_turns
 
-        if self.project is None:
-            raise ProjectError(t("projects.none"))
+        root = self._own_root()
         if self.ignored:
-            raise ProjectError(t("projects.is_ignored", path=self.project))
+            raise ProjectError(t("projects.is_ignored", path=root))
         evicted = readable_turns(os.path.join(digest_folder(self._home), CANDIDATES_NAME))
         identity, sessions = self.identity, [evicted, *self._sessions(None)]
         turns = (turn for session in sessions for turn in session if turn.project == identity and turn.text)

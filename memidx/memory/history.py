@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from memidx.errors import AmbiguousError, ChangedError, InputError, NotFoundError
-from memidx.memory.base import choice
+from memidx.errors import AmbiguousError, ChangedError, NotFoundError
+from memidx.memory.base import check_paging, either
 from memidx.memory.changing import Changing
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -40,8 +40,7 @@ class History(Changing):
         from memidx.store import journal
 
         self._for_a_person("history")
-        if limit is not None and limit < 1:
-            raise InputError(t("facts.bad_limit", value=limit))
+        check_paging(limit)
         if id is None:
             found = {folder: journal.read(folder).records for folder in self._folders(scope)}
         else:
@@ -64,7 +63,7 @@ class History(Changing):
         self._for_a_person("undo")
         if not self.settings.audit_enabled:
             return Undone("rejected", None, t("history.no_journal"))
-        timeline = _newest_first({x: journal.read(x).records for x in self._folders(_either(scope))})
+        timeline = _newest_first({x: journal.read(x).records for x in self._folders(either(scope))})
         done = operations((x for _, x in reversed(timeline)), self._home.origin if timeline else None)
         target = txn or (next_to_redo(done) if redo else next_to_undo(done))
         if target not in done:
@@ -95,7 +94,7 @@ class History(Changing):
         from memidx.store.turns.digests import blank_text
 
         self._for_a_person("forget")
-        ((folder, found),) = self._subjects(id, _either(scope)).items()
+        ((folder, found),) = self._subjects(id, either(scope)).items()
         texts = traces(id, found).contents
         try:
             # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
@@ -111,17 +110,17 @@ class History(Changing):
     def words_of(self, id: str, *, scope: Scope | None = None) -> str:
         """The last known words of the entry that `forget` would take, to show first. Raises as it does."""
         self._for_a_person("history")
-        ((subject, *_),) = self._subjects(id, _either(scope)).values()
+        ((subject, *_),) = self._subjects(id, either(scope)).values()
         return subject.label
 
     def _subjects(self, handle: str, scope: ReadScope) -> "dict[Folder, list[Subject]]":
         from memidx.rules.journal.history import subjects
         from memidx.store import journal
 
-        folders, document, found = self._folders(scope), self._home.document, {}
+        folders, found = self._folders(scope), {}
         for folder in folders:
             (records, _, _), replay = journal.replayed(folder)
-            if named := subjects(handle, records, replay, document(folder), document(folder, archived=True)):
+            if named := subjects(handle, records, replay, *self._home.documents(folder)):
                 found[folder] = named
         if not found:
             paths = ", ".join(folder.directory for folder in folders[:2])
@@ -130,12 +129,6 @@ class History(Changing):
             places = "\n".join(f"  {folder.scope}: {named[0].label}" for folder, named in found.items())
             raise AmbiguousError(t("facts.ambiguous", id=handle, places=places))
         return found
-
-
-def _either(scope: Scope | None) -> ReadScope:
-    if scope is not None:
-        choice("scope", scope, Scope)
-    return scope or "both"
 
 
 def _summary(records: "list[Record]") -> str:

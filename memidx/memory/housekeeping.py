@@ -138,11 +138,6 @@ class Housekeeping(Base):
             projects.update((project.path, project) for project in changed)
         return changed
 
-    def _own_root(self) -> str:
-        if self.project is None:
-            raise ProjectError(t("projects.none"))
-        return self.project
-
     def _known_root(self, path: PathLike) -> str:
         known, root = self._home.projects(), os.path.realpath(path)
         if os.path.abspath(path) in known:

@@ -111,9 +111,9 @@ class Maintaining(Verifying, Pages, Housekeeping):
 
     def _tidy(self) -> str:
         from memidx.store.conflicts_file import refresh_conflicts_file
-        from memidx.store.turns.conversations import remove_old_states
         from memidx.store.turns.digests import digest_folder
-        from memidx.store.turns.sessions import newest_sessions
+        from memidx.store.turns.newest import newest_sessions
+        from memidx.store.turns.states import remove_old_states
 
         remove_old_states(self._home)
         files.remove_unfinished_turns(digest_folder(self._home))

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from memidx.errors import InputError, ReadError
+from memidx.errors import ReadError
 from memidx.index.feeds.facts import fact_rows
-from memidx.memory.base import Base, Reach
+from memidx.memory.base import Base, Reach, check_paging
 from memidx.rules.document import still_archived
 from memidx.rules.folding import encodable, topic_key
 from memidx.rules.keywords import parse_keywords
@@ -80,8 +80,7 @@ class Reading(Base):
     def _query(
         self, keywords: Words, topic: str | None, reach: Reach, limit: int, obsolete: bool = False
     ) -> Query:
-        if limit < 1:
-            raise InputError(t("facts.bad_limit", value=limit))
+        check_paging(limit)
         settings, model = reach.settings, self.actor.is_model
         return Query(
             parse_keywords(keywords if isinstance(keywords, str) else " ".join(keywords)),

@@ -2,10 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from memidx.errors import InputError
-from memidx.memory.base import Base, project_at
-from memidx.store.projects import changing_projects
-from memidx.texts import t
+from memidx.memory.base import Base, check_paging
 
 if TYPE_CHECKING:
     from memidx.rules.turns.digests import Turn
@@ -28,8 +25,7 @@ class Recalling(Base):
             return False
         place = self._place(settings)
         if place and place.root not in self._home.projects():  # or its turns could not be listed or wiped
-            with changing_projects(self.home) as projects:
-                projects.setdefault(place.root, project_at(place))
+            self._make_known(place)
         answer = kept(assistant, settings.assistant_max_chars, settings.sensitive_scan)
         add_turn(self._home, session, self.identity, user, answer)
         return True
@@ -47,8 +43,7 @@ class Recalling(Base):
 
     def turns(self, limit: int = 50, offset: int = 0) -> "list[Turn]":
         """This project's, newest first, as they are stored. Evicted ones are left out."""
-        if limit < 1 or offset < 0:
-            raise InputError(t("facts.bad_limit", value=min(limit, offset or limit)))
+        check_paging(limit, offset)
         end = offset + limit
         turns = [turn for session in self._sessions(end) for turn in session]
         return sorted(turns, key=lambda turn: turn.at, reverse=True)[offset:end]
@@ -58,7 +53,7 @@ class Recalling(Base):
     ) -> "list[list[Turn]]":
         """The turns of the newest sessions."""
         from memidx.store.turns.digests import ignored_projects, readable_turns
-        from memidx.store.turns.sessions import newest_sessions
+        from memidx.store.turns.newest import newest_sessions
 
         identity, ignored = self.identity, ignored_projects(self._home)
         if self.ignored or not (identity or everywhere):

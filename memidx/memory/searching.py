@@ -3,10 +3,8 @@
 from typing import get_args
 
 from memidx import limits
-from memidx.errors import InputError
 from memidx.index.feeds import FEEDS
-from memidx.memory.base import Base, Reach, choice
-from memidx.texts import t
+from memidx.memory.base import Base, Reach, check_paging, choice
 from memidx.types import Hit, Kind, ReadScope
 
 _FEED_OF: dict[Kind, str] = {"fact": "facts", "archived": "facts", "page": "pages", "turn": "turns"}
@@ -32,8 +30,7 @@ class Searching(Base):
         limits.check("query", len(query), limits.QUERY_CHARS)
         if kind is not None:
             choice("kind", kind, Kind)
-        if limit < 1:
-            raise InputError(t("facts.bad_limit", value=limit))
+        check_paging(limit)
         reach, kinds = self._reach(scope), (kind,) if kind else get_args(Kind)
         if not (terms := question_terms(query)):
             return []

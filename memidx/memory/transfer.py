@@ -27,8 +27,8 @@ class Transfer(Pages):
         Raises InputError, ReadError, WriteError.
         """
         from memidx.rules.transfer.pieces import Imported, Placement, place_of
-        from memidx.store.imports.import_files import read_pieces
         from memidx.store.imports.importing import Import
+        from memidx.store.imports.reading import read_pieces
 
         self._for_a_person("import")
         if scope is not None:
@@ -98,26 +98,21 @@ class Transfer(Pages):
 
     def _rehearse(self, folder: Folder, plan: "Import") -> Result:
         """Runs the plan on a draft that is thrown away. Taking the lock would create files."""
-        from memidx.errors import UnmergedError
         from memidx.store.draft import Draft
         from memidx.store.journal import survey
 
-        memory, archive = self._home.document(folder), self._home.document(folder, archived=True)
-        if memory.unmerged or archive.unmerged:
-            raise UnmergedError(
-                t("store.unmerged", path=folder.memory if memory.unmerged else folder.archive)
-            )
+        memory, archive = self._home.documents(folder, merged=True)
         return plan(Draft(folder, self.settings, self.actor, memory, archive, survey(folder).top))
 
     def _holdings(self, folder: Folder) -> "Holdings":
-        from memidx.rules.document import unfinished_moves
+        from memidx.rules.document import still_archived
         from memidx.rules.transfer.writing import Holdings
         from memidx.store.pages import Shelf, read_page
 
-        memory, archive = self._home.document(folder), self._home.document(folder, archived=True)
-        moved, shelf = set(unfinished_moves(memory, archive)), Shelf(self._home, folder)
+        memory, archive = self._home.documents(folder)
+        shelf = Shelf(self._home, folder)
         pages = [
             (read_page(folder, path, warn=False), shelf.text(title) or "")
             for title, path in shelf.paths.items()
         ]
-        return Holdings(folder.project, memory.items, [x for x in archive.items if x not in moved], pages)
+        return Holdings(folder.project, memory.items, still_archived(memory, archive), pages)

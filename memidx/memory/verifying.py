@@ -111,7 +111,7 @@ class Verifying(Changing):
         from memidx.rules.journal.replay import Replay
         from memidx.store import journal
 
-        memory, archive = self._home.document(folder), self._home.document(folder, archived=True)
+        memory, archive = self._home.documents(folder)
         for document, path in ((memory, folder.memory), (archive, folder.archive)):
             if document.unmerged:
                 return _of_one_file("unmerged", path, t("store.unmerged", path=path))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from memidx import texts
-from memidx.errors import MemidxError
+from memidx.errors import MemidxError, UnmergedError
 from memidx.rules.document import Document
 from memidx.store import files, settings
 from memidx.store.folder import Folder
@@ -93,6 +93,14 @@ class Home:
                 document = Document(text)
             self.remember(path, document, now)
         return document
+
+    def documents(self, folder: Folder, merged: bool = False) -> tuple[Document, Document]:
+        """MEMORY.md and ARCHIVE.md. Raises ReadError; given `merged`, UnmergedError for conflict markers."""
+        memory, archive = self.document(folder), self.document(folder, archived=True)
+        if merged and (memory.unmerged or archive.unmerged):
+            path = folder.memory if memory.unmerged else folder.archive
+            raise UnmergedError(texts.t("store.unmerged", path=path))
+        return memory, archive
 
     def remember(self, path: str, document: Document, signature: str = files.UNSETTLED) -> None:
         """Spares parsing the file again for as long as it holds this document's text."""

@@ -116,17 +116,13 @@ def _reading(folder: Folder) -> Iterator[BinaryIO | None]:
         with open(path, "rb") as journal:
             yield journal
     except OSError as error:
-        raise ReadError(t("store.unreadable", path=path, cause=error.strerror)) from error
+        raise files.unreadable(path, error) from error
 
 
 def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> None:
     """Adds records, leaving out their empty fields. Hold the folder's lock. Raises MemidxError."""
-    mode = 0o600 if folder.private else 0o666
-    path = folder.guard(folder.journal)
-    with files.writing(path), open(path, "a+b", opener=lambda p, flags: os.open(p, flags, mode)) as journal:
-        size = journal.seek(0, os.SEEK_END)
-        journal.seek(max(0, size - 1))
-        data = bytearray(b"\n" if journal.read(1) not in (b"", b"\n") else b"")  # seals a torn last line
+    with files.appending(folder.guard(folder.journal), folder.private) as journal:
+        size, data = journal.tell(), bytearray()
         for record in records:
             line = _line({**record, "top": top, "pos": size + len(data)})
             limits.check("record", len(line), limits.RECORD_BYTES)

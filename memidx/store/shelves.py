@@ -2,10 +2,9 @@
 
 import os
 
-from memidx.errors import ReadError
+from memidx.store.files import unreadable
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.home import Home
-from memidx.texts import t
 
 INDEX_NAME = "_index.md"
 
@@ -31,7 +30,7 @@ def page_paths(folder: Folder, directory: str) -> dict[str, str]:
                 x for x in entries if _names_a_page(x.name) and x.is_file() and not _holds_facts(folder, x)
             ]
     except OSError as error:
-        raise ReadError(t("store.unreadable", path=directory, cause=error.strerror)) from error
+        raise unreadable(directory, error) from error
     return dict(sorted((file.name[:-3], file.path) for file in files))
 
 

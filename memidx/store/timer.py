@@ -47,8 +47,6 @@ def record_run(home: Home, state: TimerState, what: str) -> None:
     stored = {key: value for key, value in zip(_KEYS, state, strict=True) if value is not None}
     text = json.dumps(stored, ensure_ascii=False, indent=2) + "\n"
     files.write_text(os.path.join(timer_folder(home), _STATE_NAME), text)
-    path = os.path.join(timer_folder(home), "_log.md")
     receipt = f"- {state.last_run} [memory-timer] {what} (boundary {state.last_boundary})\n"
-    with files.writing(path), open(path, "a+b", opener=lambda p, flags: os.open(p, flags, 0o600)) as log:
-        log.seek(max(0, log.seek(0, os.SEEK_END) - 1))
-        log.write(b"\n" * (log.read(1) not in (b"", b"\n")) + receipt.encode())
+    with files.appending(os.path.join(timer_folder(home), "_log.md")) as log:
+        log.write(receipt.encode())

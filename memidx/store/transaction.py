@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from memidx import limits
-from memidx.errors import ChangedError, MemidxError, UnmergedError
+from memidx.errors import ChangedError, MemidxError
 from memidx.rules.document import Document
 from memidx.rules.journal.records import timestamp
 from memidx.rules.masking import mask_secrets
@@ -68,10 +68,7 @@ def _store(
 ) -> tuple[Draft, Result]:
     attempts_left = _ATTEMPTS
     while True:
-        memory, archive = home.document(folder), home.document(folder, archived=True)
-        for document, path in ((memory, folder.memory), (archive, folder.archive)):
-            if document.unmerged and not mending:
-                raise UnmergedError(t("store.unmerged", path=path))
+        memory, archive = home.documents(folder, merged=not mending)
         draft = Draft(folder, home.settings(), actor, memory, archive, top)
         tidied = draft.archive
         result = plan(draft)

@@ -84,7 +84,7 @@ def _tally(connection: Connection, owner: int, records: str, values: tuple[int, 
 
 
 def _note_topics(connection: Connection, records: str, values: tuple[int, ...]) -> None:
-    # One value each way: with a step for each row, a build's two threads would queue for the interpreter.
+    # One value each way: each step of SQLite's lets go of the interpreter and must wait to get it back.
     query = f"""SELECT json_group_array(topic) FROM (SELECT DISTINCT topic FROM {records})
         WHERE topic IS NOT NULL AND topic NOT IN (SELECT topic FROM topics)"""
     keys = {topic: topic_key(topic) for topic in json.loads(connection.execute(query, values).fetchone()[0])}

@@ -27,8 +27,8 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
-    memory = home.document(folder)
-    rows = _rows(folder, memory, home.document(folder, archived=True))
+    memory, archive = home.documents(folder)
+    rows = _rows(folder, memory, archive)
     sizes.note(connection, file, folder, memory, archived=len(rows) - len(memory.items))
     return replace_rows(connection, file, rows)
 
@@ -40,7 +40,7 @@ def unload(connection: Connection, file: int) -> None:
 
 def fact_rows(home: Home, folder: Folder) -> list[Row]:
     """A scope's facts, straight from its files. Raises ReadError."""
-    return _rows(folder, home.document(folder), home.document(folder, archived=True))
+    return _rows(folder, *home.documents(folder))
 
 
 @lru_cache(maxsize=8)

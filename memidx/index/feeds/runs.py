@@ -7,15 +7,13 @@ from sqlite3 import Connection, OperationalError
 from typing import Any, BinaryIO, NamedTuple
 from zlib import crc32
 
-from memidx.errors import ReadError
 from memidx.index.audit import tallies
 from memidx.index.audit.tallies import LINE_BITS, lines_of
 from memidx.rules.journal.records import KEYS, Forgotten, Record, parse_fields, parse_record
 from memidx.store.bookmark import Bookmark, blocks
-from memidx.store.files import ABSENT, signature
+from memidx.store.files import ABSENT, signature, unreadable
 from memidx.store.folder import Folder
 from memidx.store.home import Home
-from memidx.texts import t
 
 _KEYS = frozenset(KEYS)
 # The table's checks turn away what is not an ordinary record.
@@ -52,7 +50,7 @@ def load(connection: Connection, file: int, home: Home, folder: Folder, path: st
         unload(connection, file)
         return 0
     except OSError as error:
-        raise ReadError(t("store.unreadable", path=path, cause=error.strerror)) from error
+        raise unreadable(path, error) from error
 
 
 def unload(connection: Connection, file: int) -> None:

@@ -20,15 +20,15 @@ _BATCH_TEXTS = 1 << 16  # a text's place in its batch takes the low 16 bits of a
 _SPACE, _MARK, _LETTER = 1, 2, 3
 _CLASSES = np.zeros(0x110000, np.uint8)  # filled in as characters are met
 
-Postings = dict[int, BitMap]
+_ByKey = dict[int, BitMap]
 
 
 class Inversion:
     """Takes rows a batch at a time, so that a build never holds all their text."""
 
     def __init__(self) -> None:
-        self._in_topic: Postings = {}
-        self._in_content: Postings = {}
+        self._in_topic: _ByKey = {}
+        self._in_content: _ByKey = {}
         self._topics: dict[str | None, list[int]] = {}
         self._projects: dict[str | None, list[int]] = {}
         self._words: Counter[str] = Counter()
@@ -59,7 +59,7 @@ class Inversion:
         return in_topic, anywhere
 
 
-def _extend(postings: Postings, positions: Sequence[int], texts: Sequence[str]) -> None:
+def _extend(postings: _ByKey, positions: Sequence[int], texts: Sequence[str]) -> None:
     all_positions = np.asarray(positions, np.uint32)
     for start, end in _batches(texts):
         pairs = _sorted_pairs([normalized("NFKC", text).lower() for text in texts[start:end]])
@@ -129,7 +129,7 @@ def _classes(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
     return _CLASSES[codes]
 
 
-def _add_prefixes(postings: Postings) -> None:
+def _add_prefixes(postings: _ByKey) -> None:
     """A shorter gram is held wherever a longer one that starts with it is."""
     for dropped_bits in (16, 32):
         longer: dict[int, list[BitMap]] = {}

@@ -40,7 +40,7 @@ def _covered(connection: Connection) -> int:
 
 def texts(connection: Connection, numbers: Sequence[int]) -> list[tuple[int, str | None, str]]:
     """The number, topic and content of those rows that are alive."""
-    # One value for all: with a step for each row, a build's two threads would queue for the interpreter.
+    # One value for all: each step of SQLite's lets go of the interpreter, and must wait to get it back.
     query = """SELECT json_group_array(json_array(number, topic, content)) FROM items
         WHERE number IN (SELECT value FROM json_each(?))"""
     (found,) = connection.execute(query, (json.dumps(list(numbers)),)).fetchone()

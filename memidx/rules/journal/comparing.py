@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from memidx.rules.document import Document, unfinished_moves
+from memidx.rules.document import Document, still_archived
 from memidx.rules.folding import fact_hash, topic_key
 from memidx.rules.item import Item
 from memidx.rules.journal.replay import Life, Replay, Version
 
-FindingKind = Literal["missing", "orphan", "changed", "duplicate", "stale"]
+FindingKind = Literal["missing", "orphan", "changed", "duplicate"]
 
 
 class Placed(NamedTuple):
@@ -29,12 +29,10 @@ class Difference(NamedTuple):
 
 
 def placed_entries(memory: Document, archive: Document) -> list[Placed]:
-    moved = set(unfinished_moves(memory, archive))
     return [
         Placed(item, archived, fact_hash(item.topic, item.content))
-        for archived, document in ((False, memory), (True, archive))
-        for item in document.items
-        if not (archived and item in moved)
+        for archived, items in ((False, memory.items), (True, still_archived(memory, archive)))
+        for item in items
     ]
 
 

@@ -59,6 +59,14 @@ class Record(NamedTuple):
     top: int | None = None
     pos: int | None = None  # the journal's size when the record was written
 
+    @property
+    def was_archived(self) -> bool:
+        return self.op == "restore" or bool(self.archived)
+
+    @property
+    def is_archived(self) -> bool:
+        return self.op == "archive" or bool(self.archived)
+
 
 def _key(field: str) -> str:
     first, *rest = field.split("_")

@@ -202,7 +202,7 @@ class Replay:
         """The version that a record changes: none if another branch changed that one first."""
         names = [name for name in (record.was_id, record.id) if name]
         if record.was_hash:
-            in_archive = record.op == "restore" or bool(record.archived)
+            in_archive = record.was_archived
             for version in (x for name in names for x in self.live.get(name, ())):
                 if version.record.hash == record.was_hash and (version.state == "archived") == in_archive:
                     return version, version.life
@@ -216,7 +216,7 @@ class Replay:
         return None, (record.was_hash and self.held.get((None, record.was_hash))) or Life()
 
     def _named(self, name: str, record: Record) -> Version | None:
-        topic, in_archive = topic_key(record.topic), record.op == "restore" or bool(record.archived)
+        topic, in_archive = topic_key(record.topic), record.was_archived
         return max(
             reversed(self.live.get(name, ())),
             key=lambda x: ((x.state == "archived") == in_archive, not x.doubted, x.topic == topic),
@@ -255,7 +255,7 @@ class Replay:
 
 
 def _state_after(record: Record, old: Version | None) -> State:
-    if record.op == "archive" or record.archived:
+    if record.is_archived:
         return "archived"
     if record.pending:
         return "pending"

@@ -18,11 +18,11 @@ class Step(NamedTuple):
 
     @property
     def was_archived(self) -> bool:
-        return _was_archived(self.first)
+        return self.first.was_archived
 
     @property
     def is_archived(self) -> bool:
-        return _is_archived(self.last)
+        return self.last.is_archived
 
     @property
     def old_section(self) -> str | None:
@@ -70,14 +70,14 @@ def steps(records: Sequence[Record]) -> list[Step]:
     for record in records:
         if record.op == "page" or not (record.text or record.was):
             continue
-        earlier = by_outcome.pop((_was_archived(record), record.was), None) if record.was else None
+        earlier = by_outcome.pop((record.was_archived, record.was), None) if record.was else None
         if earlier is not None:
             found[earlier] = found[earlier]._replace(last=record)
         elif record.op in CHANGES:
             earlier = len(found)
             found.append(Step(record, record))
         if earlier is not None and record.text:
-            by_outcome[_is_archived(record), record.text] = earlier
+            by_outcome[record.is_archived, record.text] = earlier
     return [step for step in found if step.first.was or step.last.text]
 
 
@@ -88,11 +88,3 @@ def name_of(record: Record) -> str:
         return record.id or record.topic or ""
     words = entry_in(source).content
     return f'"{words[:_NAME_CHARS]}{"…" * (len(words) > _NAME_CHARS)}"'
-
-
-def _was_archived(record: Record) -> bool:
-    return record.op == "restore" or bool(record.archived)
-
-
-def _is_archived(record: Record) -> bool:
-    return record.op == "archive" or bool(record.archived)

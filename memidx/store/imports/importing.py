@@ -10,8 +10,8 @@ from memidx.store import journal, pages
 from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
 from memidx.store.home import Home
-from memidx.store.imports.import_facts import place_facts
-from memidx.store.imports.import_pages import plan_pages
+from memidx.store.imports.facts import place_facts
+from memidx.store.imports.pages import plan_pages
 from memidx.types import Result
 
 

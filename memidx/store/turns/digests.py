@@ -13,8 +13,7 @@ from memidx.rules.turns import digests
 from memidx.rules.turns.digests import Turn
 from memidx.store import files
 from memidx.store.home import Home
-from memidx.store.turns.conversations import State, change_states, file_stem
-from memidx.texts import t
+from memidx.store.turns.states import State, change_states, file_stem
 
 CANDIDATES_NAME = "compile_candidates.md"
 
@@ -24,7 +23,7 @@ def digest_folder(home: Home) -> str:
 
 
 def written_folder(home: Home) -> str:
-    """Holds an empty file named after each digest that was lately written, for `sessions` to look at."""
+    """Holds an empty file named after each digest that was lately written, for `newest` to look at."""
     return os.path.join(home.own_folder, "index", "written")
 
 
@@ -43,12 +42,7 @@ def ignored_projects(home: Home) -> set[str]:
 
 def digest_names(folder: str) -> list[str]:
     """The file of evicted turns among them. Raises ReadError."""
-    try:
-        return [name for name in os.listdir(folder) if name[-3:] == ".md" and name[0] != "."]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise ReadError(t("store.unreadable", path=folder, cause=error.strerror)) from error
+    return [name for name in files.names_in(folder) if name[-3:] == ".md" and name[0] != "."]
 
 
 def read_turns(path: str) -> list[Turn]:

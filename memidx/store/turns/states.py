@@ -68,12 +68,11 @@ def changing_state(home: Home, session: str) -> Iterator[State]:
 
 def _paths(home: Home) -> Iterator[str]:
     """Each under the lock."""
-    if os.path.isdir(folder := _folder(home)):
-        files.remove_unfinished_turns(folder)
-        for name in os.listdir(folder):
-            if name.endswith(".json"):
-                with files.locked_for_turns(folder):
-                    yield os.path.join(folder, name)
+    files.remove_unfinished_turns(folder := _folder(home))
+    for name in files.names_in(folder):
+        if name.endswith(".json"):
+            with files.locked_for_turns(folder):
+                yield os.path.join(folder, name)
 
 
 def change_states(home: Home, change: Callable[[State], None]) -> None:

@@ -55,7 +55,7 @@ def _refresh(home: Home, folder: str, listing: Listing, names: Iterable[str]) ->
     read, checkpoint = 0, time.monotonic() + _CHECKPOINT_SECONDS
     for name in names:
         signature = files.signature(path := f"{folder}{os.sep}{name}")
-        if name in listing and listing[name][0] == signature != files.UNSETTLED:
+        if name in listing and files.is_unchanged(listing[name][0], signature):
             continue
         read += 1
         try:

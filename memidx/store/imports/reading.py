@@ -47,7 +47,7 @@ def _walk(top: str) -> Iterator[str]:
     """A MEMORY.md comes first, and so has the first claim on the budget. Hidden names are passed over."""
 
     def fail(error: OSError) -> None:
-        raise ReadError(t("store.unreadable", path=error.filename, cause=error.strerror)) from error
+        raise files.unreadable(error.filename, error) from error
 
     for folder, inner, names in os.walk(top, onerror=fail):
         closed = [x for x in inner if x in _NOT_MEMORY or os.path.islink(os.path.join(folder, x))]
