@@ -7,7 +7,7 @@ import stat
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
 from memidx import limits
@@ -114,7 +114,8 @@ def locked(
     with ExitStack() as held:
         try:
             # A write transaction on an empty database: portable, and unlike filelock it is loaded already.
-            connection = held.enter_context(closing(sqlite3.connect(path, seconds, isolation_level=None)))
+            connection = sqlite3.connect(path, timeout=seconds, isolation_level=None)
+            held.callback(connection.close)
             connection.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
         except sqlite3.Error as error:
             if error.sqlite_errorname.startswith("SQLITE_BUSY"):
