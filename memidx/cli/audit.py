@@ -11,6 +11,7 @@ from memidx.cli.output import Output, complain, plain
 from memidx.memory import Memory
 from memidx.memory.auditing import ActorName, Dimension
 from memidx.rules.journal.records import OPS
+from memidx.rules.journal.showing import before_and_after, local_time
 from memidx.texts import t
 from memidx.types import ReadScope
 
@@ -71,20 +72,12 @@ def log(memory: Memory, output: Output, scope: ReadScope, limit: int, offset: in
 
 
 def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
-    from datetime import datetime
-
-    from memidx.rules.document import entry_in
-
     def shown(text: str | None, **style: Any) -> str | None:
         return text and click.style(on_one_line(mask(text)), **style)
 
-    try:
-        when = run.at and f"{datetime.fromisoformat(run.at).astimezone():%Y-%m-%d %H:%M}"
-    except (ValueError, OverflowError, OSError):  # shaped like a time, but none
-        when = run.at
     parts = [
         shown(run.name, dim=True),
-        when,
+        local_time(run.at),
         click.style(f"{run.op:<8}", bold=True),
         f"{run.actor:<5}",
         shown(run.id, fg="yellow"),
@@ -94,12 +87,11 @@ def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
         shown(project_name(run.project), dim=True),
     ]
     yield "  ".join(filter(None, parts))
-    if run.op != "page":  # its `was` is a whole file
-        was, text = (source and entry_in(source).content for source in (run.was, run.text))
-        if was and was != text:
-            yield f"    {shown(f'- {was}', fg='red')}"
-        if text:
-            yield f"    {shown(text if was == text else f'+ {text}', fg='green')}"
+    was, text = before_and_after(run.op, run.was, run.text)
+    if was and was != text:
+        yield f"    {shown(f'- {was}', fg='red')}"
+    if text:
+        yield f"    {shown(text if was == text else f'+ {text}', fg='green')}"
 
 
 @audit.command(help=t("audit.stats"))

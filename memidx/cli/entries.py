@@ -24,11 +24,11 @@ def short_path(path: str) -> str:
     return path
 
 
-def highlighted(text: str, keywords: Keywords, **style: str) -> str:
+def highlighted(text: str, keywords: Keywords, fg: str | None = None) -> str:
     if not sys.stdout.isatty():  # click would strip the colours again
         return text
     return "".join(
-        click.style(part, fg="red", bold=True) if matched else click.style(part, fg=style.get("fg"))
+        click.style(part, fg="red", bold=True) if matched else click.style(part, fg=fg)
         for part, matched in split_matches(text, keywords)
     )
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from datetime import datetime
 from itertools import groupby
 from typing import get_args
 
@@ -14,6 +13,7 @@ from memidx.cli.output import Output, complain
 from memidx.memory import Memory
 from memidx.memory.verifying import Report
 from memidx.rules.journal.history import Change
+from memidx.rules.journal.showing import local_time
 from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 
@@ -83,7 +83,8 @@ def _timeline(changes: Sequence[Change], mask: Mask, name_projects: bool = False
         place = short_path(first.project) if name_projects and first.project else t(f"facts.{first.scope}")
         by = t("history.by_person" if first.by else "history.by_model")
         undoes = first.undoes and t("history.undoes", txn=first.undoes)
-        heading = filter(None, (_local(first.at), place, by, first.session, first.txn, undoes))
+        when = local_time(first.at, "%Y-%m-%d %H:%M:%S")
+        heading = filter(None, (when, place, by, first.session, first.txn, undoes))
         lines.append(click.style(mask("  ".join(heading)), dim=True))
         lines += [line for change in operation for line in _change_lines(change, mask)]
     return "\n".join(lines)
@@ -114,13 +115,6 @@ def _change_lines(change: Change, mask: Mask) -> list[str]:
     return lines + [
         click.style(f"    {sign} {mask(text)}", fg=colour) for sign, text, colour in texts if text
     ]
-
-
-def _local(at: str | None) -> str | None:
-    try:
-        return datetime.fromisoformat(at or "").astimezone().strftime("%Y-%m-%d %H:%M:%S")
-    except (ValueError, OverflowError, OSError):
-        return at
 
 
 def _verdict(report: Report, mask: Mask) -> str:

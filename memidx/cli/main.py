@@ -40,7 +40,7 @@ COMMANDS = {
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in COMMANDS.values() for name in names]
+        return list(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module, names in COMMANDS.items():
@@ -54,6 +54,8 @@ def make_group() -> click.Group:
     @click.group(
         "memidx",
         cls=_LazyGroup,
+        # Only the names, from which click suggests one for a mistyped command.
+        commands=dict.fromkeys(name for names in COMMANDS.values() for name in names),
         help=t("cli.help"),
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
@@ -94,5 +96,6 @@ def run() -> None:
     try:
         make_group().main(prog_name="memidx", windows_expand_args=False)
     except (MemidxError, OSError, UnicodeError) as error:
-        complain(t("cli.error", message=error))
+        is_adrift = isinstance(error, FileNotFoundError) and error.filename is None  # from `os.getcwd`
+        complain(t("cli.error", message=t("cli.no_directory") if is_adrift else error))
         sys.exit(1)

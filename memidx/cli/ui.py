@@ -6,6 +6,7 @@ import click
 
 from memidx.cli.output import complain
 from memidx.memory import Memory
+from memidx.store.discovery import is_no_project
 from memidx.texts import t
 
 
@@ -19,5 +20,5 @@ def ui(port: int, no_browser: bool) -> None:
         click.echo(url)
         complain(t("panel.running"))
 
-    with Memory(watch=True) as memory, suppress(KeyboardInterrupt):
+    with Memory(None if is_no_project(".") else ".", watch=True) as memory, suppress(KeyboardInterrupt):
         serve(memory, port, not no_browser, announce)

@@ -41,7 +41,7 @@ def usage(memory: Memory, output: Output, scope: ReadScope, limit: int | None, s
 def _lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:
     share = used.bytes / used.limit
     colour = "red" if share >= 1 else "yellow" if share >= _NEARLY_FULL else "green"
-    gauge = f"{bar(share, _WIDTH, colour, '·')} {int(share * 100):>4}%"
+    gauge = f"{bar(share, _WIDTH, colour, '·')} {round(share * 100):>4}%"
     if brief:
         name = mask(project_name(used.project))
         yield f"{gauge}  {f'{used.bytes:,}/{used.limit:,}':>15}  {on_one_line(name)}"
@@ -52,5 +52,5 @@ def _lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:
         part = section.bytes / used.limit
         name = mask(section.name) if section.name else t("audit.no_section")
         counts = click.style(t("audit.usage_section", **section._asdict()), dim=True)
-        yield f"{bar(part, _WIDTH, 'cyan')} {int(part * 100):>4}%  {name}  {counts}"
+        yield f"{bar(part, _WIDTH, 'cyan')} {round(part * 100):>4}%  {name}  {counts}"
     yield ""

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -12,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from memidx.rules.highlighting import Parts, split_differences, split_matches
+from memidx.rules.journal.showing import local_time
 from memidx.rules.masking import MASK, mask_secrets
 from memidx.texts import catalogue, language, t
 from memidx.web.markdown import plain_text, render_markdown
@@ -50,7 +50,7 @@ def _environment(scan: bool) -> Environment:
     }
     environment.filters |= {
         "key": key_of,
-        "local_time": _local_time,
+        "local_time": local_time,
         "markdown": lambda text, link_to, revealed: render_markdown(
             text if revealed else mask(text), link_to
         ),
@@ -104,13 +104,6 @@ def _size(size: float) -> str:
             return f"{round(size, 1):g} {unit}"
         size /= 1000
     return f"{size:,.1f} GB"
-
-
-def _local_time(at: str | None) -> str:
-    try:
-        return f"{datetime.fromisoformat(at or '').astimezone():%Y-%m-%d %H:%M}"
-    except (ValueError, OverflowError, OSError):  # a journal or digest may have been edited by hand
-        return at or ""
 
 
 def _short_path(path: str) -> str:

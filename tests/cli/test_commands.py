@@ -144,3 +144,19 @@ def test_a_conflict_with_one_side_gone_is_explained_once(cli, memory):
 def test_usage_errors_come_in_chinese_too(cli):
     shown = cli("save", "topic", status=2, env={"MEMIDX_LANG": "zh"}).stderr
     assert "用法" in shown and "缺少参数" in shown
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    assert "'save'" in cli("sav", status=2).stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not delete a working directory")
+def test_a_deleted_working_directory_is_named_as_the_cause(project):
+    def run(*args):
+        (gone := project / "gone").mkdir()
+        script = ["sh", "-c", 'rmdir "$PWD" && exec "$@"', "sh", *MEMIDX, *args]
+        return subprocess.run(script, cwd=gone, capture_output=True, text=True)
+
+    refused = run("list")
+    assert refused.returncode == 1 and "working directory no longer exists" in refused.stderr
+    assert run("-C", project, "list").returncode == 0

@@ -210,3 +210,8 @@ def test_a_page_yields_only_markup_that_runs_and_loads_nothing(text):
         assert re.fullmatch(r"a|p|span|pre|code|blockquote|br|h\d|t(able|head|body|r|h|d)|ul|li", name)
         allowed = r'( class="[^"]*"| href="(http://|page\?)[^"]*"| target="_blank"| rel="[a-z ]+")*'
         assert re.fullmatch(allowed, attributes)
+
+
+def test_started_in_the_home_folder_it_opens_the_users_memory_and_no_project(start_panel, memory, home):
+    memory.save("editor", "Uses vim.", scope="user")
+    assert "Uses vim." in start_panel(cwd=home.parent).get("browse").text

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 from typing import Any
 
 from memidx.errors import MemidxError
-from memidx.index.audit.timeline import Count, Run
-from memidx.rules.document import entry_in
+from memidx.index.audit.timeline import Count
 from memidx.rules.journal.records import OPS
+from memidx.rules.journal.showing import before_and_after
 from memidx.web.visit import Visit
 
 _FILTERS = ("op", "actor", "topic", "since", "until")
@@ -17,7 +17,7 @@ _DAYS = 60
 def timeline(visit: Visit) -> dict[str, Any]:
     memory, scope = visit.reach
     filters: dict[str, Any] = {x: visit.asked[x].strip() for x in _FILTERS if visit.asked.get(x, "").strip()}
-    values = {"filters": filters, "ops": sorted(OPS), "texts_of": _before_and_after, "fault": None}
+    values = {"filters": filters, "ops": sorted(OPS), "texts_of": before_and_after, "fault": None}
     try:
         paged = visit.fetch_page(
             lambda limit, offset: memory.audit_log(scope, limit=limit, offset=offset, **filters)
@@ -25,13 +25,6 @@ def timeline(visit: Visit) -> dict[str, Any]:
     except MemidxError as error:
         return values | {"fault": str(error)}
     return values | {"paged": paged}
-
-
-def _before_and_after(run: Run) -> tuple[str | None, str | None]:
-    """Without the metadata, which is shown beside them. A page's record holds its whole old file."""
-    if run.op == "page":
-        return None, None
-    return run.was and entry_in(run.was).content, run.text and entry_in(run.text).content
 
 
 def check(visit: Visit) -> dict[str, Any]:
