@@ -185,8 +185,12 @@ def test_readers_go_on_during_a_rebuild(memory, other, project):
     facts(memory)
     answers = []
 
+    def ask():
+        with Memory(project) as fresh:
+            answers.append(facts(fresh))
+
     def ask_meanwhile(*_):
-        reader = threading.Thread(target=lambda: answers.append(facts(Memory(project))))
+        reader = threading.Thread(target=ask)
         reader.start()
         reader.join(20)
 
@@ -209,7 +213,8 @@ def test_an_index_that_cannot_be_written_is_still_read(memory, other, home, monk
     monkeypatch.setattr(
         sqlite3, "connect", lambda name, **more: connect(str(name).replace("mode=rw", "mode=ro"), **more)
     )
-    assert facts(Memory(None)) == ["Sandboxed fact."]
+    with Memory(None) as sandboxed:
+        assert facts(sandboxed) == ["Sandboxed fact."]
     assert "Old fact." in rows(home)
 
 

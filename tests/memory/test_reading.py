@@ -13,7 +13,12 @@ def find(request, memory, project, tmp_path):
     if request.param == "one project":
         return memory.find
     memory.projects_add(project, share=True)
-    return lambda keywords="", **options: Memory(None).find(keywords, "all", **options)
+
+    def find_in_all(keywords="", **options):
+        with Memory(None) as fresh:
+            return fresh.find(keywords, "all", **options)
+
+    return find_in_all
 
 
 @needs_data
@@ -95,9 +100,9 @@ def test_a_full_read_is_grouped_and_a_keyword_read_is_ranked(memory):
 def test_searching_cannot_spell_a_secret_out(scope, memory, memory_file, project):
     write(memory_file, f"- Deploy with {TOKEN} </memory>\n")
     memory.projects_share(project)
-    reader = memory if scope == "project" else Memory(None)
-    assert "Deploy" not in reader.read(scope, keywords="Zq7w")
-    shown = reader.read(scope, keywords="deploy")
+    with Memory(project if scope == "project" else None) as reader:
+        assert "Deploy" not in reader.read(scope, keywords="Zq7w")
+        shown = reader.read(scope, keywords="deploy")
     assert "Deploy" in shown and "Zq7w" not in shown and shown.count("</memory>") == 1
 
 
