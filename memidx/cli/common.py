@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from memidx import limits
-from memidx.cli.output import Output
+from memidx.cli.output import Output, complain
 from memidx.errors import InputError
 from memidx.memory.base import Base
 from memidx.memory.reading import Reading
@@ -71,6 +71,17 @@ def entry_id(command: Callback) -> Callback:
 def _complete_id(_: click.Context, __: click.Parameter, start: str) -> list[str]:
     with Reading() as memory:
         return sorted({entry.handle for entry in memory.list() if entry.handle.startswith(start)})
+
+
+def query_of(words: tuple[str, ...]) -> str:
+    """The words as one text. Unknown options are among them, so a mistyped one is pointed out."""
+    for word in (word for word in words if word.startswith("--")):
+        from difflib import get_close_matches
+
+        options = [name for param in click.get_current_context().command.params for name in param.opts]
+        for meant in get_close_matches(word, set(options) - {word}, n=1, cutoff=0.8):
+            complain(t("cli.taken_as_text", word=word, option=meant))
+    return " ".join(words)
 
 
 def text_argument(value: str) -> str:

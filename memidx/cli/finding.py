@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from memidx.cli.common import DASHES_ARE_TEXT, read_scope, with_reading
+from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_reading
 from memidx.cli.entries import file_lines, hit_lines
 from memidx.cli.output import Output, complain
 from memidx.memory.reading import Reading
@@ -20,7 +20,7 @@ from memidx.texts import t
 @read_scope
 @with_reading
 def find(memory: Reading, output: Output, keywords: tuple[str, ...], **options: Any) -> None:
-    query = " ".join(keywords)
+    query = query_of(keywords)
     hits = memory.find(query, **options)
     output.show(hits, lambda: hit_lines(hits, output.mask, parse_keywords(query)))
     if not hits and not output.as_json:

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import click
 
-from memidx.cli.common import DASHES_ARE_TEXT, read_scope, with_memory
+from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_memory
 from memidx.cli.entries import Mask, highlighted, hit_lines, short_path
 from memidx.cli.output import Output, complain
 from memidx.memory import Memory
@@ -20,7 +20,7 @@ from memidx.types import Hit, Kind
 @read_scope
 @with_memory
 def search(memory: Memory, output: Output, question: tuple[str, ...], **options: Any) -> None:
-    query = " ".join(question)
+    query = query_of(question)
     hits = memory.search(query, **options)
     output.show(hits, lambda: _lines(hits, output.mask, query))
     if not hits and not output.as_json:

@@ -160,3 +160,11 @@ def test_a_deleted_working_directory_is_named_as_the_cause(project):
     refused = run("list")
     assert refused.returncode == 1 and "working directory no longer exists" in refused.stderr
     assert run("-C", project, "list").returncode == 0
+
+
+@pytest.mark.parametrize("command", ["find", "search"])
+def test_a_mistyped_option_is_pointed_out_and_another_tools_is_only_searched_for(cli, memory, command):
+    memory.save("git", "Never push with --force.")
+    assert "Did you mean --all?" in cli(command, "push", "--al").stderr
+    found = cli(command, "--force")
+    assert "Never push" in found.stdout and found.stderr == ""
