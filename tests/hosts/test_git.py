@@ -59,14 +59,25 @@ class Team:
         assert self.main.verify(index=False).findings == ()
 
 
+@pytest.fixture
+def make_team(request, project, home):
+    def make(setup):
+        team = Team(project, home, setup)
+        request.addfinalizer(team.main.close)
+        request.addfinalizer(team.feature.close)
+        return team
+
+    return make
+
+
 @pytest.fixture(params=["driver", "fresh clone", "nothing"])
-def team(request, project, home):
-    return Team(project, home, request.param)
+def team(request, make_team):
+    return make_team(request.param)
 
 
 @pytest.fixture
-def driven(project, home):
-    return Team(project, home, "driver")
+def driven(make_team):
+    return make_team("driver")
 
 
 @pytest.fixture(params=["merge", "rebase"])
@@ -166,8 +177,8 @@ def test_both_sides_starting_an_archive_gives_one_archive(team):
 
 
 @pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])
-def test_markers_block_writes_until_merge_and_what_was_typed_meanwhile_stays(project, home, style):
-    team = Team(project, home, "nothing")
+def test_markers_block_writes_until_merge_and_what_was_typed_meanwhile_stays(project, make_team, style):
+    team = make_team("nothing")
     git(project, "config", "merge.conflictStyle", style)
     team.diverge(lambda memory: memory.save("a", "One."), lambda memory: memory.save("b", "Two."))
     git(project, "merge", "main", check=False)

@@ -65,10 +65,10 @@ def test_a_worktree_with_its_own_memory_says_so_and_counts_once(project, memory,
     git(project, "add", ".")
     git(project, "commit", "-qm", "Remember")
     git(project, "worktree", "add", "-q", tmp_path / "feature")
-    worktree = Memory(tmp_path / "feature")
-    assert "branch" in worktree.save("b", "Branch fact.").message
-    assert found(worktree) == ["Branch fact.", "Committed fact."]
-    assert found(Memory(others[0])) == ["Committed fact.", "Fact of a."]
+    with Memory(tmp_path / "feature") as worktree, Memory(others[0]) as elsewhere:
+        assert "branch" in worktree.save("b", "Branch fact.").message
+        assert found(worktree) == ["Branch fact.", "Committed fact."]
+        assert found(elsewhere) == ["Committed fact.", "Fact of a."]
 
 
 def test_only_the_facts_and_the_journal_are_left_for_git(project, memory):
