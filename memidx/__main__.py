@@ -27,8 +27,11 @@ def main() -> None:
 
 def _leave(status: int) -> None:
     """Taking the interpreter apart, object by object, would add a tenth to a short command."""
-    sys.stdout.flush()
-    sys.stderr.flush()
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except OSError:  # the command has reported it, or nobody is listening
+        status = status or 1
     os._exit(status)
 
 
