@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import chart, peers, workload
-from benchmarks.harness import Bench, Layout, milliseconds, peak_megabytes
+from benchmarks.harness import Bench, Layout, milliseconds, peak_megabytes, read_once
 from memidx import Memory
 
 CHANGES = 2000
@@ -92,11 +92,13 @@ def _race(
 ) -> list[list[object]]:
     """Each engine is opened anew, warmed by one query, and then asked each query once."""
     right = _reference(facts)
+    read_once((layout.home / "memidx" / "index").iterdir())
     with Memory(layout.project, layout.home, watch=True) as memory:
         memory.find("warmup", "all")
         time.sleep(1)  # lets the watcher settle
         results = {"memidx": _ask(lambda query: memory.find(query, "all"), queries)}
     for name, find in rivals.items():
+        read_once(layout.root.parent.glob("fts5/*" if "FTS5" in name else "tantivy*/*"))
         find("warmup")
         results[name] = _ask(find, queries)
     expected = [right(query) for _, query in queries]

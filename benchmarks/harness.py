@@ -1,5 +1,6 @@
 """What the benchmarks share: laid-out workloads, throw-away homes, timing, and the one report."""
 
+import gc
 import os
 import shutil
 import statistics
@@ -59,6 +60,8 @@ class Bench:
         """Shared by all modules, so one that changes more than a few files takes `new_layout`."""
         if facts not in self._layouts:
             self._layouts[facts] = self.new_layout(facts, f"shared-{facts}")
+            gc.freeze()  # or collections would look through all its facts in the middle of a timed call
+        read_once((self._layouts[facts].home / "memidx" / "index").iterdir())
         return self._layouts[facts]
 
     def new_layout(self, facts: int, name: str, per_project: int = FACTS_PER_PROJECT) -> Layout:
@@ -88,6 +91,14 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def read_once(files: Iterable[Path]) -> None:
+    """A virtual machine may drop idle files from its cache, and the race is not about the disk."""
+    for file in files:
+        with file.open("rb") as opened:
+            while opened.read(1 << 20):
+                pass
 
 
 def milliseconds(call: Callable[[], object]) -> float:

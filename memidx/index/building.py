@@ -43,13 +43,12 @@ def build(
         start(connection)
         own_feeds = [name for name in feeds if name != _JOURNALS]
         rows = _load(connection, job._replace(feeds=own_feeds), lambda done: report(done, steps))
-        connection.executescript("PRAGMA cache_spill = OFF; BEGIN")  # spilling would lock the partner out
+        connection.executescript("BEGIN")  # commits `items`, which nothing changes from here on
         partner.may_read_items()
         words.build(connection)
         cards.build(connection)
         report(steps * 3 // 4, steps)
         done = partner.wait()
-        connection.executescript("PRAGMA cache_spill = ON; BEGIN")
         if done is None:
             rows += second_half(connection, job, lambda: connection)
         else:

@@ -13,6 +13,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from memidx.store import files
@@ -84,7 +85,8 @@ def work() -> None:
 
     def loaded_items() -> sqlite3.Connection:
         pickle.load(sys.stdin.buffer)
-        return sqlite3.connect(main)
+        # With no locks: the first process holds one, to add pages to tables that this one never reads.
+        return sqlite3.connect(f"{Path(main).as_uri()}?immutable=1", uri=True)
 
     target = sqlite3.connect(own, isolation_level=None)
     building.start(target)

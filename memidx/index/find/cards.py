@@ -22,7 +22,7 @@ from memidx.rules.rows import place_among_equals
 IS_FACT = "kind IN ('fact', 'archived')"
 MOST_PACKED = 120_000
 _HELD_BYTES = 64 << 20
-_BATCH = 30_000  # SQLite takes 32,766 values in a statement
+_BATCH = 20_000  # SQLite takes 32,766 values in a statement
 _FEW_LATE = 48
 _DEAD = 0
 

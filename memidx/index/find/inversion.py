@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -29,8 +29,8 @@ class Inversion:
     def __init__(self) -> None:
         self._in_topic: _ByKey = {}
         self._in_content: _ByKey = {}
-        self._topics: dict[str | None, list[int]] = {}
-        self._projects: dict[str | None, list[int]] = {}
+        self._topics: defaultdict[str | None, array[int]] = defaultdict(lambda: array("I"))
+        self._projects: defaultdict[str | None, array[int]] = defaultdict(lambda: array("I"))
         self._words: Counter[str] = Counter()
 
     def common_words(self) -> list[str]:
@@ -39,8 +39,8 @@ class Inversion:
     def add(self, positions: Sequence[int], rows: Sequence[tuple[Any, ...]]) -> None:
         """Each row is a topic, a content and a project."""
         for position, (topic, _, project) in zip(positions, rows, strict=True):
-            self._topics.setdefault(topic, []).append(position)
-            self._projects.setdefault(project, []).append(position)
+            self._topics[topic].append(position)
+            self._projects[project].append(position)
         sample = " ".join(f"{topic or ''} {content}" for topic, content, _ in rows[::_SAMPLE_STEP])
         self._words.update(re.findall("[a-z]{4,}", sample.lower()))
         _extend(self._in_topic, positions, [topic or "" for topic, _, _ in rows])
