@@ -95,7 +95,7 @@ def _cell(value: object) -> str:
 
 def read_once(files: Iterable[Path]) -> None:
     """A virtual machine may drop idle files from its cache, and the race is not about the disk."""
-    for file in files:
+    for file in filter(Path.is_file, files):
         with file.open("rb") as opened:
             while opened.read(1 << 20):
                 pass
