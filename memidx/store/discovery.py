@@ -1,7 +1,7 @@
 """Which project a directory belongs to. Git's files are read directly: starting git takes too long."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -21,10 +21,10 @@ def locate(directory: str, memory_dir: str) -> Place:
     if not os.path.isdir(start):
         raise ProjectError(t("projects.no_folder", path=directory))
     path = list(_upward(start))
-    top = next((folder for folder in path if os.path.lexists(os.path.join(folder, ".git"))), None)
+    top = _nearest_with(path, ".git")
     if top:
         path = path[: path.index(top) + 1]
-    own = _nearest_memory(path, memory_dir)
+    own = _nearest_with(path, memory_dir)
     main = top and _main_checkout(top)
     if not (top and main):
         return Place(own or top or start, own or top or start)
@@ -33,29 +33,37 @@ def locate(directory: str, memory_dir: str) -> Place:
         return Place(own, in_main[path.index(own)])
     if not os.path.lexists(os.path.join(main, ".git")):  # a bare repository has no checkout to use
         return Place(top, main)
-    shared = _nearest_memory(in_main, memory_dir) or main
+    shared = _nearest_with(in_main, memory_dir) or main
     return Place(shared, shared)
+
+
+def git_top_level(directory: str) -> str | None:
+    return _nearest_with(_upward(os.path.realpath(directory)), ".git")
 
 
 def is_no_project(directory: str) -> bool:
     """Hosts start programs in `/` or the home folder when no project is open."""
     real = os.path.realpath(directory)
-    return real in (os.path.dirname(real), _real_user_folder(os.path.expanduser("~")))
+    return real in (os.path.dirname(real), _real(os.path.expanduser("~")))
 
 
-_real_user_folder = cache(os.path.realpath)
+_real = cache(os.path.realpath)
 
 
 def _upward(folder: str) -> Iterator[str]:
-    """The folder and its parents, stopping short of the user's home folder and of the root."""
-    user = _real_user_folder(os.path.expanduser("~"))
+    """The folder and its parents, stopping short of the root, the user's home folder and the temp folder.
+
+    Anyone can put a `.dsh-memory` in the temp folder, and sandboxes put an empty `.git` there while they run.
+    """
+    temporary = filter(None, ("/tmp", "/var/tmp", os.environ.get("TMPDIR"), os.environ.get("TEMP")))
+    ends = set(map(_real, (os.path.expanduser("~"), *temporary)))
     yield folder
-    while folder != user and (folder := os.path.dirname(folder)) not in (user, os.path.dirname(folder)):
+    while folder not in ends and (folder := os.path.dirname(folder)) not in (*ends, os.path.dirname(folder)):
         yield folder
 
 
-def _nearest_memory(path: list[str], memory_dir: str) -> str | None:
-    return next((folder for folder in path if os.path.lexists(os.path.join(folder, memory_dir))), None)
+def _nearest_with(path: Iterable[str], name: str) -> str | None:
+    return next((folder for folder in path if os.path.lexists(os.path.join(folder, name))), None)
 
 
 def _main_checkout(top: str) -> str | None:

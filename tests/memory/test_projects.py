@@ -52,6 +52,14 @@ def test_the_walk_never_ends_in_the_users_home_folder(home):
     assert Memory(home.parent / "scratch").project == str(home.parent / "scratch")
 
 
+@pytest.mark.parametrize("planted", [".git", ".dsh-memory"])
+def test_the_walk_never_ends_in_the_temp_folder(planted, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (tmp_path / planted).mkdir()
+    assert Memory(project).project == str(project)
+    assert Memory(tmp_path).project == str(tmp_path)
+
+
 def test_a_worktree_without_a_memory_saves_into_the_main_checkout(project, memory_file, tmp_path):
     git(repository(project), "worktree", "add", "-q", tmp_path / "feature")
     Memory(tmp_path / "feature").save("a", "Outlives the worktree.")

@@ -7,7 +7,7 @@ from memidx.errors import InputError, MemidxError, ProjectError
 from memidx.hosts.install import agents
 from memidx.hosts.install.parts import Installer, Target
 from memidx.hosts.install.receipts import read_receipts
-from memidx.store.discovery import is_no_project
+from memidx.store.discovery import git_top_level, is_no_project
 from memidx.texts import t
 
 _MODULES = {"dsh": "memidx.hosts.dsh.install", "git": "memidx.hosts.git"}
@@ -33,12 +33,7 @@ def target_of(host: str, home: str, in_project: bool) -> Target:
 
 def current_checkout() -> str | None:
     """Hosts read their settings from the checkout they run in, which in a worktree is not the memory's."""
-    start = folder = os.path.realpath(".")
-    while not is_no_project(folder):
-        if os.path.lexists(os.path.join(folder, ".git")):
-            return folder
-        folder = os.path.dirname(folder)
-    return None if is_no_project(start) else start
+    return None if is_no_project(".") else git_top_level(".") or os.path.realpath(".")
 
 
 def all_targets(home: str) -> list[tuple[str, Target]]:
