@@ -13,9 +13,8 @@ import sqlite_utils
 from memidx.index.audit import tallies
 from memidx.index.database import SCHEMA_VERSION
 from memidx.index.find import cards, postings
-from memidx.index.find.inversion import Inversion
 from memidx.index.partner import Job, Partner
-from memidx.index.search import layouts, words
+from memidx.index.search import layouts, places, words
 from memidx.index.sync import reload
 from memidx.store.folder import Folder
 from memidx.store.home import Home
@@ -43,9 +42,11 @@ def build(
         start(connection)
         own_feeds = [name for name in feeds if name != _JOURNALS]
         rows = _load(connection, job._replace(feeds=own_feeds), lambda done: report(done, steps))
+        cards.rank(connection)
         connection.executescript("BEGIN")  # commits `items`, which nothing changes from here on
         partner.may_read_items()
-        words.build(connection)
+        words.extend(connection, words.BUILT)
+        places.copy_long_lists(connection)
         cards.build(connection)
         report(steps * 3 // 4, steps)
         done = partner.wait()
@@ -67,7 +68,8 @@ def build(
 
 def start(connection: Connection) -> None:
     """Creates the tables, and begins a transaction."""
-    # Nobody sees the file until it is complete, so a crash needs no protection.
+    # Nobody sees the file until it is complete, so a crash needs no protection. Larger pages would be
+    # quicker to write, but SQLite notices an overwritten disk block only if a page starts there.
     connection.executescript(
         "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -32000"
     )
@@ -87,10 +89,7 @@ def second_half(target: Connection, job: Job, loaded_items: Callable[[], Connect
     tallies.build(target)
     source = loaded_items()
     layouts.build(source, target)
-    inversion = Inversion()
-    for ranks, texts in cards.in_batches(source, cards.numbers_by_rank(source), "topic, content, project"):
-        inversion.add(ranks, texts)
-    postings.store(target, inversion.finish(), inversion.common_words())
+    postings.build(target, cards.in_batches(source, "topic, content, project"))
     return rows
 
 

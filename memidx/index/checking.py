@@ -13,6 +13,7 @@ from memidx.index.database import Database
 from memidx.index.feeds.facts import fact_rows
 from memidx.index.generations import Generations, is_damage
 from memidx.index.items import COLUMNS
+from memidx.index.search import words
 from memidx.store import journal
 from memidx.store.folder import Folder
 from memidx.store.home import Home
@@ -36,7 +37,8 @@ def damaged_file(generations: Generations) -> str | None:
                 return path
             packs.check(connection)
             # `quick_check` does not read FTS5's own blobs. Despite its form, this changes nothing.
-            connection.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+            for table in (words.BUILT, words.LATE):
+                connection.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
     except (sqlite3.Error, UnicodeError) as error:
         return path if is_damage(error) else None
     return None

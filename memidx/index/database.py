@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 # Raise it with any change to `migrations/`, or to what a feed makes of a file.
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 BUSY_SECONDS = 30
 SMALL_CHURN = 4000
 

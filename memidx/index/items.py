@@ -1,14 +1,15 @@
 """Keeping the `items` table equal to a file's rows, rewriting only those that changed."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 from sqlite3 import Connection
 from typing import Any
 
 from memidx.rules.rows import Row
 
 COLUMNS = ", ".join(Row._fields)
-_INSERT = f"INSERT INTO items (file, {COLUMNS}) VALUES (?{', ?' * len(Row._fields)})"
-
+_AT_ONCE = 20  # rows in one statement, which is a third quicker than one in each
 
 # By all of a row but its line: the line and number of each stored copy, the first in the file last.
 _Stored = dict[Sequence[Any], list[tuple[int, int]]]
@@ -21,8 +22,16 @@ def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
     for old in connection.execute(query, (file,)):
         stored.setdefault(old[:-2], []).append(old[-2:])
     new = _not_yet_stored(connection, stored, rows) if stored else rows
-    connection.executemany(_INSERT, [(file, *row) for row in new])
+    for start in range(0, len(new), _AT_ONCE):
+        some = new[start : start + _AT_ONCE]
+        connection.execute(_insert(len(some)), [file, *chain.from_iterable(some)])
     return len(rows)
+
+
+@cache
+def _insert(count: int) -> str:
+    row = f"(?1{', ?' * len(Row._fields)})"
+    return f"INSERT OR FAIL INTO items (file, {COLUMNS}) VALUES {', '.join([row] * count)}"
 
 
 def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]) -> list[Row]:

@@ -89,6 +89,7 @@ def work() -> None:
         return sqlite3.connect(f"{Path(main).as_uri()}?immutable=1", uri=True)
 
     target = sqlite3.connect(own, isolation_level=None)
+    target.execute("PRAGMA page_size = 65536")  # fewer writes here, and fewer reads when it is copied in
     building.start(target)
     rows = building.second_half(target, Job(Home(home), feeds, folders), loaded_items)
     target.commit()

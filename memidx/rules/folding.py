@@ -20,6 +20,14 @@ _WITHOUT_PUNCTUATION = _WithoutPunctuation()
 
 def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     """`unicodedata.normalize`, whose time is the square of a run of combining marks, so long runs are cut."""
+    if form == "NFKC" and not text.isascii():  # without these, most Chinese passes the quick check
+        text = (
+            text.replace("，", ",")
+            .replace("：", ":")
+            .replace("；", ";")
+            .replace("（", "(")
+            .replace("）", ")")
+        )
     if len(text) < 2000:
         return normalize(form, text)
     pieces = re.split(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){100})", text)

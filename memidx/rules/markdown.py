@@ -41,6 +41,7 @@ _HTML_BLOCKS = (  # how each kind starts and ends
     (rf"</?(?:{_BLOCK_TAGS})(?: |/?>|$)", _BLANK_LINE),
     (_LONE_TAG, _BLANK_LINE),
 )
+_PLAIN = Item("")[Item._fields.index("prefix") :]
 _QUOTE = 0  # among the open containers; any other number is the width of a list item
 _MAX_DEPTH = 100  # deeper markers are text, which keeps the time linear
 
@@ -81,8 +82,9 @@ def front_matter_end(lines: list[str]) -> int:
 def outline(lines: list[str]) -> Outline:
     """Never fails: what is not an entry or a heading is passed over."""
     scanner = _Scanner()
-    for number in range(front_matter_end(lines), len(lines)):
-        scanner.feed(number, lines[number].rstrip())
+    start, feed = front_matter_end(lines), scanner.feed
+    for number, line in enumerate(map(str.rstrip, lines[start:]), start):
+        feed(number, line)
     scanner.close_paragraph()
     still_open = (scanner.fence or scanner.html_end not in (None, _BLANK_LINE)) and not scanner.containers
     return Outline(
@@ -111,9 +113,10 @@ class _Scanner:
             if self.paragraph:
                 self.close_paragraph()
             content, entry_id, topic, at = saved.groups()
-            self.items.append(
-                Item(" ".join(content.split()), entry_id, topic, at, self.section, number, number + 1)
-            )
+            if "  " in content or content[-1] == " " or not content.isprintable():
+                content = " ".join(content.split())
+            fields = content, entry_id, topic, at, self.section, number, number + 1
+            self.items.append(tuple.__new__(Item, fields + _PLAIN))  # its constructor takes twice as long
             self.containers = [2]
             self.item_is_empty = False
         elif not self.git_marker(number, line):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.retrieval import as_memory, collections, memidx_answered
 from memidx import Memory
 from memidx.errors import InputError, LimitError
-from memidx.index.search import words
+from memidx.index.search import places
 from memidx.rules.masking import MASK
 from memidx.store.files import UNSETTLED, signature
 from tests.support import DATA, eventually, needs_data, write
@@ -236,7 +236,7 @@ LINES = st.builds(
 @settings(max_examples=25)
 @given(lines=st.lists(LINES, min_size=1, max_size=8), data=st.data())
 def test_deleting_the_index_changes_no_answer(project, memory_file, home, monkeypatch, lines, data):
-    monkeypatch.setattr(words, "_FEW", 2)
+    monkeypatch.setattr(places, "_FEW", 2)
     questions = ["deploy cache 部署", "directory in January 2026", "*"]
     with Memory(project) as memory:
         for _ in range(3):

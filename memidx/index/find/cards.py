@@ -8,9 +8,9 @@ import marshal
 from array import array
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from itertools import repeat
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, TypeVar
 
 from pyroaring import BitMap
 
@@ -22,43 +22,51 @@ from memidx.rules.rows import place_among_equals
 IS_FACT = "kind IN ('fact', 'archived')"
 MOST_PACKED = 120_000
 _HELD_BYTES = 64 << 20
-_BATCH = 20_000  # SQLite takes 32,766 values in a statement
+_BATCH = 25_000
 _FEW_LATE = 48
 _DEAD = 0
 
+T = TypeVar("T")
 AnyRow = tuple[Any, ...]
 
 
-def numbers_by_rank(connection: Connection) -> "array[int]":
+def rank(connection: Connection) -> None:
+    """The first step of a build, once `items` is filled."""
     query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, project, kind DESC, line"
-    return array("I", (number for (number,) in connection.execute(query)))
+    numbers = array("I", [number for (number,) in connection.execute(query)])
+    packs.write(connection, "ranks", [(0, numbers.tobytes())])
 
 
-def rows_of(connection: Connection, numbers: Sequence[int], columns: str = COLUMNS) -> list[AnyRow]:
-    """The rows that are alive, in the order of their numbers."""
-    return connection.execute(_select(columns, len(numbers)), numbers).fetchall()
+def _numbers_by_rank(connection: Connection) -> memoryview:
+    ranks = packs.Pack(connection, "ranks", 0).get(0)
+    if ranks is None:
+        raise Damaged
+    return ranks.cast("I")
 
 
-@cache
-def _select(columns: str, count: int) -> str:
-    return f"SELECT {columns} FROM items WHERE number IN ({', '.join('?' * count)}) ORDER BY number"
+def _rows_of(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[AnyRow]:
+    """Those that are alive, in the order of their numbers: reading them out of it takes twice as long."""
+    query = f"SELECT {columns} FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+    return connection.execute(query, (str(sorted(numbers)),))
 
 
-def in_batches(
-    connection: Connection, numbers: Sequence[int], columns: str
-) -> Iterator[tuple[range, list[AnyRow]]]:
-    """During a build: the places in `numbers`, and the rows that stand there."""
+def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
+    found = dict(zip(sorted(numbers), by_number, strict=True))
+    return list(map(found.__getitem__, numbers))
+
+
+def in_batches(connection: Connection, columns: str) -> Iterator[tuple[range, list[AnyRow]]]:
+    """During a build: ranks, and the facts that have them."""
+    numbers = _numbers_by_rank(connection)
     for first in range(0, len(numbers), _BATCH):
-        some = numbers[first : first + _BATCH]
-        by_number = dict(zip(sorted(some), rows_of(connection, some, columns), strict=True))
-        yield range(first, first + len(some)), [by_number[number] for number in some]
+        some = numbers[first : first + _BATCH].tolist()
+        yield range(first, first + len(some)), _in_order(some, _rows_of(connection, some, columns))
 
 
 def build(connection: Connection) -> None:
-    numbers = numbers_by_rank(connection)
-    packs.write(connection, "ranks", [(0, numbers.tobytes())])
-    newest = (row for _, rows in in_batches(connection, numbers[:MOST_PACKED], COLUMNS) for row in rows)
-    packs.write(connection, "cards", enumerate(marshal.dumps(row, packs.MARSHAL_VERSION) for row in newest))
+    newest = _numbers_by_rank(connection)[:MOST_PACKED].tolist()
+    packed = map(marshal.dumps, _rows_of(connection, newest), repeat(packs.MARSHAL_VERSION))
+    packs.write(connection, "cards", enumerate(_in_order(newest, packed)))
 
 
 class Cards:
@@ -66,10 +74,9 @@ class Cards:
 
     def __init__(self, database: Database) -> None:
         self._connection, self._built = database.connection, database.built
-        ranks = packs.Pack(self._connection, "ranks", 0).get(0)
-        if ranks is None or len(ranks) > 4 * self._built:
+        self._numbers = _numbers_by_rank(self._connection)
+        if len(self._numbers) > self._built:
             raise Damaged
-        self._numbers = ranks.cast("I")
         self._pack: packs.Pack | None = None
         self._lines: dict[int, int] = {}  # by number, for rows that moved or died since they were packed
         self._late: dict[int, AnyRow] = {}
@@ -116,4 +123,4 @@ class Cards:
             line = self._lines.get(number)
             if line != _DEAD:
                 rows.append(row if line is None else (*row[:-1], line))
-        return rows + sorted(rows_of(self._connection, unheld), key=place_among_equals) if unheld else rows
+        return rows + sorted(_rows_of(self._connection, unheld), key=place_among_equals) if unheld else rows

@@ -3,7 +3,8 @@
 A bitmap holds a built fact by its rank, and a later one by its number, which is above every rank.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import Any
 
@@ -16,27 +17,24 @@ from memidx.rules.rows import Row
 _HELD_BYTES = 64 << 20
 _NOTHING = BitMap()
 _ANYWHERE, _IN_TOPIC = 0, 1  # added to twice a key
-
-# By a gram's key: the facts that hold it in their topic, and those that hold it anywhere.
-Inverted = tuple[dict[int, BitMap], dict[int, BitMap]]
+_SHORT = b"\0"  # starts a plain list of positions, and never a bitmap
 
 
-def store(connection: Connection, inverted: Inverted, common_words: Iterable[str]) -> None:
-    """The grams of each common word are intersected now, and not in each query. Empties the dictionaries."""
-    for word in common_words:
-        grams = [keys_of(word[start : start + 3])[0] for start in range(len(word) - 2)]
-        for postings in inverted:
-            if (key := word_key(word)) and all(gram in postings for gram in grams):
-                postings[key] = BitMap.intersection(*(postings[gram] for gram in grams))
+def build(connection: Connection, batches: Iterable[tuple[Sequence[int], Sequence[Sequence[Any]]]]) -> None:
+    """See `Inversion.add` for a batch."""
+    from memidx.index.find.inversion import Inversion
 
-    def values() -> Iterator[tuple[int, bytes]]:
-        in_topic, anywhere = inverted
-        for key in sorted(anywhere):
-            yield 2 * key + _ANYWHERE, anywhere.pop(key).serialize()
-            if key in in_topic:
-                yield 2 * key + _IN_TOPIC, in_topic.pop(key).serialize()
-
-    packs.write(connection, "postings", values())
+    inversion = Inversion()
+    for ranks, rows in batches:
+        inversion.add(ranks, rows)
+    inversion.finish()
+    inversion.add_common_words()
+    values: dict[int, BitMap | bytes] = {}
+    for field, lists in ((_ANYWHERE, inversion.anywhere), (_IN_TOPIC, inversion.in_topic)):
+        values |= {2 * key + field: _SHORT + holders for key, holders in lists.short.items()}
+        values |= {2 * key + field: holders for key, holders in lists.long.items()}
+    stored = ((slot, x if isinstance(x := values[slot], bytes) else x.serialize()) for slot in sorted(values))
+    packs.write(connection, "postings", stored)
 
 
 class Postings:
@@ -77,16 +75,21 @@ class Postings:
 
         inversion = Inversion()
         inversion.add(numbers, [(row.topic, row.content, row.project) for row in map(Row._make, rows)])
-        for field, found in zip((_IN_TOPIC, _ANYWHERE), inversion.finish(), strict=True):
-            for key, bitmap in found.items():
-                held = self._late.setdefault(2 * key + field, bitmap)
+        inversion.finish()
+        for field, lists in ((_ANYWHERE, inversion.anywhere), (_IN_TOPIC, inversion.in_topic)):
+            for key in lists:
+                held = self._late.setdefault(2 * key + field, bitmap := lists.get(key))
                 if held is not bitmap:
                     held |= bitmap
         self._of_projects = {}
 
     def _stored(self, slot: int) -> BitMap:
         data = self.pack.get(slot)
-        return BitMap.deserialize(data) if data else _NOTHING  # type: ignore[arg-type]  # any buffer will do
+        if not data:
+            return _NOTHING
+        if data[0] == _SHORT[0]:
+            return BitMap(array("I", data[1:].tobytes()), optimize=False)
+        return BitMap.deserialize(data)  # type: ignore[arg-type]  # any buffer will do
 
     def _common(self, keys: Sequence[int], field: int) -> BitMap:
         built = self._stored(2 * keys[0] + field)

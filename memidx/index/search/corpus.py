@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from memidx.index.database import Database
-from memidx.index.search import words
+from memidx.index.search import places
 from memidx.index.search.layouts import SEARCHED_FILES, Layouts
 from memidx.rules.search.relevance import Collection, Integers, Matches
 from memidx.rules.search.terms import Term
@@ -31,9 +31,9 @@ class Corpus:
 
     def __init__(self, database: Database, selection: Selection) -> None:
         self.numbers, self.collection = _lay_out(database, selection)
-        while words.catch_up(database, self.numbers):  # the write may have let others' changes in
+        while places.catch_up(database, self.numbers):  # the write may have let others' changes in
             self.numbers, self.collection = _lay_out(database, selection)
-        self._words = words.Words(database, self.numbers)
+        self._places = places.Places(database, self.numbers)
         self._matches: dict[Term, Matches] = {}
         self._room = _KEPT_MATCHES
 
@@ -42,7 +42,7 @@ class Corpus:
         # Moved to the end, so that the term which has been idle for longest is the first to go.
         found = self._matches.pop(key, None)
         if found is None:
-            found = self.collection.matches(self._words.occurrences(term))
+            found = self.collection.matches(self._places.occurrences(term))
             self._room -= len(found.positions) + _TERM_COST
             while self._room < 0 and self._matches:
                 self._room += len(self._matches.pop(next(iter(self._matches))).positions) + _TERM_COST

@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
-from memidx.index.search.words import SCHEMA
+from memidx.index.search.words import BUILT, LATE, schema
 
 migrations = Migrations("search")
 
@@ -11,7 +11,9 @@ migrations = Migrations("search")
 def create_tables(db: Database) -> None:
     db.executescript(f"""
         -- The terms of the rows of `items` up to `words_covered`. Those of dead rows stay until a rebuild.
-        {SCHEMA}
+        {schema(BUILT)}
+        INSERT INTO {BUILT} ({BUILT}, rank) VALUES ('automerge', 0);  -- a build makes few segments anyway
+        {schema(LATE)}
         CREATE TABLE words_covered (number INTEGER NOT NULL);
         INSERT INTO words_covered VALUES (0);
 
