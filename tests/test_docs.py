@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from memidx import Memory, limits
-from memidx.cli.main import make_group
+from memidx.cli.group import make_group
 from memidx.store.settings import Settings, key_of
 from tests.support import ROOT, read
 

@@ -57,6 +57,7 @@ def test_a_search_imports_nothing_heavy(project):
     anyway = imported(*command[:3], "-c", "import sqlite3, json, click")
     for args in (["find", "--all", "x"], ["read"]):
         assert (imported(*command, *args) - anyway) & heavy == set()
+    assert "click" not in imported(*command, "find", "--all", "--json", "x")
 
 
 def test_every_public_name_can_be_imported():

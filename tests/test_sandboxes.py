@@ -40,7 +40,7 @@ READS = {
 RUN_ALL = """
 import json, shlex, sys
 from click.testing import CliRunner
-from memidx.cli.main import make_group
+from memidx.cli.group import make_group
 runs = {line: CliRunner().invoke(make_group(), shlex.split(line)) for line in sys.argv[1:]}
 print(json.dumps({line: [x.exit_code, x.output] for line, x in runs.items()}))
 """

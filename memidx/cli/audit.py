@@ -7,7 +7,7 @@ import click
 
 from memidx.cli.charts import bar, on_one_line, project_name, table
 from memidx.cli.common import DASHES_ARE_TEXT, Callback, read_scope, text_argument, with_memory
-from memidx.cli.output import Output, complain, plain
+from memidx.cli.output import Output, complain, plain, style
 from memidx.memory import Memory
 from memidx.memory.auditing import ActorName, Dimension
 from memidx.rules.journal.records import OPS
@@ -72,13 +72,13 @@ def log(memory: Memory, output: Output, scope: ReadScope, limit: int, offset: in
 
 
 def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
-    def shown(text: str | None, **style: Any) -> str | None:
-        return text and click.style(on_one_line(mask(text)), **style)
+    def shown(text: str | None, **how: Any) -> str | None:
+        return text and style(on_one_line(mask(text)), **how)
 
     parts = [
         shown(run.name, dim=True),
         local_time(run.at),
-        click.style(f"{run.op:<8}", bold=True),
+        style(f"{run.op:<8}", bold=True),
         f"{run.actor:<5}",
         shown(run.id, fg="yellow"),
         shown(run.topic, fg="cyan"),
@@ -159,7 +159,7 @@ def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bo
 @with_memory
 def recipes(memory: Memory, output: Output) -> None:
     found = memory.audit_recipes()
-    texts = (f"{click.style(f'-- {name}: {title}', bold=True)}\n{query};" for name, title, query in found)
+    texts = (f"{style(f'-- {name}: {title}', bold=True)}\n{query};" for name, title, query in found)
     output.show(found, lambda: "\n\n".join(texts))
 
 

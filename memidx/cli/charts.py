@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import click
-
+from memidx.cli.output import style
 from memidx.texts import t
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -14,7 +13,7 @@ def bar(share: float, width: int, colour: str, track: str = " ") -> str:
     """`share` of `width` cells. Anything above nothing shows."""
     whole, part = divmod(max(share > 0, round(min(share, 1) * width * 8)), 8)
     filled = "█" * whole + _EIGHTHS[part].strip()
-    return click.style(filled, fg=colour) + click.style(track * (width - len(filled)), dim=True)
+    return style(filled, fg=colour) + style(track * (width - len(filled)), dim=True)
 
 
 def on_one_line(text: str) -> str:
@@ -41,4 +40,4 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
         padded = zip(cells, gaps, numeric, strict=True)
         return "  ".join(gap + cell if right else cell + gap for cell, gap, right in padded).rstrip()
 
-    return "\n".join([click.style(aligned(lines[0]), bold=True), *map(aligned, lines[1:])])
+    return "\n".join([style(aligned(lines[0]), bold=True), *map(aligned, lines[1:])])

@@ -38,12 +38,8 @@ def _with_part(part: type[Base], command: Callback) -> Callback:
     @click.option("--raw", is_flag=True, help=t("cli.raw"))
     @wraps(command)
     def run(as_json: bool, raw: bool, **options: Any) -> None:
-        with part() as memory:
-            output = Output(as_json, raw, memory.settings.sensitive_scan)
-            try:
-                command(memory, output, **options)
-            finally:
-                output.finish()
+        with part() as memory, Output(as_json, raw, memory.settings.sensitive_scan) as output:
+            command(memory, output, **options)
 
     return run
 

@@ -4,10 +4,6 @@ import sys
 from typing import get_args
 
 import click
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from memidx.cli.common import entry_id, read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
@@ -46,6 +42,11 @@ def resolve(
 
 
 def _side_by_side(conflict: Conflict, mask: Mask) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     a, b = conflict.a, conflict.b
     console = Console()
     title = f"{conflict.pending.handle}  {conflict.topic or ''}  {short_path(a.path)}"
@@ -54,7 +55,8 @@ def _side_by_side(conflict: Conflict, mask: Mask) -> str:
         texts = split_differences(mask(a.content), mask(b.content))
         for letter, entry in (("A", a), ("B", b)):
             table.add_column(Text(mask(_label(letter, entry))), ratio=1, overflow="fold")
-        table.add_row(*(_marked(parts, console.is_terminal and not console.no_color) for parts in texts))
+        in_colour = console.is_terminal and not console.no_color
+        table.add_row(*(Text.assemble(*_marked(parts, in_colour)) for parts in texts))
     else:
         table.add_column(Text(mask(_label("B", b))), overflow="fold")
         table.add_row(Text(mask(b.content)))
@@ -72,8 +74,6 @@ def _label(letter: str, entry: Entry) -> str:
     )
 
 
-def _marked(parts: Parts, in_colour: bool) -> Text:
+def _marked(parts: Parts, in_colour: bool) -> list[str | tuple[str, str]]:
     shape = "{}" if in_colour else "«{}»"
-    return Text.assemble(
-        *((shape.format(part), "bold red") if differs and part.strip() else part for part, differs in parts)
-    )
+    return [(shape.format(part), "bold red") if differs and part.strip() else part for part, differs in parts]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from memidx.cli.output import Output
+from memidx.cli.output import Output, style
 from memidx.hosts.doctor import Check, examine
 from memidx.store.home import Home
 from memidx.texts import t
@@ -26,7 +26,7 @@ def doctor(as_json: bool) -> None:
 def _lines(checks: list[Check], output: Output) -> Iterator[str]:
     for check in checks:
         subject = f"{check.subject} ({check.project})" if check.project else check.subject
-        status = click.style(t(f"doctor.{check.status}"), fg=_COLOURS[check.status])
+        status = style(t(f"doctor.{check.status}"), fg=_COLOURS[check.status])
         yield f"{status}  {output.mask(f'{subject}: {check.message}')}"
         details = [*check.paths, *([t("doctor.mend", mend=check.mend)] if check.mend else [])]
         yield from (f"           {output.mask(detail)}" for detail in details)

@@ -5,8 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-import click
-
+from memidx.cli.output import style
 from memidx.rules.highlighting import split_matches
 from memidx.rules.keywords import Keywords
 from memidx.texts import t
@@ -25,10 +24,10 @@ def short_path(path: str) -> str:
 
 
 def highlighted(text: str, keywords: Keywords, fg: str | None = None) -> str:
-    if not sys.stdout.isatty():  # click would strip the colours again
+    if not sys.stdout.isatty():
         return text
     return "".join(
-        click.style(part, fg="red", bold=True) if matched else click.style(part, fg=fg)
+        style(part, fg="red", bold=True) if matched else style(part, fg=fg)
         for part, matched in split_matches(text, keywords)
     )
 
@@ -37,7 +36,7 @@ def hit_lines(hits: Sequence[Hit], mask: Mask, keywords: Keywords = _NO_KEYWORDS
     """Two lines for each: what and where it is, and its text."""
     lines = []
     for hit in hits:
-        where = click.style(mask(f"{short_path(hit.path)}:{hit.line}"), dim=True)
+        where = style(mask(f"{short_path(hit.path)}:{hit.line}"), dim=True)
         lines += [
             f"{_heading(hit, mask, keywords)}  {where}",
             f"    {highlighted(mask(hit.content), keywords)}",
@@ -49,9 +48,9 @@ def file_lines(entries: Sequence[Entry], mask: Mask) -> str:
     """Entries under their file and section."""
     lines = []
     for path, in_file in groupby(entries, lambda entry: entry.path):
-        lines.append(click.style(mask(short_path(path)), bold=True))
+        lines.append(style(mask(short_path(path)), bold=True))
         for section, in_section in groupby(in_file, lambda entry: entry.section):
-            lines += [click.style(f"  {mask(section)}", bold=True)] if section else []
+            lines += [style(f"  {mask(section)}", bold=True)] if section else []
             lines += [f"    {_heading(x, mask, _NO_KEYWORDS)}  {mask(x.content)}" for x in in_section]
     return "\n".join(lines)
 
@@ -61,10 +60,10 @@ def _heading(entry: Entry | Hit, mask: Mask, keywords: Keywords) -> str:
     if isinstance(entry, Hit):
         flags |= {"archived": entry.kind == "archived", "disputed": entry.disputed}
     parts = [
-        click.style(mask(entry.handle), fg="yellow"),
+        style(mask(entry.handle), fg="yellow"),
         entry.topic and highlighted(mask(entry.topic), keywords, fg="cyan"),
-        entry.at and click.style(entry.at, dim=True),
-        entry.area and click.style(f"@{mask(entry.area)}", dim=True),
-        *(click.style(f"[{t(f'cli.{name}')}]", fg="magenta") for name, is_set in flags.items() if is_set),
+        entry.at and style(entry.at, dim=True),
+        entry.area and style(f"@{mask(entry.area)}", dim=True),
+        *(style(f"[{t(f'cli.{name}')}]", fg="magenta") for name, is_set in flags.items() if is_set),
     ]
     return " ".join(filter(None, parts))

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_reading
-from memidx.cli.entries import file_lines, hit_lines
+from memidx.cli.entries import file_lines
 from memidx.cli.output import Output, complain
+from memidx.cli.quick import show_found
 from memidx.memory.reading import Reading
-from memidx.rules.keywords import parse_keywords
 from memidx.texts import t
 
 
@@ -20,11 +20,7 @@ from memidx.texts import t
 @read_scope
 @with_reading
 def find(memory: Reading, output: Output, keywords: tuple[str, ...], **options: Any) -> None:
-    query = query_of(keywords)
-    hits = memory.find(query, **options)
-    output.show(hits, lambda: hit_lines(hits, output.mask, parse_keywords(query)))
-    if not hits and not output.as_json:
-        complain(t("commands.no_match" if query.strip() or options["topic"] else "commands.no_keywords"))
+    show_found(memory, output, query_of(keywords), **options)
 
 
 @click.command("list", help=t("commands.list"))

@@ -9,7 +9,7 @@ import click
 
 from memidx.cli.common import entry_id, read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, complain, style
 from memidx.memory import Memory
 from memidx.memory.verifying import Report
 from memidx.rules.journal.history import Change
@@ -85,7 +85,7 @@ def _timeline(changes: Sequence[Change], mask: Mask, name_projects: bool = False
         undoes = first.undoes and t("history.undoes", txn=first.undoes)
         when = local_time(first.at, "%Y-%m-%d %H:%M:%S")
         heading = filter(None, (when, place, by, first.session, first.txn, undoes))
-        lines.append(click.style(mask("  ".join(heading)), dim=True))
+        lines.append(style(mask("  ".join(heading)), dim=True))
         lines += [line for change in operation for line in _change_lines(change, mask)]
     return "\n".join(lines)
 
@@ -103,29 +103,27 @@ def _change_lines(change: Change, mask: Mask) -> list[str]:
         change.forgotten and t("history.blank"),
     )
     parts = [
-        click.style(change.op, bold=True),
-        change.id and click.style(mask(change.id), fg="yellow"),
-        change.topic and click.style(mask(change.topic), fg="cyan"),
+        style(change.op, bold=True),
+        change.id and style(mask(change.id), fg="yellow"),
+        change.topic and style(mask(change.topic), fg="cyan"),
         "; ".join(mask(detail) for detail in details if isinstance(detail, str) and detail),
     ]
     lines = ["  " + " ".join(filter(None, parts))]
     if change.was == change.content:
         return lines + ([f"      {mask(change.was)}"] if change.was else [])
     texts = (("-", change.was, "red"), ("+", change.content, "green"))
-    return lines + [
-        click.style(f"    {sign} {mask(text)}", fg=colour) for sign, text, colour in texts if text
-    ]
+    return lines + [style(f"    {sign} {mask(text)}", fg=colour) for sign, text, colour in texts if text]
 
 
 def _verdict(report: Report, mask: Mask) -> str:
-    lines = [click.style(t("history.held_then"), bold=True)] if report.entries else []
+    lines = [style(t("history.held_then"), bold=True)] if report.entries else []
     for entry in report.entries:
         state = entry.state != "active" and f"[{t(f'cli.{entry.state}')}]"
         parts = (entry.scope, entry.id, entry.topic, state, entry.content)
         lines.append("  " + "  ".join(mask(part) for part in parts if isinstance(part, str)))
     for path, findings in groupby(report.findings, lambda finding: finding.path):
-        lines.append(click.style(mask(short_path(path)), bold=True))
-        lines += [f"  {click.style(x.kind, fg='red')}  {mask(x.advice)}" for x in findings]
+        lines.append(style(mask(short_path(path)), bold=True))
+        lines += [f"  {style(x.kind, fg='red')}  {mask(x.advice)}" for x in findings]
     summary = t(
         "history.clean" if report.ok else "history.findings",
         count=len(report.findings),

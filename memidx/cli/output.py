@@ -1,20 +1,36 @@
-"""Everything that a command prints goes through here, to be masked first."""
+"""Everything that a command prints goes through here, to be masked first. Only a terminal needs click."""
 
 import json
 import sys
 from collections.abc import Callable
-from typing import Any
-
-import click
+from typing import Any, Self, TextIO
 
 from memidx.rules.rendering import Masker
 from memidx.texts import t
 from memidx.types import Result
 
 
+def style(text: str, **how: Any) -> str:
+    """`click.style`, where standard output is a terminal."""
+    if not sys.stdout.isatty():
+        return text
+    import click
+
+    return click.style(text, **how)
+
+
+def _echo(text: str, stream: TextIO) -> None:
+    if stream.isatty():
+        import click
+
+        click.echo(text, stream)  # which also knows Windows' consoles
+    else:
+        print(text, file=stream, flush=True)
+
+
 def complain(message: str) -> None:
     """A message for the person, on standard error."""
-    click.echo(Masker(scan=True)(message), err=True)
+    _echo(Masker(scan=True)(message), sys.stderr)
 
 
 def plain(value: Any, text: Callable[[str], str] = str) -> Any:
@@ -37,9 +53,9 @@ class Output:
     def show(self, data: Any, readable: Callable[[], str]) -> None:
         """The data as JSON, or what `readable` makes of it, which must pass stored text through `mask`."""
         if self.as_json:
-            click.echo(json.dumps(plain(data, self.mask), ensure_ascii=False, indent=2))
+            _echo(json.dumps(plain(data, self.mask), ensure_ascii=False, indent=2), sys.stdout)
         elif text := readable():
-            click.echo(text)
+            _echo(text, sys.stdout)
 
     def result(self, result: Result) -> None:
         """What a change did. A refusal ends the command with status 1."""
@@ -51,6 +67,9 @@ class Output:
         if refused:
             sys.exit(1)
 
-    def finish(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         if self._masker.places:
             complain(t("cli.masked", count=self._masker.places))

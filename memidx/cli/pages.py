@@ -9,7 +9,7 @@ import click
 
 from memidx.cli.common import DASHES_ARE_TEXT, read_scope, text_argument, with_memory
 from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, complain, style
 from memidx.memory import Memory
 from memidx.rules.pages.page import DOMAINS, Page
 from memidx.texts import t
@@ -56,19 +56,19 @@ def list_pages(memory: Memory, output: Output, scope: ReadScope) -> None:
 def _whole(found: Page, mask: Mask) -> str:
     lines = [
         _heading(found, mask),
-        click.style(mask(short_path(found.path)), dim=True),
+        style(mask(short_path(found.path)), dim=True),
         "",
         mask(found.content),
     ]
     if found.backlinks:
-        lines += ["", click.style(t("pages.backlinks", titles=mask(", ".join(found.backlinks))), dim=True)]
+        lines += ["", style(t("pages.backlinks", titles=mask(", ".join(found.backlinks))), dim=True)]
     return "\n".join(lines)
 
 
 def _listing(pages: Sequence[Page], mask: Mask) -> str:
     lines = []
     for directory, group in groupby(pages, lambda x: dirname(x.path)):
-        lines.append(click.style(mask(short_path(directory)), bold=True))
+        lines.append(style(mask(short_path(directory)), bold=True))
         lines += [f"  {_heading(x, mask)}" for x in group]
     return "\n".join(lines)
 
@@ -76,4 +76,4 @@ def _listing(pages: Sequence[Page], mask: Mask) -> str:
 def _heading(found: Page, mask: Mask) -> str:
     aliases = found.aliases and t("pages.also", aliases=", ".join(found.aliases))
     notes = "  ".join(filter(None, (found.domain, found.status, found.updated, aliases or None)))
-    return f"{click.style(mask(found.title), fg='cyan')}  {click.style(mask(notes), dim=True)}".rstrip()
+    return f"{style(mask(found.title), fg='cyan')}  {style(mask(notes), dim=True)}".rstrip()

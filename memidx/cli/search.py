@@ -6,7 +6,7 @@ import click
 
 from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_memory
 from memidx.cli.entries import Mask, highlighted, hit_lines, short_path
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, complain, style
 from memidx.memory import Memory
 from memidx.rules.keywords import Keywords
 from memidx.texts import t
@@ -40,9 +40,9 @@ def _lines(hits: list[Hit], mask: Mask, query: str) -> str:
 
 def _excerpt(hit: Hit, mask: Mask, stems: Keywords) -> str:
     heading = [
-        click.style(f"[{t(f'search.{hit.kind}')}]", fg="magenta"),
+        style(f"[{t(f'search.{hit.kind}')}]", fg="magenta"),
         hit.topic and highlighted(mask(hit.topic), stems, fg="cyan"),
-        hit.at and click.style(mask(hit.at[:10]), dim=True),
+        hit.at and style(mask(hit.at[:10]), dim=True),
     ]
-    where = click.style(mask(f"{short_path(hit.path)}:{hit.line}"), dim=True)
+    where = style(mask(f"{short_path(hit.path)}:{hit.line}"), dim=True)
     return f"{' '.join(filter(None, heading))}  {where}\n    {highlighted(mask(hit.snippet or ''), stems)}"

@@ -10,7 +10,7 @@ import click
 
 from memidx.cli.common import read_scope, with_memory
 from memidx.cli.entries import Mask
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, complain, style
 from memidx.errors import InputError
 from memidx.memory import Memory
 from memidx.rules.transfer.pieces import Action, Imported, Placement
@@ -64,7 +64,7 @@ def export(memory: Memory, output: Output, form: Format | None, path: str | None
 
 def _report(done: Imported, mask: Mask) -> Iterator[str]:
     for path, parts in groupby(done.parts, lambda part: part.path):
-        yield click.style(mask(path), bold=True)
+        yield style(mask(path), bold=True)
         yield from (_line(part, mask) for part in parts)
     counts = (t(f"transfer.count_{x}", count=done.counts[x]) for x in get_args(Action) if x in done.counts)
     summary = t("transfer.comma").join(counts) or t("transfer.nothing")
@@ -78,10 +78,10 @@ def _line(part: Placement, mask: Mask) -> str:
     content = mask(part.content or "")
     shown = content if len(content) <= _SHOWN_CHARS else f"{content[:_SHOWN_CHARS]}…"
     cells = (
-        click.style(t(f"transfer.as_{part.action}"), fg=_COLOURS.get(part.action)),
+        style(t(f"transfer.as_{part.action}"), fg=_COLOURS.get(part.action)),
         t("transfer.in_user") if part.scope == "user" else None,
         part.id and mask(part.id),
-        part.topic and click.style(mask(part.topic), fg="cyan"),
+        part.topic and style(mask(part.topic), fg="cyan"),
         shown or mask(part.reason or ""),
     )
     return f"{part.line:>6}  {'  '.join(filter(None, cells))}"

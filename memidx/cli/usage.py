@@ -7,7 +7,7 @@ import click
 from memidx.cli.charts import bar, on_one_line, project_name
 from memidx.cli.common import read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, complain, style
 from memidx.index.audit.usage import Usage
 from memidx.memory import Memory
 from memidx.texts import t
@@ -46,11 +46,11 @@ def _lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:
         name = mask(project_name(used.project))
         yield f"{gauge}  {f'{used.bytes:,}/{used.limit:,}':>15}  {on_one_line(name)}"
         return
-    yield click.style(mask(short_path(used.path)), bold=True)
+    yield style(mask(short_path(used.path)), bold=True)
     yield f"{gauge}  {t('audit.usage_counts', **used._asdict())}"
     for section in used.sections:
         part = section.bytes / used.limit
         name = mask(section.name) if section.name else t("audit.no_section")
-        counts = click.style(t("audit.usage_section", **section._asdict()), dim=True)
+        counts = style(t("audit.usage_section", **section._asdict()), dim=True)
         yield f"{bar(part, _WIDTH, 'cyan')} {round(part * 100):>4}%  {name}  {counts}"
     yield ""

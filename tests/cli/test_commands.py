@@ -70,6 +70,37 @@ def test_a_terminal_gets_highlights_and_a_progress_bar(cli, project):
     assert "Indexing" in in_terminal("rebuild")
 
 
+@pytest.mark.parametrize(
+    "args",
+    [
+        [],
+        ["pnpm"],
+        ["--json", "pnpm", "--all"],
+        ["token", "--all"],
+        ["absent"],
+        ["--json"],
+        ["-rf"],
+        ["--al"],
+    ],
+)
+def test_find_answers_alike_with_and_without_click(cli, memory_file, args):
+    write(memory_file, f"- Use pnpm, never rm -rf.\n- The token is {TOKEN} for pnpm.\n")
+    quick, parsed = cli("find", *args), cli("find", "--limit", "10", *args)
+    assert (quick.stdout, quick.stderr) == (parsed.stdout, parsed.stderr)
+    assert TOKEN not in quick.stdout and quick.stdout + quick.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pipe that is closed early")
+@pytest.mark.parametrize("command", [["find", "pnpm"], ["list"]])
+def test_a_reader_that_leaves_early_gets_no_error_message(project, memory_file, command):
+    write(memory_file, "- Use pnpm.\n")
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*MEMIDX, *command], cwd=project, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
 def test_scan_rebuild_and_find_with_and_without_an_index(cli, tmp_path, home):
     for name in ("a", "deep/b", "node_modules/c"):
         write(tmp_path / "code" / name / ".dsh-memory" / "MEMORY.md", f"- 部署 {name}\n")

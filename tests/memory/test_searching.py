@@ -247,6 +247,23 @@ def test_deleting_the_index_changes_no_answer(project, memory_file, home, monkey
         assert [memory.search(question, limit=5) for question in questions] == worn
 
 
+@settings(max_examples=15)
+@given(built=st.lists(LINES, min_size=4, max_size=12), later=st.lists(LINES, max_size=6))
+def test_copying_the_long_lists_changes_no_answer(project, memory_file, monkeypatch, built, later):
+    questions = ["deploy cache 部署", "deployment", "directory", "misc"]
+    monkeypatch.setattr(places, "_FEW", 2)
+    monkeypatch.setattr(places, "_LONG_LIST", 2)
+    answers = []
+    for many_rows in (0, 1000):
+        monkeypatch.setattr(places, "_MANY_ROWS", many_rows)
+        with Memory(project) as memory:
+            facts(memory_file, *built)
+            memory.rebuild()
+            facts(memory_file, *built[1:], *later)
+            answers.append([memory.search(question) for question in questions])
+    assert answers[0] == answers[1]
+
+
 @needs_data
 @pytest.mark.parametrize(
     ("name", "bm25s"),
