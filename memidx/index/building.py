@@ -42,12 +42,11 @@ def build(
         start(connection)
         own_feeds = [name for name in feeds if name != _JOURNALS]
         rows = _load(connection, job._replace(feeds=own_feeds), lambda done: report(done, steps))
-        cards.rank(connection)
         connection.executescript("BEGIN")  # commits `items`, which nothing changes from here on
         partner.may_read_items()
         words.extend(connection, words.BUILT)
         places.copy_long_lists(connection)
-        cards.build(connection)
+        layouts.build(connection)
         report(steps * 3 // 4, steps)
         done = partner.wait()
         if done is None:
@@ -82,14 +81,14 @@ def start(connection: Connection) -> None:
 
 
 def second_half(target: Connection, job: Job, loaded_items: Callable[[], Connection]) -> Counter[str]:
-    """The journals, which need nothing from the first half; then what is derived from its `items`."""
+    """The journals, which need nothing from the first half; then, from its `items`, what `find` reads."""
     target.execute("DELETE FROM sqlite_sequence WHERE name = 'files'")
     target.execute("INSERT INTO sqlite_sequence VALUES ('files', ?)", (_SECOND_HALF_FILE_IDS,))
     rows = _load(target, job, lambda _: None)
     tallies.build(target)
     source = loaded_items()
-    layouts.build(source, target)
-    postings.build(target, cards.in_batches(source, "topic, content, project"))
+    numbers = cards.build(source, target)
+    postings.build(target, cards.in_batches(source, numbers, "topic, content, project"))
     return rows
 
 

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from memidx.errors import DatabaseError, MemidxWarning, WriteError
 from memidx.index import sync
@@ -27,6 +27,14 @@ T = TypeVar("T")
 _SMALL_CHANGE = 64  # up to this many changed projects are always taken in one by one
 
 
+class Need(NamedTuple):
+    """Which rows must match the files before a question is answered."""
+
+    feeds: Sequence[str]
+    near: Sequence[Folder]  # checked on every question
+    everywhere: Mapping[str, Folder] | None = None  # `Index.known_folders()`, for a question about them all
+
+
 class Index:
     """Safe to share between threads. With `watch`, other projects are followed instead of checked."""
 
@@ -40,27 +48,19 @@ class Index:
         self._follower: Follower | None = None
         self.closed = False
 
-    def ask(
-        self,
-        feeds: Sequence[str],
-        near: Sequence[Folder],
-        question: Callable[[Database], T],
-        everywhere: Mapping[str, Folder] | None = None,
-        reach: Collection[str | None] = (),
-    ) -> T:
-        """Runs `question` in one read transaction, once the feeds' rows for `near` match the files.
+    def ask(self, need: Need, question: Callable[[Database], T], reach: Collection[str | None] = ()) -> T:
+        """Runs `question` in one read transaction, once the need is met.
 
-        With `everywhere`, which is `known_folders()`, those of all projects do. Unreadable files are
-        warned of, for the projects in `reach` only. A damaged index is rebuilt and the question asked
-        again, so it must let SQLite's errors pass. Raises DatabaseError.
+        Unreadable files are warned of, for the projects in `reach` only. A damaged index is rebuilt and the
+        question asked again, so it must let SQLite's errors pass. Raises DatabaseError.
         """
         with self._lock:
             for attempt in ("as it is", "once more", "in memory"):
                 try:
-                    database = self._caught_up(feeds, near, everywhere, on_disk=attempt != "in memory")
+                    database = self._caught_up(need, on_disk=attempt != "in memory")
                     answer = question(database)
                     if faults := database.until_changed(sync.faults):
-                        _warn(faults, feeds, reach)
+                        _warn(faults, need.feeds, reach)
                     return answer
                 except (sqlite3.Error, UnicodeError, WriteError) as error:
                     failure = error
@@ -75,7 +75,7 @@ class Index:
         with self._lock:
             is_open = self._database and self._database.path == self.generations.current_path()
             if is_open and self._follower and self._follower.feeds:
-                return self.ask(self._follower.feeds, (), question, self.known_folders())
+                return self.ask(Need(self._follower.feeds, (), self.known_folders()), question)
         return None
 
     def known_folders(self) -> Mapping[str, Folder]:
@@ -108,44 +108,32 @@ class Index:
                 self._follower.close()
                 self._follower.stirred.set()
 
-    def _caught_up(
-        self,
-        feeds: Sequence[str],
-        near: Sequence[Folder],
-        everywhere: Mapping[str, Folder] | None,
-        on_disk: bool,
-    ) -> Database:
+    def _caught_up(self, need: Need, on_disk: bool) -> Database:
         try:
-            database = self._open(feeds, near, everywhere, on_disk)
-            if not self._refresh(database, feeds, near, everywhere, may_give_up=True):
+            database = self._open(need, on_disk)
+            if not self._refresh(database, need, may_give_up=True):
                 self._replace(database)
-                database = self._open(feeds, near, everywhere, on_disk=True)
-                self._refresh(database, feeds, near, everywhere, may_give_up=False)
+                database = self._open(need, on_disk=True)
+                self._refresh(database, need, may_give_up=False)
             return database
         except BaseException:
             if self._follower:  # it has handed over suspects that may not have been checked
                 self._follower.doubt_everything()
             raise
 
-    def _open(
-        self,
-        feeds: Sequence[str],
-        near: Sequence[Folder],
-        everywhere: Mapping[str, Folder] | None,
-        on_disk: bool,
-    ) -> Database:
+    def _open(self, need: Need, on_disk: bool) -> Database:
         pointer = files.signature(self.generations.pointer)
         if self._database and pointer == self._pointer != files.UNSETTLED:
             return self._database
         path = self.generations.current_path()
         if not (self._database and path and self._database.path == path):
             self._abandon(damaged=False)
-            first = (FEEDS, list(everywhere.values())) if everywhere else (feeds, near)
+            first = (FEEDS, list(need.everywhere.values())) if need.everywhere else (need.feeds, need.near)
             if on_disk:
                 opened = self.generations.open(path) if path else None
                 self._database = opened or self._first_build(path, *first)
             else:
-                copied = self.generations.copy_into_memory() if everywhere else None
+                copied = self.generations.copy_into_memory() if need.everywhere else None
                 self._database = copied or self._in_memory(*first)
         self._pointer = pointer
         return self._database
@@ -188,16 +176,10 @@ class Index:
                 with suppress(WriteError):
                     files.remove(self.generations.pointer)
 
-    def _refresh(
-        self,
-        database: Database,
-        feeds: Sequence[str],
-        near: Sequence[Folder],
-        everywhere: Mapping[str, Folder] | None,
-        may_give_up: bool,
-    ) -> bool:
+    def _refresh(self, database: Database, need: Need, may_give_up: bool) -> bool:
         """Begins the read transaction and catches up; or gives up, if a rebuild would be quicker."""
         database.begin()
+        feeds, near, everywhere = need
         for name in feeds:
             folders, strays = self._suspects(database, name, near, everywhere) if everywhere else (near, [])
             stale = sync.stale(database, self.home, name, folders)

@@ -3,20 +3,26 @@
 A chunk costs one read, where SQLite would take a page for each value, so a server can hold them all cheaply.
 """
 
+import marshal
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from sqlite3 import Connection
+from typing import Any
 from zlib import crc32
 
 from memidx.index.database import Damaged
 
-MARSHAL_VERSION = 4  # for values that are marshalled: every supported Python reads it
 _CHUNK_BYTES = 24 << 10
 _DIRECTORY = -(1 << 63)  # the chunk that lists the first keys of the others
 
 _Chunk = tuple[memoryview, memoryview, memoryview]  # keys, where each value starts and ends, the values
+
+
+def marshalled(value: Any) -> bytes:
+    """In a version of the format that every supported Python reads."""
+    return marshal.dumps(value, 4)
 
 
 def write(connection: Connection, name: str, values: Iterable[tuple[int, bytes]]) -> None:

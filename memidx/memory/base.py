@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar, get_args
 
 from memidx.errors import InputError, MemidxWarning, ProjectError, ReadError, WriteError
 from memidx.index.database import Database
-from memidx.index.index import Index
+from memidx.index.index import Index, Need
 from memidx.rules.document import Document
 from memidx.rules.item import Item
 from memidx.store.discovery import Place, locate
@@ -251,7 +251,7 @@ class Base:
 
     def _ask(self, feeds: Sequence[str], reach: Reach, question: Callable[[Database], T]) -> T:
         """See `Index.ask`. The index may hold more than is in reach, so the question must filter."""
-        return self._index.ask(feeds, reach.near, question, reach.everywhere, reach.projects)
+        return self._index.ask(Need(feeds, reach.near, reach.everywhere), question, reach.projects)
 
 
 def project_at(place: Place) -> Project:

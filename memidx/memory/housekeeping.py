@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memidx.errors import ProjectError, ReadError
 from memidx.index.feeds import FEEDS
+from memidx.index.index import Need
 from memidx.memory.base import Base, PathLike, project_at
 from memidx.store import settings
 from memidx.store.discovery import locate
@@ -102,9 +103,7 @@ class Housekeeping(Base):
         """Brings the whole index up to date now, as a question would; returns the number of projects."""
         self._note_project()
         everywhere = self._index.known_folders()
-        self._index.ask(
-            FEEDS, (), lambda _: None, everywhere, {folder.project for folder in everywhere.values()}
-        )
+        self._index.ask(Need(FEEDS, (), everywhere), lambda _: None, {x.project for x in everywhere.values()})
         return len(everywhere) - 1
 
     def config(self) -> dict[str, str | int | bool]:

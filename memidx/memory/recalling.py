@@ -52,10 +52,10 @@ class Recalling(Base):
         self, most: int | None, everywhere: bool = False, quick: bool = False
     ) -> "list[list[Turn]]":
         """The turns of the newest sessions."""
-        from memidx.store.turns.digests import ignored_projects, readable_turns
+        from memidx.store.turns.digests import readable_turns
         from memidx.store.turns.newest import newest_sessions
 
-        identity, ignored = self.identity, ignored_projects(self._home)
+        identity, ignored = self.identity, self._home.ignored_projects()
         if self.ignored or not (identity or everywhere):
             return []
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.errors import InputError, ReadError, WriteError
+from memidx.index.index import Need
 from memidx.memory.changing import Changing
 from memidx.store.files import LOCK_NAME
 from memidx.store.folder import Folder
@@ -133,9 +134,8 @@ class Verifying(Changing):
 
         def compare() -> list[str]:
             reach = self._reach(scope)  # not through `_ask`, which would warn of what is a finding here
-            return self._index.ask(
-                COMPARED_FEEDS, reach.near, lambda x: differing(x, self._home, folders), reach.everywhere
-            )
+            need = Need(COMPARED_FEEDS, reach.near, reach.everywhere)
+            return self._index.ask(need, lambda database: differing(database, self._home, folders))
 
         if damaged := damaged_file(self._index.generations):
             findings = [Finding("stale", None, damaged, t("history.damaged"))]

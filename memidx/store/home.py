@@ -40,6 +40,7 @@ class Home:
         self._projects_file = os.path.join(self.path, PROJECTS_FILE)
         self._settings: tuple[tuple[str, ...], Settings] = (), Settings()
         self._projects: tuple[str, dict[str, Project]] = "", {}
+        self._ignored: tuple[object, frozenset[str]] = None, frozenset()
         self._documents: dict[str, tuple[str, Document]] = {}
 
     def settings(self) -> Settings:
@@ -62,6 +63,14 @@ class Home:
             current = current if loaded == current else loaded
             self._projects = now, current
         return current
+
+    def ignored_projects(self) -> frozenset[str]:
+        """As a digest's project lines name them. Raises ReadError."""
+        (seen, ignored), projects = self._ignored, self.projects()
+        if seen is not projects:
+            ignored = frozenset(project.identity for project in projects.values() if project.ignored)
+            self._ignored = projects, ignored
+        return ignored
 
     def folder(self, project: str | None, current: Settings | None = None) -> Folder:
         """The memory folder of the project with this root, or the user's."""

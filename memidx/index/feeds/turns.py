@@ -15,7 +15,7 @@ from memidx.rules.turns.digests import Turn
 from memidx.store.files import UNSETTLED, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
-from memidx.store.turns.digests import digest_folder, digest_names, ignored_projects, read_turns
+from memidx.store.turns.digests import digest_folder, digest_names, read_turns
 
 _MANY = 500
 _TRUSTED_SECONDS = 1.0
@@ -33,7 +33,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
         return {}
     directory = digest_folder(home)
     # Which rows a file gives also depends on the projects that are ignored, and on masking.
-    ignored = crc32(os.fsencode("\0".join(sorted(ignored_projects(home)))))
+    ignored = crc32(os.fsencode("\0".join(sorted(home.ignored_projects()))))
     stamp = f"{ignored} {home.settings().sensitive_scan}"
     key, now = (directory, stamp, signature(directory)), time.monotonic()
     seen, at, found = _last_look
@@ -53,7 +53,7 @@ def _signatures(directory: str, stamp: str) -> dict[str, str]:
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
-    ignored, scan = ignored_projects(home), home.settings().sensitive_scan
+    ignored, scan = home.ignored_projects(), home.settings().sensitive_scan
     rows = [_row(turn, scan) for turn in read_turns(path) if turn.text and turn.project not in ignored]
     return replace_rows(connection, file, rows)
 

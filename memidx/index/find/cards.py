@@ -8,7 +8,6 @@ import marshal
 from array import array
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
@@ -30,18 +29,25 @@ T = TypeVar("T")
 AnyRow = tuple[Any, ...]
 
 
-def rank(connection: Connection) -> None:
-    """The first step of a build, once `items` is filled."""
+def build(source: Connection, target: Connection) -> "array[int]":
+    """Returns the facts' numbers, by rank."""
     query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, project, kind DESC, line"
-    numbers = array("I", [number for (number,) in connection.execute(query)])
-    packs.write(connection, "ranks", [(0, numbers.tobytes())])
+    numbers = array("I", [number for (number,) in source.execute(query)])
+    packs.write(target, "ranks", [(0, numbers.tobytes())])
+    newest = numbers[:MOST_PACKED]
+    packs.write(
+        target, "cards", enumerate(_in_order(newest, map(packs.marshalled, _rows_of(source, newest))))
+    )
+    return numbers
 
 
-def _numbers_by_rank(connection: Connection) -> memoryview:
-    ranks = packs.Pack(connection, "ranks", 0).get(0)
-    if ranks is None:
-        raise Damaged
-    return ranks.cast("I")
+def in_batches(
+    connection: Connection, numbers: Sequence[int], columns: str
+) -> Iterator[tuple[range, list[AnyRow]]]:
+    """During a build: the places in `numbers`, and the rows that stand there."""
+    for first in range(0, len(numbers), _BATCH):
+        some = numbers[first : first + _BATCH]
+        yield range(first, first + len(some)), _in_order(some, _rows_of(connection, some, columns))
 
 
 def _rows_of(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[AnyRow]:
@@ -55,28 +61,15 @@ def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
     return list(map(found.__getitem__, numbers))
 
 
-def in_batches(connection: Connection, columns: str) -> Iterator[tuple[range, list[AnyRow]]]:
-    """During a build: ranks, and the facts that have them."""
-    numbers = _numbers_by_rank(connection)
-    for first in range(0, len(numbers), _BATCH):
-        some = numbers[first : first + _BATCH].tolist()
-        yield range(first, first + len(some)), _in_order(some, _rows_of(connection, some, columns))
-
-
-def build(connection: Connection) -> None:
-    newest = _numbers_by_rank(connection)[:MOST_PACKED].tolist()
-    packed = map(marshal.dumps, _rows_of(connection, newest), repeat(packs.MARSHAL_VERSION))
-    packs.write(connection, "cards", enumerate(_in_order(newest, packed)))
-
-
 class Cards:
     """Any method raises Damaged."""
 
     def __init__(self, database: Database) -> None:
         self._connection, self._built = database.connection, database.built
-        self._numbers = _numbers_by_rank(self._connection)
-        if len(self._numbers) > self._built:
+        ranks = packs.Pack(self._connection, "ranks", 0).get(0)
+        if ranks is None or len(ranks) > 4 * self._built:
             raise Damaged
+        self._numbers = ranks.cast("I")
         self._pack: packs.Pack | None = None
         self._lines: dict[int, int] = {}  # by number, for rows that moved or died since they were packed
         self._late: dict[int, AnyRow] = {}

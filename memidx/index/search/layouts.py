@@ -1,7 +1,6 @@
 """What ranking needs to know of every row, kept file by file so that a change costs only its own file."""
 
 import marshal
-from collections.abc import Iterator
 from itertools import groupby
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -41,16 +40,11 @@ def _read(connection: Connection, file: int) -> list[tuple[str | None, Kind, byt
     ]
 
 
-def build(source: Connection, target: Connection) -> None:
+def build(connection: Connection) -> None:
     """Spares each new process from reading every row."""
-
-    def values() -> Iterator[tuple[int, bytes]]:
-        for file, signature in source.execute(
-            f"SELECT id, signature FROM {SEARCHED_FILES} ORDER BY id"
-        ).fetchall():
-            yield file, marshal.dumps((signature, _read(source, file)), packs.MARSHAL_VERSION)
-
-    packs.write(target, "layouts", values())
+    files = connection.execute(f"SELECT id, signature FROM {SEARCHED_FILES} ORDER BY id").fetchall()
+    layouts = ((file, (signature, _read(connection, file))) for file, signature in files)
+    packs.write(connection, "layouts", ((file, packs.marshalled(layout)) for file, layout in layouts))
 
 
 class Layouts:

@@ -35,11 +35,6 @@ def _write(home: Home, path: str, text: str) -> None:
     files.write_text(path, text)
 
 
-def ignored_projects(home: Home) -> set[str]:
-    """As project lines name them."""
-    return {project.identity for project in home.projects().values() if project.ignored}
-
-
 def digest_names(folder: str) -> list[str]:
     """The file of evicted turns among them. Raises ReadError."""
     return [name for name in files.names_in(folder) if name[-3:] == ".md" and name[0] != "."]
