@@ -4,6 +4,7 @@ import itertools
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 from benchmarks.harness import Bench, Layout, against_baseline, median_ms, milliseconds, run_memidx
 from memidx import Memory
@@ -20,11 +21,11 @@ def run(bench: Bench) -> None:
         ["call", *sizes, "largest ÷ smallest"],
         ([name, *times, times[-1] / times[0]] for name, times in api.items()),
     )
-    processes = [_as_processes(layout) for layout in layouts]
+    processes = [_as_processes(bench, size) for size in bench.sizes]
     bench.table(
         'Commands as new processes: median milliseconds (÷ `python -c "import sqlite3, json, click"`)',
         ["command", *sizes],
-        ([f"`{name}`", *("{:.0f} ({:.2f})".format(*x[name]) for x in processes)] for name in processes[0]),
+        ([name, *("{:.0f} ({:.2f})".format(*x[name]) for x in processes)] for name in processes[0]),
     )
 
 
@@ -91,22 +92,23 @@ def _one_round(memory: Memory, layout: Layout) -> dict[str, float]:
     return times
 
 
-def _as_processes(layout: Layout) -> dict[str, tuple[float, float]]:
-    queries = itertools.cycle(query for _, query in layout.queries)
-    commands: dict[str, Callable[[], list[str]]] = {
-        "find --all": lambda: ["find", "--all", next(queries)],
-        "find": lambda: ["find", next(queries)],
-        "search": lambda: ["search", next(queries)],
-        "search --all": lambda: ["search", "--all", next(queries)],
-        "save": lambda: ["save", f"bench-{next(_COUNTER)}", "One more fact."],
+def _as_processes(bench: Bench, size: int) -> dict[str, tuple[float, float]]:
+    def asking(layout: Layout, *command: str, runs: int = 7) -> tuple[float, float]:
+        queries = (query for _, query in layout.queries)
+        run_memidx(layout, "audit", "database")  # takes in what earlier benchmarks changed
+        return against_baseline(lambda: run_memidx(layout, *command, next(queries)), runs)
+
+    results = {
+        "`find --all`, changed": asking(bench.worn(size), "find", "--all", runs=35),
+        "`find --all`": asking(layout := bench.layout(size), "find", "--all", runs=35),
     }
+    for line in ("find --all --limit 10", "find", "search", "search --all"):
+        results[f"`{line}`"] = asking(layout, *line.split())
+    results["`save`"] = against_baseline(
+        lambda: run_memidx(layout, "save", f"bench-{next(_COUNTER)}", "One more fact."), 5
+    )
     plain = ("read", "list", "conflicts", "history", "usage", "usage --all", "audit log", "audit stats",
              "page list", "recent", "export", "projects list", "config", "verify")  # fmt: skip
-    commands |= {line: line.split for line in plain}
-    run_memidx(layout, "audit", "database")  # takes in what earlier benchmarks changed
-    return {
-        name: against_baseline(
-            lambda args=args: run_memidx(layout, *args()), 35 if name == "find --all" else 5
-        )
-        for name, args in commands.items()
-    }
+    for line in plain:
+        results[f"`{line}`"] = against_baseline(partial(run_memidx, layout, *line.split()), 5)
+    return results

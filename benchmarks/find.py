@@ -2,19 +2,19 @@
 
 import json
 import multiprocessing
-import random
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks import chart, peers, workload
 from benchmarks.harness import Bench, Layout, milliseconds, peak_megabytes, read_once
 from memidx import Memory
 
-CHANGES = 2000
 SLOW_PEER_SECONDS = 20  # a slow peer answers as many whole rounds of the kinds as fit in this
 
 _REBUILD = """
@@ -34,14 +34,17 @@ def run(bench: Bench) -> None:
         layout = bench.new_layout(size, f"find-{size}")
         facts = peers.in_tie_order(layout.facts)
         folders = {name: layout.root.parent / name for name in ("fts5", "tantivy", "tantivy-2")}
-        for folder in folders.values():
-            folder.mkdir()
-        built = {
-            "memidx, with journals and search": _rebuild(layout),
-            "plain FTS5": _build(peers.build_fts5, facts, folders["fts5"]),
-            "tantivy, 1 thread": _build(peers.build_tantivy, facts, folders["tantivy"], 1),
-            "tantivy, 2 threads, no text": _build(peers.build_tantivy, facts, folders["tantivy-2"], 2, False),
+        builders = {
+            "memidx, with journals and search": partial(_rebuild, layout),
+            "plain FTS5": partial(_build, peers.build_fts5, facts, folders["fts5"]),
+            "tantivy, 1 thread": partial(_build, peers.build_tantivy, facts, folders["tantivy"], 1),
+            "tantivy, 2 threads": partial(_build, peers.build_tantivy, facts, folders["tantivy-2"], 2),
+            "tantivy, 2 threads, no text": partial(
+                _build, peers.build_tantivy, facts, folders["tantivy-2"], 2, False
+            ),
         }
+        rounds = [[build() for build in builders.values()] for _ in range(1 if size >= 1_000_000 else 5)]
+        built = dict(zip(builders, map(statistics.median_low, zip(*rounds, strict=True)), strict=True))
         ours = next(iter(built.values()))[0]
         builds += [(size, name, *figures, ours / figures[0]) for name, figures in built.items()]
 
@@ -50,12 +53,12 @@ def run(bench: Bench) -> None:
         slow = {"scan": peers.scan(facts), "plain FTS5": peers.fts5(facts, folders["fts5"])}
         speeds += _race(size, "built", layout, facts, layout.queries, tantivy | slow)
 
-        facts = peers.in_tie_order(_wear(layout, bench.seed))
+        layout = bench.worn(size, layout)
+        facts = peers.in_tie_order(layout.facts)
         fresh = layout.root.parent / "tantivy-again"
         fresh.mkdir()
         peers.build_tantivy(facts, fresh, 1)
-        queries = list(workload.make_queries(facts, 50, random.Random(bench.seed + 1000)))
-        speeds += _race(size, "changed", layout, facts, queries, _tantivy(facts, fresh))
+        speeds += _race(size, "changed", layout, facts, layout.queries, _tantivy(facts, fresh))
     means: dict[str, list[tuple[str, float]]] = {}
     for size, state, engine, *_, mean, _, _ in speeds:
         if state == "built":
@@ -139,36 +142,8 @@ def _reference(facts: list[workload.Fact]) -> Callable[[str], list[tuple[str, st
     return answer
 
 
-def _wear(layout: Layout, seed: int) -> list[workload.Fact]:
-    """Saves and hand edits in turn, each taken into the index. Returns the facts as they then are."""
-    rng = random.Random(seed)
-    with Memory(layout.project, layout.home, watch=True) as memory:
-        for step in range(CHANGES):
-            victim, source = rng.choice(layout.facts), rng.choice(layout.facts)
-            here = memory.at(layout.root / victim.project)
-            if step % 2:
-                here.save(source.topic, source.text, "append")
-            else:
-                file = layout.root / victim.project / ".dsh-memory" / "MEMORY.md"
-                text = file.read_text(encoding="utf-8")
-                file.write_text(
-                    text.replace(f" <!-- id:{victim.id} ", f" edited <!-- id:{victim.id} "), "utf-8"
-                )
-            here.find("edited", "all")
-        return [
-            workload.Fact(
-                Path(x.project).name,
-                x.id,
-                x.topic,
-                x.content,
-                x.at,
-                *map(workload.fold, (x.topic, x.content)),
-            )
-            for x in memory.list("all")
-        ]
-
-
 def _rebuild(layout: Layout) -> tuple[float, float, float]:
+    shutil.rmtree(layout.home / "memidx" / "index")
     done = subprocess.run([sys.executable, "-c", _REBUILD], env=layout.env, capture_output=True, check=True)
     seconds, peak = json.loads(done.stdout)
     return seconds, _megabytes(layout.home / "memidx" / "index"), peak
@@ -178,6 +153,8 @@ def _build(
     build: Callable[..., None], facts: list[workload.Fact], folder: Path, *more: int
 ) -> tuple[float, ...]:
     """In a fork, so that the peak is what the build added to the facts that were already in memory."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     ours, theirs = multiprocessing.Pipe()
 
     def measure() -> None:

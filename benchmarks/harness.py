@@ -2,6 +2,7 @@
 
 import gc
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -17,6 +18,7 @@ from memidx import Memory
 MEMIDX = [shutil.which("memidx", path=os.path.dirname(sys.executable)) or "memidx"]
 BASELINE = [sys.executable, "-c", "import sqlite3, json, click"]
 FACTS_PER_PROJECT = 100
+CHANGES = 2000
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,24 @@ class Bench:
     seed: int
     report: list[str] = field(default_factory=list)
     chart: str | None = None  # SVG
-    _layouts: dict[int, Layout] = field(default_factory=dict)
+    _layouts: dict[tuple[str, int], Layout] = field(default_factory=dict)
 
     def layout(self, facts: int) -> Layout:
         """Shared by all modules, so one that changes more than a few files takes `new_layout`."""
-        if facts not in self._layouts:
-            self._layouts[facts] = self.new_layout(facts, f"shared-{facts}")
+        return self._shared(("built", facts), lambda: self.new_layout(facts, f"shared-{facts}"))
+
+    def worn(self, facts: int, spare: Layout | None = None) -> Layout:
+        """Shared too: one that has had `CHANGES` saves and hand edits since its build, with new queries."""
+        return self._shared(
+            ("changed", facts), lambda: _wear(spare or self.new_layout(facts, f"worn-{facts}"), self.seed)
+        )
+
+    def _shared(self, key: tuple[str, int], make: Callable[[], Layout]) -> Layout:
+        if key not in self._layouts:
+            self._layouts[key] = make()
             gc.freeze()  # or collections would look through all its facts in the middle of a timed call
-        read_once((self._layouts[facts].home / "memidx" / "index").iterdir())
-        return self._layouts[facts]
+        read_once((self._layouts[key].home / "memidx" / "index").iterdir())
+        return self._layouts[key]
 
     def new_layout(self, facts: int, name: str, per_project: int = FACTS_PER_PROJECT) -> Layout:
         root, home = self.scratch / name / "projects", self.scratch / name / "user" / ".dsh"
@@ -85,6 +96,36 @@ class Bench:
     def note(self, text: str) -> None:
         self.report.append(text)
         print(text, end="\n\n", flush=True)
+
+
+def _wear(layout: Layout, seed: int) -> Layout:
+    """Saves and hand edits in turn, each taken into the index."""
+    rng = random.Random(seed)
+    with Memory(layout.project, layout.home, watch=True) as memory:
+        for step in range(CHANGES):
+            victim, source = rng.choice(layout.facts), rng.choice(layout.facts)
+            here = memory.at(layout.root / victim.project)
+            if step % 2:
+                here.save(source.topic, source.text, "append")
+            else:
+                file = layout.root / victim.project / ".dsh-memory" / "MEMORY.md"
+                text = file.read_text(encoding="utf-8")
+                file.write_text(
+                    text.replace(f" <!-- id:{victim.id} ", f" edited <!-- id:{victim.id} "), "utf-8"
+                )
+            here.find("edited", "all")
+        facts = [
+            workload.Fact(
+                Path(x.project).name,
+                x.id,
+                x.topic,
+                x.content,
+                x.at,
+                *map(workload.fold, (x.topic, x.content)),
+            )
+            for x in memory.list("all")
+        ]
+    return Layout(layout.root, layout.home, facts, list(workload.make_queries(facts, 50, rng)))
 
 
 def _cell(value: object) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from statistics import mean
 
-from benchmarks.harness import Bench, against_baseline, milliseconds, run_memidx
+from benchmarks.harness import Bench, milliseconds
 from benchmarks.retrieval import bm25s_searcher, collections
 from memidx import Memory
 
@@ -18,9 +19,9 @@ def _mean_ms(searcher: Callable[[str], object], questions: Sequence[str]) -> flo
 def run(bench: Bench) -> None:
     (nl2bash,) = collections(bench.data / "retrieval" / "nl2bash.jsonl.xz")
     questions = list(dict.fromkeys(query["q"] for query in nl2bash["queries"]))
-    rows, starts = [], []
-    for size in bench.sizes:
-        layout = bench.layout(size)
+    rows = []
+    for size, state in product(bench.sizes, ("built", "changed")):
+        layout = bench.layout(size) if state == "built" else bench.worn(size)
         keywords = list(dict.fromkeys(query for _, query in layout.queries))
         peer = bm25s_searcher([f"{fact.topic} {fact.text}" for fact in layout.facts], LIMIT)
         for name, asked in (("nl2bash questions", questions), ("the workload's keywords", keywords)):
@@ -29,11 +30,15 @@ def run(bench: Bench) -> None:
                 first = milliseconds(partial(search, "warm"))
                 peer("warm")
                 ours, theirs = _mean_ms(search, asked), _mean_ms(peer, asked)
-            rows.append([size, name, first, ours, theirs, theirs / ours])
+            rows.append([size, state, name, first, ours, theirs, theirs / ours])
         del peer
-        for flags in ([], ["--all"]):
-            command = partial(run_memidx, layout, "search", *flags, questions[0])
-            starts.append([size, " ".join(["search", *flags]), *against_baseline(command, runs=5)])
-    columns = ["facts", "queries", "first call, ms", "memidx, mean ms", "bm25s, mean ms", "times faster"]
+    columns = [
+        "facts",
+        "index",
+        "queries",
+        "first call, ms",
+        "memidx, mean ms",
+        "bm25s, mean ms",
+        "times faster",
+    ]
     bench.table("search: all projects, through the API with `watch=True`", columns, rows)
-    bench.table("search: a new process", ["facts", "command", "ms", "times the baseline"], starts)
