@@ -81,10 +81,12 @@ class Index:
     def known_folders(self) -> Mapping[str, Folder]:
         """The user's folder under '', and every known project's that is not ignored under its root."""
         projects, settings = self.home.projects(), self.home.settings()
-        if self._known[0] is not projects or self._known[1] is not settings:
+        seen_projects, seen_settings, folders = self._known  # read once: another thread may replace it
+        if seen_projects is not projects or seen_settings is not settings:
             roots = [None, *(root for root, project in projects.items() if not project.ignored)]
-            self._known = projects, settings, {root or "": self.home.folder(root, settings) for root in roots}
-        return self._known[2]
+            folders = {root or "": self.home.folder(root, settings) for root in roots}
+            self._known = projects, settings, folders
+        return folders
 
     def rebuild(self, progress: "Progress | None" = None, wait: bool = True) -> Counter[str]:
         """A new index of everything; returns the rows from each feed. Raises WriteError, DatabaseError."""

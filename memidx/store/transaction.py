@@ -110,12 +110,18 @@ def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> Non
         writes.reverse()
     for _, _, new in writes:
         limits.check("file", new.size, limits.FILE_BYTES)
-    for path, old, new in writes:
-        if new is not old:
-            folder.write(path, new.text, replacing=old.text)
-            home.remember(path, new)
-        else:
-            files.remove(files.temporary_name(folder.guard(path)))
+    try:
+        for path, old, new in writes:
+            if new is not old:
+                folder.write(path, new.text, replacing=old.text)
+                home.remember(path, new)
+            else:
+                files.remove(files.temporary_name(folder.guard(path)))
+    except ChangedError:
+        # Half a restore looks like a whole one, and the next attempt would find nothing to restore.
+        if path == folder.archive and len(draft.memory.items) > len(memory.items):
+            folder.write(folder.memory, memory.text, replacing=draft.memory.text)
+        raise
 
 
 def _finish(home: Home, draft: Draft, result: Result, note: str = "") -> Result:

@@ -31,10 +31,12 @@ def other(tmp_path, memory):
     return file
 
 
-@pytest.fixture(params=["native", "portable"])
+@pytest.fixture(params=["native", "portable", "polled"])
 def server(request, project, other, monkeypatch):
-    if request.param == "portable":
+    if request.param != "native":
         monkeypatch.setattr(follower, "start_watches", watches.ObserverWatches)
+    if request.param == "polled":
+        monkeypatch.setattr(watches, "_MOST_THREADS", 0)
     with Memory(project, watch=True) as memory:
         assert facts(memory) == ["Old fact."]
         yield memory

@@ -351,6 +351,27 @@ def test_an_editor_that_saves_during_a_save_loses_nothing(memory, memory_file, m
     assert [entry.content for entry in memory.list()] == ["First.", "Typed meanwhile.", "Second."]
 
 
+@pytest.mark.parametrize("move", ["archive", "restore"])
+def test_an_editor_that_saves_in_the_middle_of_a_move_does_not_stop_it(
+    move, memory, memory_file, monkeypatch
+):
+    memory.save("a", "First.")
+    if move == "restore":
+        memory.archive("m001")
+    source, replace = memory_file.with_name("ARCHIVE.md") if move == "restore" else memory_file, os.replace
+
+    def editor_gets_in(*paths):
+        monkeypatch.setattr(os, "replace", replace)
+        replace(*paths)
+        write(source, read(source) + "\nTyped meanwhile.\n")
+
+    monkeypatch.setattr(os, "replace", editor_gets_in)
+    assert getattr(memory, move)("m001").action == f"{move}d"
+    assert "Typed meanwhile." in read(source) and "First." not in read(source)
+    assert len(memory.find("first")) == 1 and memory.history("m001")[0].op == move
+    assert memory.verify(index=False).ok
+
+
 def test_eight_processes_with_different_homes_lose_nothing(memory, project, memory_file, tmp_path):
     write(memory_file.with_name("config.toml"), "projectMaxBytes = 100000\n")
     script = (

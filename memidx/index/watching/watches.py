@@ -12,7 +12,8 @@ from watchdog.observers import Observer
 # Called with the key of what changed, and whether its watches need setting up again.
 Report = Callable[[str, bool], None]
 
-_MOST_THREADS = 1000
+# Windows refuses to rename any folder above a watched one, so there every project is polled.
+_MOST_THREADS = 0 if sys.platform == "win32" else 1000
 
 
 class Watches(Protocol):
