@@ -8,8 +8,10 @@ import sys
 
 def main() -> None:
     gc.set_threshold(50_000)  # starting up makes many objects, and no garbage
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
         from memidx.hosts import hook
 

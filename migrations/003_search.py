@@ -18,5 +18,6 @@ def create_tables(db: Database) -> None:
         INSERT INTO words_covered VALUES (0);
 
         -- The key is a hash of the model and the text, so moving or copying a text computes nothing.
-        CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+        -- `source` is the content's `checksum`, by which a rebuild keeps only the vectors of live rows.
+        CREATE TABLE vectors (key INTEGER PRIMARY KEY, source INTEGER NOT NULL, vector BLOB NOT NULL);
     """)

@@ -163,9 +163,13 @@ class Conversation:
         question = without_injected(prompt)[: limits.QUERY_CHARS]
         hits = self._memory.as_model(self._session).search(question, kind="fact", limit=_FACTS_PER_PROMPT)
         best = {handle_of(x.topic, x.content): x for x in hits if x.score >= hits[0].score * _RELEVANT}
+        masker, lines = Masker(self._memory.settings.sensitive_scan), list[str]()
         with self._state() as state:
-            new = {key: hit for key, hit in best.items() if key not in state.shown}
-            state.shown = [*state.shown, *new]
-        masker = Masker(self._memory.settings.sensitive_scan)
-        facts = cut("\n".join(fact_line(hit, masker) for hit in new.values()), _FACTS_BYTES)
-        return framed("facts", [t("reading.outranked"), facts, *masker.notes()]) if new else None
+            for key, hit in best.items():
+                if key not in state.shown:
+                    line = fact_line(hit, masker)
+                    if lines and len("\n".join([*lines, line]).encode()) > _FACTS_BYTES:
+                        break  # it may come with a later prompt
+                    lines.append(cut(line, _FACTS_BYTES))
+                    state.shown = [*state.shown, key]
+        return framed("facts", [t("reading.outranked"), *lines, *masker.notes()]) if lines else None

@@ -67,8 +67,8 @@ def log(memory: Memory, output: Output, scope: ReadScope, limit: int, offset: in
     _mention_skipped(memory, scope)
     if len(found) > limit:
         complain(t("audit.more", offset=offset + limit))
-    elif not (found or output.as_json):
-        complain(t("audit.nothing"))
+    elif not found:
+        output.hint(t("audit.nothing"))
 
 
 def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
@@ -112,8 +112,8 @@ def stats(
     _mention_skipped(memory, scope)
     if cut:
         complain(t("audit.more_counts", count=_CHART_ROWS))
-    elif not (counts or output.as_json):
-        complain(t("audit.nothing"))
+    elif not counts:
+        output.hint(t("audit.nothing"))
 
 
 def _chart(counts: "list[Count]", by: Dimension, mask: "Mask") -> str:
@@ -151,8 +151,8 @@ def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bo
         return
     objects = [dict(zip(columns, row, strict=True)) for row in rows]
     output.show(objects, lambda: table(*plain(tuple(answer), output.mask)))
-    if not (rows or output.as_json):
-        complain(t("audit.no_rows"))
+    if not rows:
+        output.hint(t("audit.no_rows"))
 
 
 @audit.command(help=t("audit.recipes"))

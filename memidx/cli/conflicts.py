@@ -7,7 +7,7 @@ import click
 
 from memidx.cli.common import entry_id, read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output
 from memidx.memory import Memory
 from memidx.rules.highlighting import Parts, split_differences
 from memidx.texts import t
@@ -20,8 +20,7 @@ from memidx.types import Conflict, Entry, ReadScope, Resolution, Scope
 def conflicts(memory: Memory, output: Output, scope: ReadScope) -> None:
     found = memory.conflicts(scope)
     output.show(found, lambda: "\n\n".join(_side_by_side(conflict, output.mask) for conflict in found))
-    if not output.as_json:
-        complain(t("commands.how_to_resolve" if found else "commands.no_conflicts"))
+    output.hint(t("commands.how_to_resolve" if found else "commands.no_conflicts"))
 
 
 @click.command(help=t("commands.resolve"))

@@ -31,8 +31,8 @@ def find(memory: Reading, output: Output, keywords: tuple[str, ...], **options: 
 def list_entries(memory: Reading, output: Output, **options: Any) -> None:
     entries = memory.list(**options)
     output.show(entries, lambda: file_lines(entries, output.mask))
-    if not entries and not output.as_json:
-        complain(t("commands.no_entries"))
+    if not entries:
+        output.hint(t("commands.no_entries"))
 
 
 @click.command(help=t("commands.read"))

@@ -9,7 +9,7 @@ import click
 
 from memidx.cli.common import entry_id, read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, complain, style
+from memidx.cli.output import Output, style
 from memidx.memory import Memory
 from memidx.memory.verifying import Report
 from memidx.rules.journal.history import Change
@@ -29,10 +29,10 @@ def history(memory: Memory, output: Output, id: str | None, limit: int | None, s
     shown = limit or (None if id or output.as_json else _RECENT)
     changes = memory.history(id, scope, shown and shown + 1)
     output.show(changes[:shown], lambda: _timeline(changes[:shown], output.mask, scope == "all"))
-    if shown and len(changes) > shown and not output.as_json:
-        complain(t("history.more"))
-    if not changes and not output.as_json:
-        complain(t("history.none" if memory.settings.audit_enabled else "history.no_journal"))
+    if shown and len(changes) > shown:
+        output.hint(t("history.more"))
+    if not changes:
+        output.hint(t("history.none" if memory.settings.audit_enabled else "history.no_journal"))
 
 
 @click.command(help=t("history.undo_help"))

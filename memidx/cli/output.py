@@ -57,6 +57,11 @@ class Output:
         elif text := readable():
             _echo(text, sys.stdout)
 
+    def hint(self, message: str) -> None:
+        """For the person, such as why the answer is empty. JSON speaks for itself."""
+        if not self.as_json:
+            complain(message)
+
     def result(self, result: Result) -> None:
         """What a change did. A refusal ends the command with status 1."""
         refused = result.action == "rejected"

@@ -9,7 +9,7 @@ import click
 
 from memidx.cli.common import DASHES_ARE_TEXT, read_scope, text_argument, with_memory
 from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, complain, style
+from memidx.cli.output import Output, style
 from memidx.memory import Memory
 from memidx.rules.pages.page import DOMAINS, Page
 from memidx.texts import t
@@ -49,8 +49,8 @@ def show(memory: Memory, output: Output, title: tuple[str, ...], scope: ReadScop
 def list_pages(memory: Memory, output: Output, scope: ReadScope) -> None:
     pages = memory.page_list(scope)
     output.show(pages, lambda: _listing(pages, output.mask))
-    if not pages and not output.as_json:
-        complain(t("pages.none"))
+    if not pages:
+        output.hint(t("pages.none"))
 
 
 def _whole(found: Page, mask: Mask) -> str:

@@ -5,7 +5,7 @@ import os
 import click
 
 from memidx.cli.common import with_memory
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output
 from memidx.memory import Memory
 from memidx.store.projects import Project
 from memidx.texts import t
@@ -32,8 +32,8 @@ def list_projects(memory: Memory, output: Output) -> None:
         "  ".join([str(row["path"]), *(f"[{t(f'projects.{x}')}]" for x in marks if row[x])]) for row in rows
     )
     output.show(rows, lambda: "\n".join(map(output.mask, lines)))
-    if not known and not output.as_json:
-        complain(t("projects.none_known"))
+    if not known:
+        output.hint(t("projects.none_known"))
 
 
 @projects.command(help=t("projects.add"))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memidx.cli.entries import hit_lines
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output
 from memidx.memory.reading import Reading
 from memidx.rules.keywords import parse_keywords
 from memidx.texts import t
@@ -24,5 +24,7 @@ def find(arguments: list[str]) -> bool:
 def show_found(memory: Reading, output: Output, query: str, **options: Any) -> None:
     hits = memory.find(query, **options)
     output.show(hits, lambda: hit_lines(hits, output.mask, parse_keywords(query)))
-    if not hits and not output.as_json:
-        complain(t("commands.no_match" if query.strip() or options.get("topic") else "commands.no_keywords"))
+    if not hits:
+        output.hint(
+            t("commands.no_match" if query.strip() or options.get("topic") else "commands.no_keywords")
+        )

@@ -6,7 +6,7 @@ import click
 
 from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_memory
 from memidx.cli.entries import Mask, highlighted, hit_lines, short_path
-from memidx.cli.output import Output, complain, style
+from memidx.cli.output import Output, style
 from memidx.memory import Memory
 from memidx.rules.keywords import Keywords
 from memidx.texts import t
@@ -23,8 +23,8 @@ def search(memory: Memory, output: Output, question: tuple[str, ...], **options:
     query = query_of(question)
     hits = memory.search(query, **options)
     output.show(hits, lambda: _lines(hits, output.mask, query))
-    if not hits and not output.as_json:
-        complain(t("search.no_match" if query.strip() else "search.no_question"))
+    if not hits:
+        output.hint(t("search.no_match" if query.strip() else "search.no_question"))
 
 
 def _lines(hits: list[Hit], mask: Mask, query: str) -> str:

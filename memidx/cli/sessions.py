@@ -5,7 +5,7 @@ import sys
 import click
 
 from memidx.cli.common import with_memory
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output
 from memidx.memory import Memory
 from memidx.texts import t
 
@@ -16,8 +16,8 @@ def recent(memory: Memory, output: Output) -> None:
     text = memory.recent()
     output.mask = str  # it is masked already, and its own tags must stay
     output.show({"text": text}, lambda: text)
-    if not text and not output.as_json:
-        complain(t("sessions.no_turns"))
+    if not text:
+        output.hint(t("sessions.no_turns"))
 
 
 @click.command("compile", help=t("sessions.compile_help"))

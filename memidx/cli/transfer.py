@@ -50,7 +50,8 @@ def import_(memory: Memory, output: Output, path: str, dry_run: bool, scope: Sco
 def export(memory: Memory, output: Output, form: Format | None, path: str | None, scope: ReadScope) -> None:
     if output.as_json and form not in (None, "jsonl"):
         raise click.UsageError(t("transfer.json_is_jsonl"))
-    form = form or _ENDINGS.get(os.path.splitext(path or "")[1].lower(), "jsonl")
+    ending = "" if output.as_json else os.path.splitext(path or "")[1].lower()
+    form = form or _ENDINGS.get(ending, "jsonl")
     text = memory.export(form, scope, mask=output.mask)
     if path is None or path == "-":
         click.echo(text.encode(), nl=False)

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 from contextlib import suppress
 
 import click
@@ -11,7 +12,7 @@ from click.shell_completion import get_completion_class
 from memidx.agent.timer import start_timer
 from memidx.cli.common import with_memory
 from memidx.cli.output import Output, complain
-from memidx.errors import MemidxError, SettingsError
+from memidx.errors import MemidxError, MemidxWarning, SettingsError
 from memidx.memory import Memory
 from memidx.store import settings
 from memidx.store.home import Home
@@ -38,7 +39,10 @@ def watch() -> None:
         start_timer(memory)
         while True:
             time.sleep(5)
-            memory.sync()  # takes up new projects, and a deleted index
+            try:
+                memory.sync()  # takes up new projects, and a deleted index
+            except MemidxError as error:  # a half-typed setting, say; a warning is shown only once
+                warnings.warn(str(error), MemidxWarning, stacklevel=1)
 
 
 class _ConfigGroup(click.Group):
@@ -46,7 +50,10 @@ class _ConfigGroup(click.Group):
         """`config`, `config KEY` and `config KEY VALUE` are short for `list`, `get` and `set`."""
         if not args or args[0] not in (*self.commands, *ctx.help_option_names):
             words = [arg for arg in args if not arg.startswith("--")]
-            args = [("list", "get", "set")[min(len(words), 2)], *args]
+            if words and words[0] in self.commands:
+                args = [args.pop(args.index(words[0])), *args]
+            else:
+                args = [("list", "get", "set")[min(len(words), 2)], *args]
         return super().parse_args(ctx, args)
 
 

@@ -25,7 +25,7 @@ class Service(ExitStack):
         self._home, self._config = home, config
         self._lock = threading.Lock()
         self._memory: Memory | None = None
-        self._views: dict[tuple[str | None, str | None], Memory] = {}
+        self._views: dict[tuple[str | None, ...], Memory] = {}
 
     def __enter__(self) -> Self:
         self.enter_context(listening())
@@ -43,7 +43,7 @@ class Service(ExitStack):
             if len(self._views) >= _KEPT_VIEWS:
                 self._views.clear()
             # An earlier view has already worked out which of the known projects it reaches.
-            return self._views.setdefault((view.project, view.identity), view)
+            return self._views.setdefault((directory, view.project, view.identity), view)
 
     def call(self, directory: str | None, session: str, name: str, arguments: object) -> tools.Reply:
         """Raises nothing."""

@@ -13,6 +13,7 @@ import sqlite_utils
 from memidx.index.audit import tallies
 from memidx.index.database import SCHEMA_VERSION
 from memidx.index.find import cards, postings
+from memidx.index.items import checksum
 from memidx.index.partner import Job, Partner
 from memidx.index.search import layouts, places, words
 from memidx.index.sync import reload
@@ -53,11 +54,11 @@ def build(
             rows += second_half(connection, job, lambda: connection)
         else:
             rows += done
-            _copy_in(connection, partner.path, _SECOND_HALF_TABLES)
+            _copy_in(connection, partner.path)
     connection.execute("INSERT INTO build SELECT coalesce(max(number), 0) FROM items")
     if previous and os.path.exists(previous):
         with suppress(DatabaseError):  # it may be the very damage that this build mends
-            _copy_in(connection, previous, ["vectors"])
+            _keep_vectors(connection, previous)
     connection.executescript(
         f"PRAGMA user_version = {SCHEMA_VERSION}; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL"
     )
@@ -101,17 +102,30 @@ def _load(connection: Connection, job: Job, report: Callable[[int], None]) -> Co
     return rows
 
 
-def _copy_in(connection: Connection, path: str, tables: Sequence[str]) -> None:
+def _copy_in(connection: Connection, second_half_path: str) -> None:
     """With the same indexes on both sides, SQLite copies them instead of sorting again."""
-    connection.commit()
-    connection.execute("ATTACH ? AS other", (path,))
-    try:
-        for table in tables:
-            missing = """SELECT sql FROM other.sqlite_master WHERE tbl_name = ? AND type = 'index'
-                AND name NOT IN (SELECT name FROM main.sqlite_master)"""
+    missing = """SELECT sql FROM other.sqlite_master WHERE tbl_name = ? AND type = 'index'
+        AND name NOT IN (SELECT name FROM main.sqlite_master)"""
+    with _attached(connection, second_half_path):
+        for table in _SECOND_HALF_TABLES:
             for (statement,) in connection.execute(missing, (table,)).fetchall():
                 connection.execute(statement)
             connection.execute(f"INSERT INTO main.{table} SELECT * FROM other.{table}")
+
+
+def _keep_vectors(connection: Connection, previous: str) -> None:
+    connection.create_function("checksum", 1, checksum)
+    with _attached(connection, previous):
+        connection.execute("""INSERT INTO main.vectors SELECT * FROM other.vectors
+            WHERE source IN (SELECT checksum(content) FROM main.items)""")
+
+
+@contextmanager
+def _attached(connection: Connection, path: str) -> Iterator[None]:
+    connection.commit()
+    connection.execute("ATTACH ? AS other", (path,))
+    try:
+        yield
     finally:
         connection.execute("DETACH other")
 

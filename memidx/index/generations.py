@@ -21,7 +21,7 @@ _BUILD_SECONDS = 900.0
 class Generations:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self.folder = os.path.join(home.own_folder, "index")
+        self.folder = home.index_folder
         self.pointer = os.path.join(self.folder, _POINTER)
 
     def current_path(self) -> str | None:

@@ -62,7 +62,9 @@ class Index:
                     if faults := database.until_changed(sync.faults):
                         _warn(faults, need.feeds, reach)
                     return answer
-                except (sqlite3.Error, UnicodeError, WriteError) as error:
+                except UnicodeEncodeError as error:  # SQLite was handed a path; the index is not at fault
+                    raise DatabaseError(t("index.not_unicode", path=ascii(error.object))) from error
+                except (sqlite3.Error, UnicodeDecodeError, WriteError) as error:
                     failure = error
                     self._abandon(damaged=not isinstance(error, WriteError) and is_damage(error))
                 finally:

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import chain
 from sqlite3 import Connection
 from typing import Any
+from zlib import crc32
 
 from memidx.rules.rows import Row
 
@@ -54,6 +55,10 @@ def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]
     connection.executemany("DELETE FROM items WHERE number = ?", dead)
     connection.executemany("INSERT INTO dead (number) VALUES (?)", dead)
     return new
+
+
+def checksum(content: str) -> int:
+    return crc32(content.encode())
 
 
 def unload(connection: Connection, file: int) -> None:

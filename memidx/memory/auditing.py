@@ -1,6 +1,5 @@
 """How full the memories are, and what the journals say happened to them."""
 
-import os
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from memidx import limits
@@ -8,7 +7,6 @@ from memidx.errors import NotFoundError, ProjectError, WriteError
 from memidx.index.database import Database
 from memidx.memory.base import PathLike, Reach, check_paging, choice
 from memidx.memory.changing import Changing
-from memidx.store.discovery import locate
 from memidx.texts import t
 from memidx.types import ReadScope, Result
 
@@ -187,12 +185,9 @@ class Auditing(Changing):
 
     def _checkouts(self, path: str, reach: Reach) -> frozenset[str | None]:
         """The root in reach of the project that holds this folder. Raises ProjectError."""
-        root = os.path.realpath(path)
-        if root not in reach.projects and os.path.isdir(root):
-            root = locate(root, reach.settings.project_memory_dir).root
-        if root not in reach.projects:
-            raise ProjectError(t("audit.project_out_of_scope", path=path))
-        return frozenset([root])
+        if root := self._root_among(reach.projects, path):
+            return frozenset([root])
+        raise ProjectError(t("audit.project_out_of_scope", path=path))
 
 
 def _scopes(reach: Reach, scope: ReadScope) -> "Scopes":

@@ -3,7 +3,7 @@
 import copy
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self, TypeVar, get_args
 
@@ -32,6 +32,7 @@ class Reach(NamedTuple):
     projects: frozenset[str | None]  # all the roots, with None for the user's memory
     everywhere: Mapping[str, Folder] | None = None  # set when it takes the index of all projects
     left_out: int = 0  # projects that a model may not read
+    repositories: frozenset[str] = frozenset()  # the main checkouts of those `projects` that are worktrees
 
 
 def choice(name: str, value: object, literal: Any) -> None:
@@ -166,6 +167,13 @@ class Base:
             raise ProjectError(t("projects.none"))
         return root
 
+    def _root_among(self, roots: Container[str | None], path: PathLike) -> str | None:
+        """The one that this path names, even if it is gone, or that holds this folder."""
+        root = os.path.abspath(path) if os.path.abspath(path) in roots else os.path.realpath(path)
+        if root not in roots and os.path.isdir(root):
+            root = locate(root, self.settings.project_memory_dir).root
+        return root if root in roots else None
+
     def _note_project(self) -> None:
         """A project becomes known when its memory is first read or written."""
         place = self._place(self.settings)
@@ -207,7 +215,10 @@ class Base:
         others = self._other_projects()
         allowed = [root for root, shared in others.items() if shared or not self.actor.is_model]
         everywhere = self._index.known_folders() if allowed else None
-        return Reach(settings, near, frozenset(roots + allowed), everywhere, len(others) - len(allowed))
+        projects = frozenset(roots + allowed)
+        known = self._home.projects().values()
+        repositories = frozenset(x.worktree_of for x in known if x.worktree_of and x.path in projects)
+        return Reach(settings, near, projects, everywhere, len(others) - len(allowed), repositories)
 
     def _other_projects(self) -> dict[str, bool]:
         """One root for each other repository that is not ignored, and whether it is shared."""
@@ -230,7 +241,7 @@ class Base:
 
     def _folders(self, scope: ReadScope) -> list[Folder]:
         """Every folder that a scope covers: the near ones first, then the others by path."""
-        _, near, projects, everywhere, _ = self._reach(scope)
+        _, near, projects, everywhere, *_ = self._reach(scope)
         others = sorted(root for root in projects.difference(x.project for x in near) if root)
         return [*near, *(everywhere[root] for root in others if everywhere and root in everywhere)]
 

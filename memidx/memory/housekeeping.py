@@ -12,7 +12,7 @@ from memidx.index.index import Need
 from memidx.memory.base import Base, PathLike, project_at
 from memidx.store import settings
 from memidx.store.discovery import locate
-from memidx.store.projects import Project, changing_projects, roots_under
+from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
 from memidx.texts import t
 
 
@@ -53,8 +53,8 @@ class Housekeeping(Base):
         return self._mark(paths, lambda old: old._replace(shared=False))
 
     def projects_ignore(self, *paths: PathLike) -> list[Project]:
-        """Lastingly stops capture, indexing and tools in these projects."""
-        changed = self._mark(paths, lambda old: old._replace(shared=False, ignored=True))
+        """Lastingly stops capture, indexing and tools in these projects, and in all below them."""
+        changed = self._mark(paths, lambda old: old._replace(shared=False, ignored=True), below=True)
         self._index.discard()
         return changed
 
@@ -65,7 +65,9 @@ class Housekeeping(Base):
         place = locate(os.fspath(new), self.settings.project_memory_dir)
         with changing_projects(self.home) as projects:
             was = projects.pop(self._known_root(old))
-            moved = projects[place.root] = project_at(place)._replace(shared=was.shared, ignored=was.ignored)
+            ignored = was.ignored or is_ignored(place.root, projects)
+            moved = project_at(place)._replace(shared=was.shared and not ignored, ignored=ignored)
+            projects[place.root] = moved
             for root, project in projects.items():
                 if project.worktree_of == was.path:
                     projects[root] = project._replace(worktree_of=place.root)
@@ -125,24 +127,25 @@ class Housekeeping(Base):
             with suppress(ReadError):
                 list(Shelf(self._home, folder).pages(warn=True))
 
-    def _mark(self, paths: Sequence[PathLike], mark: Callable[[Project], Project]) -> list[Project]:
+    def _mark(
+        self, paths: Sequence[PathLike], mark: Callable[[Project], Project], below: bool = False
+    ) -> list[Project]:
         known, memory_dir = self._home.projects(), self.settings.project_memory_dir
         real = (os.path.realpath(path) for path in paths or [self._own_root()])
         named = [known[path] if path in known else project_at(locate(path, memory_dir)) for path in real]
-        identities = {project.identity for project in named}
+        folders = tuple(os.path.join(project.path, "") for project in named if below)
         with changing_projects(self.home) as projects:
-            for project in named:
-                projects.setdefault(project.path, project)
+            for project in named:  # a line of its own must not take it out of an ignored folder
+                projects.setdefault(
+                    project.path, project._replace(ignored=is_ignored(project.path, projects))
+                )
+            named += [project for root, project in projects.items() if root.startswith(folders)]
+            identities = {project.identity for project in named}
             changed = [mark(project) for project in projects.values() if project.identity in identities]
             projects.update((project.path, project) for project in changed)
         return changed
 
     def _known_root(self, path: PathLike) -> str:
-        known, root = self._home.projects(), os.path.realpath(path)
-        if os.path.abspath(path) in known:
-            return os.path.abspath(path)
-        if root not in known and os.path.isdir(root):
-            root = locate(root, self.settings.project_memory_dir).root
-        if root not in known:
-            raise ProjectError(t("projects.unknown", path=path))
-        return root
+        if root := self._root_among(self._home.projects(), path):
+            return root
+        raise ProjectError(t("projects.unknown", path=path))

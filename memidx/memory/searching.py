@@ -57,4 +57,5 @@ class Searching(Base):
         )
         if self.actor.is_model:
             return own
-        return reach.projects if own <= reach.projects else reach.projects | own
+        named = own | reach.repositories  # a turn names its repository's main checkout
+        return reach.projects if named <= reach.projects else reach.projects | named

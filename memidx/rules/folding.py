@@ -53,6 +53,14 @@ def fold(text: str) -> str:
     return " ".join(bare.split())
 
 
+def as_whole_words(text: str) -> str:
+    """A pattern for the text with any spacing, by which `Use Go` is not a part of `Use Google`."""
+    words = text.split()
+    start = r"(?<![A-Za-z0-9])" * (words[0][0].isascii() and words[0][0].isalnum())
+    end = r"(?![A-Za-z0-9])" * (words[-1][-1].isascii() and words[-1][-1].isalnum())
+    return start + r"\s+".join(map(re.escape, words)) + end
+
+
 def topic_key(topic: str | None) -> str:
     """`indent-style`, `indent_style` and `Indent Style` are one topic."""
     return fold(topic or "").replace(" ", "")

@@ -34,6 +34,7 @@ class Home:
     def __init__(self, path: str | None = None, host_config: Mapping[str, Any] | None = None) -> None:
         self.path = os.path.abspath(os.path.expanduser(path or default_home()))
         self.own_folder = os.path.join(self.path, "memidx")
+        self.index_folder = os.path.join(self.own_folder, "index")  # all of it may be deleted at any time
         self._host_config = host_config or {}
         self._config_file = os.path.join(self.path, settings.CONFIG_FILE)
         self._panel_file = os.path.join(self.path, settings.PANEL_FILE)
@@ -58,7 +59,7 @@ class Home:
         """The known projects by root; the same object while they are equal. Raises ReadError."""
         seen, current = self._projects
         now = files.signature(self._projects_file)
-        if now != seen or now == files.UNSETTLED:
+        if not files.is_unchanged(seen, now):
             loaded = read_projects(self.path)
             current = current if loaded == current else loaded
             self._projects = now, current
@@ -96,7 +97,7 @@ class Home:
         path = folder.archive if archived else folder.memory
         now = files.rare_signature(path) if archived else files.signature(path)
         seen, document = self._documents.get(path, ("", None))
-        if document is None or now != seen or now == files.UNSETTLED:
+        if document is None or not files.is_unchanged(seen, now):
             text = files.read_text(folder.guard(path)) or ""
             if document is None or text != document.text:
                 document = Document(text)

@@ -14,6 +14,7 @@ from memidx.texts import t
 PROJECTS_FILE = os.path.join("memidx", "projects.txt")
 _WORKTREE = "worktree-of:"
 _TYPED_TAB = r"(?i)(?<! )  +(?=(?:(?:shared|ignored)\s*){1,2}$)"  # many editors turn a tab into spaces
+_UNWRITABLE = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"  # would end the line, or is not Unicode
 _NEVER_PROJECTS = frozenset(("node_modules", "__pycache__", "site-packages"))
 
 
@@ -60,7 +61,7 @@ def is_ignored(root: str, known: Mapping[str, Project]) -> bool:
 
 
 def _line(project: Project) -> str:
-    if not all(path.replace("\u3000", " ").isprintable() for path in (project.path, project.identity)):
+    if re.search(_UNWRITABLE, project.path + project.identity):
         raise ProjectError(t("projects.odd_name", path=ascii(project.path)))
     marks = ["shared"] * project.shared + ["ignored"] * project.ignored
     if project.worktree_of:

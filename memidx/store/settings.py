@@ -162,31 +162,36 @@ def store(home: str, key: str, value: str | int | bool | None) -> None:
     with files.locked(os.path.join(home, "memidx")):
         if field in BUDGETS:
             panel = os.path.join(home, PANEL_FILE)
-            budgets = {key_of(f): v for f, v in (budgets_in(panel) | {field: value}).items() if v is not None}
+            others = {f: v for f in BUDGETS if f != field for v in budgets_in(panel, (f,)).values()}
+            budgets = {key_of(f): v for f, v in (others | {field: value}).items() if v is not None}
             files.write_text(panel, json.dumps(budgets, indent=2) + "\n")
         config = os.path.join(home, CONFIG_FILE)
         # A budget that config.toml has too changes there as well, or a wrong one would still stop everything.
         if field not in BUDGETS or value is None or field in map(field_of, _read_table(config)):
-            _store_in_config(config, field, value)
+            _read_table(config)  # names the fault in a file that cannot be parsed
+            files.write_text(config, with_setting(files.read_text(config) or "", field, value))
 
 
-def _store_in_config(path: str, field: str, value: str | int | bool | None) -> None:
+def with_setting(toml: str, field: str, value: str | int | bool | None) -> str:
+    """The text with one value set, or for None removed. Its comments and its spelling of the key stay."""
     import tomlkit
 
-    _read_table(path)  # names the fault in a file that cannot be parsed
-    document = tomlkit.parse((files.read_text(path) or "").removeprefix("\ufeff"))
+    document = tomlkit.parse(toml.removeprefix("\ufeff"))
     group, _, name = key_of(field).rpartition(".")
     table = document
     if field in map(field_of, document):  # also `timer_hour = 3`, outside its table
         name = field
     elif group:
-        table = document.setdefault(_as_spelled(group, document), tomlkit.table())
+        group = _as_spelled(group, document)
+        if not isinstance(document.get(group), Mapping):  # `timer = false` sets nothing
+            document.pop(group, None)
+        table = document.setdefault(group, tomlkit.table())
     name = _as_spelled(name, table)
     if value is None:
         table.pop(name, None)
     else:
         table[name] = value
-    files.write_text(path, tomlkit.dumps(document))
+    return tomlkit.dumps(document)
 
 
 def _as_spelled(key: str, table: Mapping[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 
+from memidx.rules.folding import encodable
 from memidx.store.files import unreadable
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.home import Home
@@ -44,5 +45,5 @@ def _holds_facts(folder: Folder, file: os.DirEntry[str]) -> bool:
 
 def _names_a_page(name: str) -> bool:
     """macOS leaves `._` files on other systems' disks, and a name that is not Unicode cannot be shown."""
-    is_text = name.isascii() or name.encode(errors="replace").decode() == name
+    is_text = encodable(name) == name
     return is_text and name[-3:].lower() == ".md" and name not in (INDEX_NAME, ".md") and name[:2] != "._"

@@ -86,6 +86,14 @@ def test_auto_recall_is_off_by_default_and_never_gives_a_fact_twice(talk, memory
     assert "pnpm" in talk.prompted("Install it")
 
 
+def test_a_fact_that_did_not_fit_comes_with_a_later_prompt(talk, memory):
+    memory.config_set("autoRecall", True)
+    for number in range(3):
+        memory.save(f"deploy-{number}", f"{'部署流程说明' * 45} end{number}")
+    given = "".join(talk.prompted(f"Deploy, try {n}") or "" for n in "abcd")
+    assert [given.count(f"end{number}") for number in range(3)] == [1, 1, 1]
+
+
 def test_the_person_hears_of_conflicts_and_findings_but_no_text(talk, memory, memory_file):
     memory.save("indent", "Spaces.")
     assert talk.check() is None

@@ -180,6 +180,16 @@ def test_a_server_notices_that_a_folder_has_joined_a_repository(project, memory_
     assert "At the top." in read(memory_file)
 
 
+def test_a_server_outlives_the_folder_that_it_was_first_called_from(memory, project):
+    memory.save("a", "Still here.")
+    (inner := project / "build").mkdir()
+    with Service() as service:
+        service.call(str(inner), "session", "memory_read", {})
+        inner.rmdir()
+        memory.config_set("projectMaxBytes", 20_000)
+        assert "Still here." in service.call(str(project), "session", "memory_read", {}).text
+
+
 def test_a_page_that_a_search_found_in_a_shared_project_opens(memory, tmp_path):
     (tmp_path / "blog").mkdir()
     blog = memory.at(tmp_path / "blog")

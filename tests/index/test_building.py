@@ -6,6 +6,7 @@ import pytest
 
 from memidx import Memory
 from memidx.index import partner
+from memidx.index.items import checksum
 
 
 def everything(memory):
@@ -45,13 +46,15 @@ def test_a_build_in_two_processes_gives_what_one_gives(second_process, memory, t
     assert memory.verify("all").ok and memory.audit_stats("op")[0].count == 19
 
 
-def test_a_rebuild_keeps_the_vectors(memory, home):
+def test_a_rebuild_keeps_the_vectors_of_live_rows_only(memory, home):
     def connect():
         return closing(sqlite3.connect(next((home / "memidx" / "index").glob("*.db")), isolation_level=None))
 
+    memory.save("a", "Live.")
     memory.rebuild()
+    rows = [(7, checksum("Live."), b"\1\2"), (8, checksum("Deleted."), b"\3\4")]
     with connect() as old:
-        old.execute("INSERT INTO vectors VALUES (7, x'0102')")
+        old.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
     Memory(None).rebuild()
     with connect() as new:
-        assert new.execute("SELECT * FROM vectors").fetchall() == [(7, b"\1\2")]
+        assert new.execute("SELECT * FROM vectors").fetchall() == rows[:1]

@@ -1,9 +1,10 @@
 import shutil
+import sys
 
 import pytest
 
 from memidx import Memory
-from memidx.errors import ProjectError
+from memidx.errors import MemidxError, ProjectError
 from tests.support import git, read, write
 
 
@@ -177,3 +178,52 @@ def test_comments_typed_into_the_list_of_projects_are_kept(memory, home):
     listing = write(home / "memidx" / "projects.txt", "# /mnt/usb/old-shop\tignored\n")
     memory.projects_add()
     assert listing.read_text() == f"# /mnt/usb/old-shop\tignored\n{memory.project}\n"
+
+
+def test_ignoring_a_folder_covers_the_projects_that_are_known_below_it(memory, others):
+    memory.projects_add(*others, share=True)
+    assert len(memory.projects_ignore(others[0].parent)) == 3
+    assert memory.at(others[0]).ignored and found(memory.as_model()) == []
+    memory.projects_add(others[0])
+    assert found(memory) == ["Fact of a."]
+
+
+@pytest.mark.parametrize("command", ["scan", "unshare", "move"])
+def test_only_add_and_share_take_a_project_out_of_an_ignored_folder(command, memory, project, others):
+    memory.projects_share()
+    memory.projects_ignore(others[0].parent)
+    if command == "scan":
+        memory.projects_scan(others[0].parent, share=True)
+    elif command == "unshare":
+        memory.projects_unshare(others[0])
+    else:
+        memory.projects_move(project, others[0])
+    assert memory.at(others[0]).ignored and found(memory.as_model()) == found(memory) == []
+
+
+@pytest.mark.parametrize("name", ["my\u00a0app", "at 9\u202fAM", "👩\u200d💻"])
+def test_a_project_may_have_special_spaces_in_its_name(name, memory, tmp_path):
+    (tmp_path / name).mkdir()
+    memory.at(tmp_path / name).save("a", "A fact.")
+    assert found(memory) == ["A fact."]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_unicode_costs_the_others_nothing(memory, home, tmp_path):
+    memory.save("a", "A fact.")
+    memory.rebuild()
+    index = set((home / "memidx" / "index").glob("*.db"))
+    write(home / "memory" / "shortterm" / "caf\udce9.md", "")
+    write(tmp_path / "caf\udce9" / ".dsh-memory" / "MEMORY.md", "- A fact.\n")
+    with pytest.raises(MemidxError, match="not Unicode"):
+        memory.at(tmp_path / "caf\udce9").search("fact")
+    assert len(memory.search("fact")) == 1 and set((home / "memidx" / "index").glob("*.db")) == index
+
+
+def test_the_turns_of_a_repository_whose_memory_is_in_a_worktree_are_found(project, tmp_path):
+    git(repository(tmp_path / "main"), "worktree", "add", "-q", tmp_path / "feature")
+    write(tmp_path / "feature" / ".dsh-memory" / "MEMORY.md", "- A zebra.\n")
+    with Memory(tmp_path / "feature") as inside, Memory(project) as outside:
+        inside.list()
+        inside.capture("session", "Where is the zebra?")
+        assert {hit.kind for hit in outside.search("zebra", "all")} == {"fact", "turn"}

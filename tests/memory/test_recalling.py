@@ -162,8 +162,8 @@ def test_turns_follow_a_project_that_moves(memory, project, tmp_path):
 
 def test_blanking_takes_whole_words_and_leaves_the_structure(memory):
     memory.capture("session", "The SHOP\nuser, not the workshop user", "shop user")
-    assert blank_text(Home(), "shop user.", "[gone]") == 1
-    assert blank_text(Home(), "user", "U") == 1
+    blank_text(Home(), "shop user.", "[gone]")
+    blank_text(Home(), "user", "U")
     assert [(x.user, x.assistant) for x in memory.turns()] == [("The [gone], not the workshop U", "[gone]")]
 
 

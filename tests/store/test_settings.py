@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from memidx import MemidxWarning, Memory
@@ -87,3 +89,13 @@ def test_a_setting_goes_back_to_its_default_however_it_was_spelled(typed, memory
     assert memory.settings.timer_hour == 5
     memory.config_set("timer.hour", None)
     assert memory.settings.timer_hour == 2
+
+
+def test_setting_one_value_mends_its_place_and_keeps_the_others(cli, home, config):
+    write(config, "timer = false\n")
+    write(home / "dsh-memory.settings.json", '{"projectMaxBytes": 20000, "userMaxBytes": 100}')
+    cli("config", "timer.enabled", "false")
+    cli("config", "userMaxBytes", "9000")
+    listed = cli("config", "--json", "list")
+    wanted = {"timer.enabled": False, "projectMaxBytes": 20000, "userMaxBytes": 9000}
+    assert json.loads(listed.stdout).items() >= wanted.items() and not listed.stderr

@@ -12,7 +12,7 @@ from memidx.errors import SettingsError
 from memidx.hosts.dsh import patches
 from memidx.hosts.dsh.older import PATCH_FILE, Older, find_older
 from memidx.hosts.install.parts import PYTHON, Edit, Installer, Probe, Target, own_file
-from memidx.store.settings import CONFIG_FILE, checked, key_of
+from memidx.store.settings import CONFIG_FILE, checked, with_setting
 from memidx.texts import LANGUAGES, catalogue, t
 
 # Outside this range the host skips the plugin and says why.
@@ -86,13 +86,11 @@ def _probes(text: str) -> list[Probe]:
 
 def _with_settings(text: str, older: Older, path: str) -> str:
     """They go to memidx's own file, not the row, so that its commands and panel see what DSH sees."""
-    document = tomlkit.parse(text.removeprefix("\ufeff"))
-    present = checked(document.unwrap(), path)
+    present = checked(tomlkit.parse(text.removeprefix("\ufeff")).unwrap(), path)
     for field, value in older.settings.items():
         if field not in present:
-            group, _, name = key_of(field).rpartition(".")
-            (document.setdefault(group, tomlkit.table()) if group else document)[name] = value
-    return tomlkit.dumps(document)
+            text = with_setting(text, field, value)
+    return text
 
 
 def _offer(_: Target) -> str | None:

@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from sqlite3 import Connection, OperationalError
 from typing import Any, BinaryIO, NamedTuple
 from zlib import crc32
 
 from memidx.index.audit import tallies
 from memidx.index.audit.tallies import LINE_BITS, lines_of
-from memidx.rules.journal.records import KEYS, Forgotten, Record, parse_fields, parse_record
+from memidx.rules.journal.records import KEYS, Forgotten, Record, forgets_in, parse_fields
 from memidx.store.bookmark import Bookmark, blocks
 from memidx.store.files import ABSENT, signature, unreadable
 from memidx.store.folder import Folder
@@ -79,11 +79,11 @@ def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryI
     now = os.fstat(stream.fileno())
     if not done.bookmark.holds(stream, now):
         done = _Progress()
-    forgets = list(_forgets(blocks(stream, done.bookmark.offset, now.st_size)))
+    forgets = list(forgets_in(blocks(stream, done.bookmark.offset, now.st_size)))
     if done.lines:
         forgets, news = _stored_forgets(connection, journal), forgets
         if news:  # they may cover text that is indexed already
-            done, forgets = _Progress(), list(_forgets(blocks(stream, 0, now.st_size)))
+            done, forgets = _Progress(), list(forgets_in(blocks(stream, 0, now.st_size)))
     _remove(connection, journal, done.lines + 1)
     forgotten, read = Forgotten(forgets), done
     for block in blocks(stream, done.bookmark.offset, now.st_size):
@@ -154,15 +154,9 @@ def _plain_text(data: bytes) -> str | None:
         return None
 
 
-def _forgets(some_blocks: Iterable[bytes]) -> Iterator[Record]:
-    lines = (line for block in some_blocks if b'"forget"' in block for line in block.split(b"\n"))
-    records = (parse_record(line) for line in lines if b'"forget"' in line)
-    return (record for record in records if record and record.op == "forget")
-
-
 def _stored_forgets(connection: Connection, journal: int) -> list[Record]:
     query = "SELECT source FROM records WHERE op = 'forget' AND +journal = ?"
-    return list(_forgets(source.encode() for (source,) in connection.execute(query, (journal,))))
+    return list(forgets_in(source.encode() for (source,) in connection.execute(query, (journal,))))
 
 
 def _remove(connection: Connection, journal: int, from_line: int) -> None:

@@ -8,6 +8,7 @@ from zlib import crc32
 from memidx.errors import ReadError
 from memidx.index.items import replace_rows
 from memidx.index.items import unload as unload
+from memidx.rules.folding import encodable
 from memidx.rules.keywords import recency
 from memidx.rules.masking import mask_secrets
 from memidx.rules.rows import Row
@@ -46,7 +47,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 def _signatures(directory: str, stamp: str) -> dict[str, str]:
     try:
-        paths = [f"{directory}{os.sep}{name}" for name in digest_names(directory)]
+        paths = [f"{directory}{os.sep}{name}" for name in digest_names(directory) if encodable(name) == name]
     except ReadError:
         return {directory: UNSETTLED}  # loading it fails too, which is how the fault gets reported
     return {path: now if (now := signature(path)) == UNSETTLED else f"{now} {stamp}" for path in paths}

@@ -7,6 +7,7 @@ from hashlib import blake2b
 import numpy as np
 
 from memidx.index.database import Damaged, Database
+from memidx.index.items import checksum
 from memidx.index.search.corpus import Corpus, Selection, corpus_of
 from memidx.index.search.embedding import Model
 from memidx.index.search.words import texts
@@ -32,7 +33,8 @@ class _Vectors:
 
     def learn(self, numbers: list[int], model: Model) -> None:
         connection = self._database.connection
-        rows = {number: _readable(topic, content) for number, topic, content in texts(connection, numbers)}
+        found = texts(connection, numbers)
+        rows = {number: _readable(topic, content) for number, topic, content in found}
         keys = {text: _key(model, text) for text in rows.values()}
         query = f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})"
         stored = dict(connection.execute(query, list(keys.values())))
@@ -42,8 +44,10 @@ class _Vectors:
             with ThreadPoolExecutor(_THREADS) as pool:
                 vectors = [vector.astype(np.float16).tobytes() for vector in pool.map(model.embed, new)]
             computed = dict(zip(map(keys.__getitem__, new), vectors, strict=True))
+            sources = {keys[rows[number]]: checksum(content) for number, _, content in found}
             with self._database.writing():
-                connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", computed.items())
+                values = [(key, sources[key], vector) for key, vector in computed.items()]
+                connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", values)
             stored |= computed
         self.known |= {number: stored[keys[text]] for number, text in rows.items()}
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -118,6 +118,13 @@ def parse_record(line: bytes) -> Record | None:
     """See `parse_fields`."""
     fields = parse_fields(line)
     return None if fields is None else to_record(fields)
+
+
+def forgets_in(blocks: Iterable[bytes]) -> Iterator[Record]:
+    """The `forget` records among runs of whole lines, without parsing the others."""
+    lines = (line for block in blocks if b'"forget"' in block for line in block.split(b"\n"))
+    records = (parse_record(line) for line in lines if b'"forget"' in line)
+    return (record for record in records if record and record.op == "forget")
 
 
 def listed(ids: str | None) -> list[str]:

@@ -7,7 +7,7 @@ from unicodedata import category
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-from memidx.rules.folding import normalized
+from memidx.rules.folding import encodable, normalized
 from memidx.rules.search.vocabulary import BASE_FORMS, FUNCTION_WORDS, QUESTION_WORDS, SYNONYMS
 
 JOINING_MARKS = "_+#"  # the only punctuation that a term can hold
@@ -104,7 +104,7 @@ def terms_of(text: str) -> str:
 
 def question_terms(question: str) -> list[Term]:
     """Each once. Words such as "what" and "the" count only if there are no others."""
-    question = question.encode(errors="replace").decode()
+    question = encodable(question)
     plain = _plain(question)
     asked = _asked(re.sub(QUESTION_WORDS, " ", plain), FUNCTION_WORDS) or _asked(plain, frozenset())
     if not asked:

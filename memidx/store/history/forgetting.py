@@ -8,6 +8,7 @@ from typing import Any
 
 from memidx.errors import NotFoundError, ReadError
 from memidx.rules.document import entry_in
+from memidx.rules.folding import as_whole_words
 from memidx.rules.journal.history import subjects, traces
 from memidx.rules.journal.records import Forgotten, Record, parse_fields, timestamp
 from memidx.store import files, journal
@@ -64,8 +65,9 @@ def still_mentioned(home: Home, folders: Iterable[Folder], texts: set[str]) -> l
 def _mentioning(texts: Iterable[str]) -> Callable[[str], object]:
     """A test for any of the texts as whole words, whatever the case and spacing, or as JSON spells them."""
     spellings = {x for text in texts if text for x in (text, json.dumps(text, ensure_ascii=False)[1:-1])}
-    words = "|".join(r"\s+".join(map(re.escape, text.split())) for text in spellings) or "(?!)"
-    return re.compile(rf"(?<![a-z0-9])(?:{words})(?![a-z0-9])", re.IGNORECASE).search
+    return re.compile(
+        "|".join(map(as_whole_words, filter(str.strip, spellings))) or "(?!)", re.IGNORECASE
+    ).search
 
 
 def _copies(record: Record, said: set[str], mentions: Callable[[str], object]) -> Iterable[str]:

@@ -7,7 +7,7 @@ from itertools import count
 from memidx.rules.document import Document
 from memidx.rules.folding import fact_hash
 from memidx.rules.item import Item, format_id
-from memidx.rules.journal.records import Forgotten, parse_record
+from memidx.rules.journal.records import Forgotten, forgets_in
 from memidx.rules.markers import is_as_git_left_it, sides
 from memidx.rules.merge.merging import merge
 from memidx.store import files, journal
@@ -35,8 +35,7 @@ def drive(base: str, ours: str, theirs: str, path: str) -> list[str]:
     )
     texts = b"\n".join([known, *(document.text.encode() for document in documents)])
     top = max([journal.highest_id_in(known), *map(int, re.findall(rb"[\s-]id:m([0-9]{1,11})\b", texts))])
-    lines = branches.versions(".", merging, [journal_path]).split(b"\n")
-    forgotten = Forgotten(filter(None, (parse_record(line) for line in lines if b'"forget"' in line)))
+    forgotten = Forgotten(forgets_in([branches.versions(".", merging, [journal_path])]))
 
     def is_forgotten(item: Item) -> bool:
         return forgotten.names(fact_hash(item.topic, item.content), item.id, item.was_id)

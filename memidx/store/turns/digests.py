@@ -8,6 +8,7 @@ from contextlib import suppress
 from zlib import crc32
 
 from memidx.errors import MemidxWarning, ReadError, WriteError
+from memidx.rules.folding import as_whole_words
 from memidx.rules.journal.records import timestamp
 from memidx.rules.turns import digests
 from memidx.rules.turns.digests import Turn
@@ -24,7 +25,7 @@ def digest_folder(home: Home) -> str:
 
 def written_folder(home: Home) -> str:
     """Holds an empty file named after each digest that was lately written, for `newest` to look at."""
-    return os.path.join(home.own_folder, "index", "written")
+    return os.path.join(home.index_folder, "written")
 
 
 def _write(home: Home, path: str, text: str) -> None:
@@ -73,10 +74,9 @@ def add_turn(home: Home, session: str, project: str | None, user: str, assistant
         _write(home, path, text)
 
 
-def _rewrite(home: Home, change: Callable[[str, str], str]) -> int:
-    """Gives `change` each file's name and text, and counts the files changed. One left empty is removed."""
+def _rewrite(home: Home, change: Callable[[str, str], str]) -> None:
+    """Gives `change` each file's name and text. One left empty is removed."""
     files.remove_unfinished_turns(digest_folder(home))
-    changed = 0
     for path, text in _texts(digest_folder(home)):
         name = os.path.basename(path)
         if change(name, text) != text:
@@ -85,8 +85,6 @@ def _rewrite(home: Home, change: Callable[[str, str], str]) -> int:
                     _write(home, path, new)
                 else:
                     files.remove(path)
-            changed += 1
-    return changed
 
 
 def _texts(folder: str) -> Iterator[tuple[str, str]]:
@@ -119,17 +117,11 @@ def move_turns(home: Home, old: str, new: str) -> None:
     _rewrite(home, lambda _, text: digests.with_project_moved(text, old, new))
 
 
-def blank_text(home: Home, text: str, replacement: str) -> int:
-    """Replaces the text, case and white space aside, wherever it was said; counts the digests changed.
-
-    Raises ReadError, WriteError.
-    """
-    if not (words := text.strip().rstrip(".。").split()):
-        return 0
-    # `Use Go` is not a part of `Use Google`.
-    start = r"(?<![A-Za-z0-9])" * (words[0][0].isascii() and words[0][0].isalnum())
-    end = r"(?![A-Za-z0-9])" * (words[-1][-1].isascii() and words[-1][-1].isalnum())
-    pattern = re.compile(start + r"\s+".join(map(re.escape, words)) + end, re.IGNORECASE)
+def blank_text(home: Home, text: str, replacement: str) -> None:
+    """Replaces the text, case and white space aside, wherever it was said. Raises ReadError, WriteError."""
+    if not (text := text.strip().rstrip(".。").strip()):
+        return
+    pattern = re.compile(as_whole_words(text), re.IGNORECASE)
 
     def blank(said: str) -> str:
         return pattern.sub(lambda _: replacement, said)
@@ -139,6 +131,4 @@ def blank_text(home: Home, text: str, replacement: str) -> int:
             state.prompt, state.answer = blank(state.prompt), blank(state.answer)
 
     change_states(home, blank_state)
-    return _rewrite(
-        home, lambda _, old: digests.with_speech_changed(old, blank) if pattern.search(old) else old
-    )
+    _rewrite(home, lambda _, old: digests.with_speech_changed(old, blank) if pattern.search(old) else old)

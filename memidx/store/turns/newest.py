@@ -71,7 +71,7 @@ def _refresh(home: Home, folder: str, listing: Listing, names: Iterable[str]) ->
 
 
 def _cache(home: Home) -> str:
-    return os.path.join(home.own_folder, "index", "sessions.json")
+    return os.path.join(home.index_folder, "sessions.json")
 
 
 def _load(home: Home, folder: str) -> Listing:
