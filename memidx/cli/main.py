@@ -24,6 +24,10 @@ def run() -> None:
 
 
 def _dispatch() -> None:
+    # Help and warnings are worded early, so the language must be known first. The command itself
+    # reports whatever is wrong with the settings.
+    with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
+        Home().settings()
     if sys.argv[1:2] == ["find"]:
         from memidx.cli import quick
 
@@ -31,9 +35,5 @@ def _dispatch() -> None:
             sys.exit(0)
     from memidx.cli.group import make_group, translate_click
 
-    # Help is worded as its module loads, so the language must be known first. The command itself
-    # reports whatever is wrong with the settings.
-    with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
-        Home().settings()
     translate_click()
     make_group().main(prog_name="memidx", windows_expand_args=False)

@@ -13,6 +13,7 @@ from memidx.hosts.install.parts import MEMIDX, Edit, Installer, Probe, Target
 from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME
 from memidx.store.history.branches import git
 from memidx.store.home import Home
+from memidx.store.shelves import INDEX_NAME, PAGES_FOLDER
 from memidx.texts import t
 
 _SECTION = r'(?m)^\[merge "memidx"\][^\n]*\n?(?:[ \t]*\w[^\n]*\n?)*'
@@ -30,6 +31,7 @@ def _edits(target: Target) -> list[Edit]:
     settings = home.settings()
     folder = os.path.normpath(settings.project_memory_dir).replace(os.sep, "/")
     drivers = {settings.project_file_name: "memidx", ARCHIVE_NAME: "memidx", JOURNAL_NAME: "union"}
+    drivers[f"{PAGES_FOLDER}/{INDEX_NAME}"] = "union"  # the next page save writes it anew
     # At any depth, since a subfolder may have a memory of its own.
     rules = [f"**/{_literal(f'{folder}/{name}')} merge={driver}" for name, driver in drivers.items()]
     attributes = home.folder(root).guard(os.path.join(root, ".gitattributes"))

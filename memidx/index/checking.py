@@ -29,6 +29,8 @@ def damaged_file(generations: Generations) -> str | None:
     if path is None or not os.path.exists(path):
         return None
     try:
+        if generations.is_of_another_version(path):  # the next question replaces it
+            return None
         database = generations.open(path)
         if database is None:
             return path if generations.current_path() == path and os.path.exists(path) else None

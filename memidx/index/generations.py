@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, suppress
 
 from memidx.errors import MemidxError
-from memidx.index.database import Database, connect
+from memidx.index.database import SCHEMA_VERSION, Database, connect
 from memidx.store import files
 from memidx.store.home import Home
 
@@ -39,6 +39,11 @@ class Generations:
             if is_damage(error) or not os.path.exists(path):
                 return None
             raise
+
+    def is_of_another_version(self, path: str) -> bool:
+        """Raises sqlite3.Error."""
+        with closing(connect(_uri(path, "mode=rw"))) as connection:
+            return connection.execute("PRAGMA user_version").fetchone()[0] not in (0, SCHEMA_VERSION)
 
     def copy_into_memory(self) -> Database | None:
         """Where nothing can be written, not even the files that reading a WAL database needs."""

@@ -1,11 +1,13 @@
 """Saving facts, and changing those that are there."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING
 
-from memidx.errors import AmbiguousError, InputError, NotFoundError
+from memidx.errors import AmbiguousError, InputError, NotFoundError, ReadError
 from memidx.memory.base import Base, choice, either
+from memidx.rules.folding import topic_key
 from memidx.rules.item import Item
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -49,6 +51,8 @@ class Changing(Base):
             section=one_line(section),
             area=one_line(area) if scope == "project" else None,
         )
+        if id and new.topic:
+            self._refuse_a_mix_up(id, new.topic, scope)
         saved = self._change(self._folder(scope), lambda draft: save(draft, new, mode, id, one_line(reason)))
         if scope == "project" and saved.action != "rejected" and self.project != self.identity:
             return saved._replace(message=f"{saved.message} {t('projects.on_branch')}")
@@ -167,6 +171,17 @@ class Changing(Base):
         if folder.project:
             self._note_project()
         return result
+
+    def _refuse_a_mix_up(self, handle: str, topic: str, scope: Scope) -> None:
+        """Both scopes count from m001, so an update that leaves its scope out could hit another fact."""
+        topics: dict[Scope, set[str]] = {}
+        for folder in self._reach("both").near:
+            with suppress(ReadError):
+                named = self._home.document(folder).named(handle)
+                topics[folder.scope] = {topic_key(x.topic) for x in named if not self._is_withheld(x)}
+        holders = [name for name, keys in topics.items() if topic_key(topic) in keys]
+        if holders and scope not in holders:
+            raise AmbiguousError(t("facts.other_scope", id=handle, topic=topic, scope=holders[0]))
 
     def _holder(
         self, handle: str, scope: Scope | None, in_archive: tuple[bool, ...], prefer_pending: bool = False

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from memidx.store.draft import Draft
 
 _MOST_NAMED = 5
+_EVERYDAY_BYTES = 16
 
 
 class Undone(NamedTuple):
@@ -99,7 +100,10 @@ class History(Changing):
         try:
             # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
             for text in sorted(texts, key=len, reverse=True):
-                blank_text(self._home, text, t("history.blank"))
+                # Said in another project, an everyday word such as `main` is not this fact.
+                is_everyday = len(text.encode()) <= _EVERYDAY_BYTES and not any(map(str.isdigit, text))
+                only = self.identity if folder.project and is_everyday else None
+                blank_text(self._home, text, t("history.blank"), only)
             result = self._change(folder, lambda draft: forget(draft, id), budgeted=False)
         finally:
             self._index.discard()
@@ -109,9 +113,12 @@ class History(Changing):
 
     def words_of(self, id: str, *, scope: Scope | None = None) -> str:
         """The last known words of the entry that `forget` would take, to show first. Raises as it does."""
+        from memidx.rules.journal.history import traces
+
         self._for_a_person("history")
-        ((subject, *_),) = self._subjects(id, either(scope)).values()
-        return subject.label
+        (found,) = self._subjects(id, either(scope)).values()
+        traces(id, found)
+        return found[0].label
 
     def _subjects(self, handle: str, scope: ReadScope) -> "dict[Folder, list[Subject]]":
         from memidx.rules.journal.history import subjects

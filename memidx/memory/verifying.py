@@ -84,11 +84,14 @@ class Verifying(Changing):
 
         Raises ReadError, WriteError.
         """
-        from memidx.store.history.merging import mend_markers
+        from memidx.store.history.merging import mend_markers, mend_pages
 
-        folders = [x for x in self._folders("both") if os.path.exists(x.memory) or os.path.exists(x.archive)]
-        results = [self._change(folder, mend_markers, budgeted=False, mending=True) for folder in folders]
-        message = "\n".join(result.message for result in results if result.message)
+        notes = []
+        for folder in self._folders("both"):
+            if any(map(os.path.exists, (folder.memory, folder.archive, folder.journal))):
+                notes.append(self._change(folder, mend_markers, budgeted=False, mending=True).message)
+            notes += mend_pages(self._home, folder)
+        message = "\n".join(filter(None, notes))
         return Result("merged" if message else "unchanged", None, message or t("merge.nothing"))
 
     def _verify_folder(self, folder: Folder, until: str | None, accept: bool) -> Report:

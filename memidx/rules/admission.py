@@ -7,7 +7,7 @@ from memidx import limits
 from memidx.errors import InputError
 from memidx.rules.folding import fact_key, fold, topic_key
 from memidx.rules.item import Item
-from memidx.rules.masking import holds_credential, holds_mask
+from memidx.rules.masking import MASK, holds_credential, holds_mask, mask_secrets
 from memidx.texts import t
 from memidx.types import Mode
 
@@ -40,6 +40,13 @@ def objection(
     if any(map(holds_mask, texts)):
         return "mask"
     return "secret" if scan and any(map(holds_credential, texts)) else None
+
+
+def is_bare_password(topic: str | None, content: str) -> bool:
+    """A value that only its topic marks as one. Masking, which sees each text alone, would let it through."""
+    is_labelled = topic_key(topic).endswith(("password", "passwd", "密码", "口令"))
+    is_mixed = any(map(str.isdigit, content)) and content.lower() != content != content.upper()
+    return is_labelled and is_mixed and "/" not in content and mask_secrets(f"pwd={content}") == f"pwd={MASK}"
 
 
 def decide(items: Sequence[Item], new: Item, mode: Mode, target: Item | None = None) -> Decision:

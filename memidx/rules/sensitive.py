@@ -47,13 +47,21 @@ _REFERENCE = (
     r"\$[{(]|\$[A-Z_]++(?![a-z0-9])|\{\{|\{[a-z_]++\}|<[A-Za-z_ -]++>|%[A-Z_]++%"
     r"|os\.(?:environ|getenv)|process\.env|[a-z_.]{1,60}+\([\"')]"
 )
+# Names where a secret is kept: `OPENAI_API_KEY`, `settings.secret_key`, `src/auth/token.ts`, `X-CSRF-Token`.
+_WHEREABOUTS = (
+    r"(?:(?:[a-z_]++\.){0,4}+(?:[A-Z]++_){1,6}+(?:KEY|TOKEN|SECRET|PASSWORD)"
+    r"|(?:[a-z_]++\.){1,4}+(?:[a-z]++_){1,6}+(?:key|token|secret|password)"
+    r"|X(?:-[A-Za-z]++){0,4}?-(?:Key|Token)|[A-Z][A-Za-z]{1,30}?Token\.[A-Z][a-z]++"
+    r"|(?:https?://)?[a-z_.~-]{1,60}+(?:/[a-z_.-]{1,20}+){1,8}+(?<![a-z]{16}))(?=[.,;)`\"']{0,2}+(?![!-~]))"
+)
 # A value never runs into the comment that ends an entry's line.
 _BARE = r"""(?:(?!<!--|-->|\\["']|[,;.)\]}](?![!-~]))[!#-&(-_a-~]){12,}+"""
 _QUOTED = r"""(?:(?!<!--|-->|\\["'])[ !#-&(-~]){12,200}+"""
 # In backticks only one word is a value: several are a command, as in "Reset the password: `passwd -e`".
 _VALUE = (
-    rf"""(?:\\?["'](?!{_REFERENCE})({_QUOTED})(?=\\?["'])|`(?!{_REFERENCE})({_BARE})(?! )"""
-    rf"""|(?:\\?["'])?+(?!{_REFERENCE})({_BARE}))"""
+    rf"""(?:\\?["'](?!{_REFERENCE})({_QUOTED})(?=\\?["'])"""
+    rf"""|`(?!{_REFERENCE}|{_WHEREABOUTS})({_BARE})(?! )"""
+    rf"""|(?:\\?["'])?+(?!{_REFERENCE}|{_WHEREABOUTS})({_BARE}))"""
 )
 _NAME = (
     r"(?i:(?:api|access|secret|private|account|auth|signing|encryption)[-_ ]?key|secret|token"

@@ -9,6 +9,9 @@ from memidx.errors import ProjectError
 from memidx.store import files
 from memidx.texts import t
 
+# Anyone can put a `.dsh-memory` in these, and sandboxes put an empty `.git` there while they run.
+_EVERYONES = ("/tmp", "/var/tmp")
+
 
 class Place(NamedTuple):
     root: str  # the folder that holds, or will hold, the memory
@@ -51,12 +54,8 @@ _real = cache(os.path.realpath)
 
 
 def _upward(folder: str) -> Iterator[str]:
-    """The folder and its parents, stopping short of the root, the user's home folder and the temp folder.
-
-    Anyone can put a `.dsh-memory` in the temp folder, and sandboxes put an empty `.git` there while they run.
-    """
-    temporary = filter(None, ("/tmp", "/var/tmp", os.environ.get("TMPDIR"), os.environ.get("TEMP")))
-    ends = set(map(_real, (os.path.expanduser("~"), *temporary)))
+    """The folder and its parents, stopping short of the root, the user's home folder and the shared ones."""
+    ends = set(map(_real, (os.path.expanduser("~"), *_EVERYONES)))
     yield folder
     while folder not in ends and (folder := os.path.dirname(folder)) not in (*ends, os.path.dirname(folder)):
         yield folder

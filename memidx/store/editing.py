@@ -77,10 +77,12 @@ def restore(draft: Draft, item: Item) -> Result:
         return Result(action, twins[0].id, t("facts.not_restored", id=item.handle, twin=twins[0].id))
     taken = not item.id or draft.memory.named(item.id)
     back = _for_moving(draft, item, taken=bool(taken))._replace(obsolete=False)
+    rivals = "; ".join(f"{x.id}: {x.content}" for x in decide(draft.memory.items, item, "new").existing)
+    notes = [t("facts.also_in_use", others=rivals)] if rivals else []
     draft.log("restore", back, item)
     draft.add([back], item.section)
     draft.archive = draft.archive.replace({item: None})
-    return Result("restored", back.id, t("facts.restored", id=back.id))
+    return Result("restored", back.id, " ".join([t("facts.restored", id=back.id), *notes]))
 
 
 def _for_moving(draft: Draft, item: Item, taken: bool) -> Item:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from memidx.rules.admission import decide, objection
+from memidx.rules.admission import decide, is_bare_password, objection
 from memidx.rules.folding import fact_hash
 from memidx.rules.item import Item
+from memidx.rules.masking import mask_secrets
 from memidx.store.draft import Draft
 from memidx.texts import t
 from memidx.types import Mode, Result
@@ -12,7 +13,10 @@ from memidx.types import Mode, Result
 
 def refuse_unfit(draft: Draft, item: Item, texts: Iterable[str | None]) -> Result | None:
     """The journaled refusal of a blank entry, or of a secret among `texts`; None if all is well."""
-    fault = objection(item.content, texts, draft.settings.sensitive_scan)
+    texts, scan = list(texts), draft.settings.sensitive_scan
+    fault = objection(item.content, texts, scan)
+    if scan and item.content in texts and is_bare_password(item.topic, item.content):
+        fault = "secret"
     if fault is None:
         return None
     draft.log("reject", topic=item.topic, reason="blank" if fault == "blank" else "secret")
@@ -57,4 +61,5 @@ def save(draft: Draft, new: Item, mode: Mode, target: str | None = None, reason:
     if action != "updated":
         draft.add([new], new.section)
     gone = [t("facts.dropped", id=x.id, content=new.content if x.pending else x.content) for x in dropped]
-    return Result(action, new.id, " ".join([message, *gone]))
+    is_masked = draft.settings.sensitive_scan and mask_secrets(new.content) != new.content
+    return Result(action, new.id, " ".join([message, *gone, *[t("facts.looks_secret")] * is_masked]))

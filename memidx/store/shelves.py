@@ -7,12 +7,13 @@ from memidx.store.files import unreadable
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.home import Home
 
+PAGES_FOLDER = "knowledge"
 INDEX_NAME = "_index.md"
 
 
 def pages_directory(home: Home, folder: Folder) -> str:
     if folder.project:
-        return folder.path("knowledge")
+        return folder.path(PAGES_FOLDER)
     settings = home.settings()
     return (
         home.inside(settings.wiki_dir)

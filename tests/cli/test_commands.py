@@ -199,3 +199,17 @@ def test_a_mistyped_option_is_pointed_out_and_another_tools_is_only_searched_for
     assert "Did you mean --all?" in cli(command, "push", "--al").stderr
     found = cli(command, "--force")
     assert "Never push" in found.stdout and found.stderr == ""
+
+
+def test_a_warning_about_the_settings_is_in_their_language(cli, home):
+    write(home / "memidx" / "config.toml", 'language = "zh"\nfoo = 1\n')
+    warning = cli("find", "x", env={"MEMIDX_LANG": ""}).stderr.splitlines()[0]
+    assert "foo" in warning and not warning.isascii()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell that closes a stream")
+def test_a_closed_output_stops_no_save(memory, project):
+    subprocess.run(
+        ["sh", "-c", '"$@" >&- 2>&-', "sh", *MEMIDX, "save", "a", "Kept."], cwd=project, check=True
+    )
+    assert [entry.content for entry in memory.list()] == ["Kept."]

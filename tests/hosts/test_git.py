@@ -1,9 +1,11 @@
 """Merges and rebases with real git, with the driver and without it."""
 
+import re
+
 import pytest
 
 from memidx import Memory
-from memidx.errors import UnmergedError
+from memidx.errors import AmbiguousError, UnmergedError
 from memidx.hosts.git import INSTALLER
 from memidx.hosts.install.parts import Target
 from tests.support import git, read, write
@@ -48,7 +50,7 @@ class Team:
             done = git(self.root, "-c", "core.editor=true", how, "--continue", check=False)
         if self.setup != "driver":
             self.main.merge()
-        assert not any("<<<<" in read(path) for path in self.folder.iterdir())
+        assert not any("<<<<" in read(path) for path in self.folder.rglob("*") if path.is_file())
         assert self.main.verify(index=False)[:3] == (True, (), ())
         return {entry.content: entry for entry in self.main.list()}
 
@@ -231,6 +233,40 @@ def test_a_merge_does_not_bring_back_what_was_forgotten(team, meanwhile):
     assert team.main.verify().ok
 
 
+def test_giving_a_forgotten_entry_another_topic_does_not_bring_it_back(driven):
+    driven.diverge(lambda memory: memory.forget("m003"), lambda memory: memory.edit("m003", topic="time"))
+    assert "Base clock." not in driven.join()
+
+
+@pytest.mark.parametrize("chosen", ["Door code 4821.", "A teammate's fact."])
+def test_forget_asks_which_entry_when_two_branches_used_one_id(team, chosen):
+    def on_feature(memory):
+        memory.delete(memory.save("door", "Door code 4821.").id)
+
+    team.diverge(lambda memory: memory.save("keep", "A teammate's fact."), on_feature)
+    team.join()
+    with pytest.raises(AmbiguousError) as asked:
+        team.main.forget("m004")
+    names = {words: name for name, words in re.findall(r"(h[0-9a-f]{8}): (.*)", str(asked.value))}
+    team.main.forget(names.pop(chosen))
+    (other,) = names
+    stored = read(team.folder / "runs.jsonl") + read(team.folder / "MEMORY.md")
+    assert chosen not in stored and other in stored
+    assert team.main.words_of("m004") == other and team.main.verify(index=False).ok
+
+
+def test_both_sides_adding_a_page_leaves_one_list_of_pages(team):
+    team.diverge(*(lambda memory, x=x: memory.page_save(x, "Text.", "knowledge") for x in ("Alpha", "Beta")))
+    team.join()
+    listing = read(team.folder / "knowledge" / "_index.md")
+    assert "Alpha" in listing and "Beta" in listing
+
+
+def test_merge_names_a_page_that_git_marked(memory, memory_file):
+    page = write(memory_file.with_name("knowledge") / "A.md", "<<<<<<< a\nOne.\n=======\nTwo.\n>>>>>>> b\n")
+    assert str(page) in memory.merge().message
+
+
 @pytest.mark.parametrize("resolved", [False, True])
 def test_forgetting_one_sides_wording_leaves_the_others(driven, resolved):
     driven.diverge(
@@ -286,6 +322,7 @@ def test_installing_is_repeatable_names_no_machine_and_comes_off_cleanly(cli, pr
         "**/.dsh-memory/MEMORY.md merge=memidx",
         "**/.dsh-memory/ARCHIVE.md merge=memidx",
         "**/.dsh-memory/runs.jsonl merge=union",
+        "**/.dsh-memory/knowledge/_index.md merge=union",
     ]
     cli("uninstall", "git")
     assert (read(config), read(attributes)) == before

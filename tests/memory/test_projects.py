@@ -5,6 +5,7 @@ import pytest
 
 from memidx import Memory
 from memidx.errors import MemidxError, ProjectError
+from memidx.store import discovery
 from tests.support import git, read, write
 
 
@@ -55,7 +56,7 @@ def test_the_walk_never_ends_in_the_users_home_folder(home):
 
 @pytest.mark.parametrize("planted", [".git", ".dsh-memory"])
 def test_the_walk_never_ends_in_the_temp_folder(planted, project, tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(discovery, "_EVERYONES", [str(tmp_path)])
     (tmp_path / planted).mkdir()
     assert Memory(project).project == str(project)
     assert Memory(tmp_path).project == str(tmp_path)

@@ -214,3 +214,16 @@ def test_forgetting_a_fact_blanks_it_in_the_digests(memory, home):
     memory.forget(saved.id)
     assert not any(b"zeppelin" in x.read_bytes() for x in home.rglob("*") if x.is_file())
     assert "Note that" in memory.recent()
+
+
+@pytest.mark.parametrize(
+    ("fact", "everywhere"), [("main", False), ("4821", True), ("the door is never shut", True)]
+)
+def test_forgetting_an_everyday_word_spares_other_projects_turns(memory, other, fact, everywhere):
+    memory.config_set("maxEntries", 1)
+    for turn in ("Evicted", "Kept"):
+        for name, speaker in (("ours", memory), ("theirs", other)):
+            speaker.capture(name, f"{turn}: {fact} here")
+    memory.forget(memory.save("a", fact).id)
+    assert fact not in memory.compile().text
+    assert other.compile().text.count(f"{fact} here") == (0 if everywhere else 2)

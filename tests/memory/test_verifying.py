@@ -298,3 +298,13 @@ def test_verify_leaves_the_warnings_of_other_threads_alone(memory, monkeypatch):
     monkeypatch.setattr("memidx.index.checking.differing", differing)
     with pytest.warns(MemidxWarning, match="another thread"):
         assert memory.verify().ok
+
+
+def test_an_index_of_another_version_is_replaced_without_a_finding(memory, project, home):
+    memory.save("a", "A fact.")
+    memory.rebuild()
+    (old,) = (home / "memidx" / "index").glob("*.db")
+    with closing(sqlite3.connect(old)) as connection:
+        connection.execute("PRAGMA user_version = 1")
+    with Memory(project) as upgraded:
+        assert upgraded.verify().ok and not old.exists()

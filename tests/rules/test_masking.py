@@ -64,6 +64,13 @@ ASSIGNMENTS = [
     "redis://:{}@cache:6379",
 ]
 ORDINARY = [
+    "api_key: OPENAI_API_KEY env var",
+    "Auth token: src/auth/token.ts.",
+    "api key: https://console.example.com/keys",
+    "pad_token = tokenizer.eos_token",
+    "cancellationToken = CancellationToken.None",
+    "secret_key = `settings.SECRET_KEY`",
+    "The CSRF token: X-CSRF-Token header",
     "Our tokens start with sk-abc.",
     "Use sk-learn-compatible-estimators-only here; the task-runner-configuration-2026 stays.",
     "token: short",

@@ -11,7 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memidx import Memory
-from memidx.errors import InputError, LimitError, NotFoundError, ReadError, UnmergedError, WriteError
+from memidx.errors import (
+    AmbiguousError,
+    InputError,
+    LimitError,
+    NotFoundError,
+    ReadError,
+    UnmergedError,
+    WriteError,
+)
 from memidx.rules.document import Document, new_document
 from memidx.rules.folding import fact_hash, fold
 from memidx.rules.item import Item
@@ -405,3 +413,51 @@ def test_a_home_that_cannot_be_written_stops_only_what_needs_it(project, tmp_pat
         assert [hit.content for hit in memory.find("works", "all")] == ["Works."]
         with pytest.raises(WriteError, match="a-file"):
             memory.save("a", "Needs the home.", scope="user")
+
+
+def test_an_update_by_id_does_not_hit_the_other_scopes_fact(memory):
+    memory.save("database", "Use PostgreSQL 16.")
+    memory.save("editor", "Prefers vim.", scope="user")
+    with pytest.raises(AmbiguousError, match="scope user"):
+        memory.save("editor", "Prefers helix.", "update", id="m001")
+    memory.save("editor", "Prefers helix.", "update", id="m001", scope="user")
+    memory.save("db", "Use PostgreSQL 17.", "update", id="m001")
+    assert [entry.content for entry in memory.list()] == ["Use PostgreSQL 17.", "Prefers helix."]
+
+
+def test_a_password_that_only_its_topic_gives_away_is_refused(memory):
+    assert memory.save("db-password", "Tr0ub4dor3xyz1").action == "rejected"
+    for harmless in ("In the vault, entry 42.", "DB_ADMIN_PASSWORD", "Vault2/Team/Database"):
+        assert memory.save("db-password", harmless, "append").action == "created"
+
+
+def test_a_save_says_when_part_of_it_will_be_masked(memory):
+    assert "masked" in memory.save("a", "The token = abcdefghijkl123 is a sample.").message
+    assert "masked" not in memory.save("b", "The token is in the vault.").message
+
+
+@pytest.mark.parametrize("typed", [" (ask the team)", ".", " see `a<b`"])
+def test_words_typed_after_the_comment_do_not_cost_an_entry_its_id(memory, memory_file, typed):
+    memory.save("indent", "Use `<tab>` or spaces")
+    write(memory_file, read(memory_file).replace("-->\n", f"-->{typed}\n"))
+    assert facts(memory) == [("m001", f"Use `<tab>` or spaces{typed}")]
+    assert memory.save("indent", "Only tabs.").action == "conflicted"
+
+
+def test_a_comment_in_backticks_is_only_an_example(memory, memory_file):
+    write(memory_file, f"- {(text := 'Lines end in `<!-- id:m001 topic:a at:2026-01-01 -->` here.')}\n")
+    assert facts(memory) == [(None, text)]
+
+
+@pytest.mark.parametrize("marker", ["**[待裁决]**", "［待裁决］", "【待裁决】", r"\[待裁决\]"])
+def test_a_restyled_marker_keeps_an_entry_frozen(memory, memory_file, marker):
+    memory.save("indent", "Spaces.")
+    memory.save("indent", "Tabs.")
+    write(memory_file, read(memory_file).replace("- [待裁决]", f"- {marker}"))
+    assert "Tabs" not in memory.read() and memory.conflicts()[0].pending.content == "Tabs."
+
+
+def test_restoring_names_the_fact_that_took_its_place(memory):
+    memory.archive(memory.save("db", "Use pg.").id)
+    memory.save("db", "Use mysql.")
+    assert "m002: Use mysql." in memory.restore("m001").message

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from memidx.errors import AmbiguousError
 from memidx.rules.document import Document, entry_in
 from memidx.rules.folding import fact_hash
+from memidx.rules.item import Item, handle_of
 from memidx.rules.journal.comparing import Comparison, Placed
 from memidx.rules.journal.records import Record
 from memidx.rules.journal.replay import Life, Replay
@@ -71,6 +72,17 @@ class Subject(NamedTuple):
         changes = (to_change(record, None) for record in own)
         return next(filter(None, (x.content or x.was or x.topic for x in changes)), "")
 
+    @property
+    def handle(self) -> str:
+        """A name that is its alone, even where another entry has had its id."""
+        item = self.entry.item if self.entry else entry_in((_deletion(self.records) or Record("")).was or "")
+        return handle_of(item.topic, item.content)
+
+
+def _deletion(records: Sequence[Record]) -> Record | None:
+    """The last, if it still holds the entry's text."""
+    return next((x for x in reversed(records) if x.op == "delete" and x.was), None)
+
 
 class Traces(NamedTuple):
     """All that an entry has been."""
@@ -83,8 +95,12 @@ class Traces(NamedTuple):
 def subjects(
     handle: str, records: Sequence[Record], replay: Replay, memory: Document, archive: Document
 ) -> list[Subject]:
-    """The entries that have this id now, or else the last one that had it: the older plugin reuses ids."""
+    """The entries that have this id now, or else the last one that had it: the older plugin reuses ids.
+
+    Another branch may have given the id to an entry of its own and deleted that; it counts too.
+    """
     names, comparison = (handle, handle.lower()), Comparison(replay, memory, archive)
+    is_handle = handle.lower().startswith("h")
 
     def subject(entry: Placed | None, life: Life | None, name: str | None) -> Subject:
         own = life.records if life else []
@@ -95,21 +111,31 @@ def subjects(
         ids = (ids - {x.item.id for x in kin}) | {name, entry and entry.item.id}
         return Subject(entry, own, frozenset(filter(None, ids)), kin)
 
-    if present := [entry for entry in comparison.entries if entry.item.handle in names]:
-        return [subject(entry, comparison.life_of(entry), entry.item.id) for entry in present]
-    if name := next((name for name in names if name in replay.latest), None):
-        return [subject(None, replay.latest[name], name)]
-    for record in reversed(records):
+    def is_named(item: Item) -> bool:
+        return item.id in names or (is_handle and handle_of(item.topic, item.content) in names)
+
+    found = [subject(x, comparison.life_of(x), x.item.id) for x in comparison.entries if is_named(x.item)]
+    gone = {
+        life: deletion.id
+        for life in (dict.fromkeys(replay.held.values()) if replay.branched or is_handle else ())
+        if not life.versions and (deletion := _deletion(life.records)) and deletion.id
+        if is_named(entry_in(deletion.was or "")) and all(x.records is not life.records for x in found)
+    }
+    last = next((name for name in names if name in replay.latest), None)
+    if last and not found and (replay.latest[last].versions or not gone):
+        found.append(subject(None, replay.latest[last], last))
+    found += [subject(None, life, name) for life, name in gone.items()]
+    for record in () if found else reversed(records):
         if record.was and record.op != "page" and entry_in(record.was).handle in names:
             return [subject(None, replay.held.get((None, record.was_hash)), None)]
-    return []
+    return found
 
 
 def traces(handle: str, found: Sequence[Subject]) -> Traces:
     """Raises AmbiguousError if the subjects are not one entry, or copies of one."""
     if len({subject.label for subject in found}) > 1:
-        places = "\n".join(f"  {subject.label}" for subject in found)
-        raise AmbiguousError(t("facts.ambiguous_in_file", id=handle, places=places))
+        places = "\n".join(f"  {subject.handle}: {subject.label}" for subject in found)
+        raise AmbiguousError(t("history.namesakes", id=handle, places=places))
     ids = {entry_id for subject in found for entry_id in subject.ids}
     entries = [subject.entry for subject in found if subject.entry]
     # The record that dropped an entry is in its history, and may hold the text of the one that was kept.

@@ -47,7 +47,8 @@ class Version:
 
     @property
     def may_be_absent(self) -> bool:
-        return self.doubted or self.record.hash in self.life.maybe_gone
+        edits_the_forgotten = self.record.op == "update" and bool(self.record.forgotten)
+        return self.doubted or edits_the_forgotten or self.record.hash in self.life.maybe_gone
 
 
 def in_order(records: Iterable[Record]) -> list[Record]:

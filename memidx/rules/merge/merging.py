@@ -49,7 +49,8 @@ def merge(
         if split := _decide(entry, notes):
             entries.append(split)
             rivals.append((entry, split))
-        if entry.outcome and is_forgotten(entry.outcome):
+        words = entry.outcome and entry.outcome.content
+        if any(x and x.content == words and is_forgotten(x) for x in (entry.outcome, entry.base)):
             entry.outcome = None
     _undo_crossed_resolutions(entries)
     _join_twins(entries)

@@ -107,9 +107,14 @@ def with_evicted(text: str, evicted: list[str], most: int) -> str:
     return _joined([preamble, *sorted(unique, key=lambda block: block.partition("\n")[0])[-most:]])
 
 
+def evicted_parts(text: str) -> list[str]:
+    """The file of evicted turns, cut before each turn, which names its own project."""
+    return _blocks(_plain(text))
+
+
 def without_projects(text: str, is_wiped: Callable[[str | None], bool]) -> str:
     """The file of evicted turns, less those of some projects."""
-    preamble, *blocks = _blocks(_plain(text))
+    preamble, *blocks = evicted_parts(text)
     kept = [block for block in blocks if not is_wiped(project_of(block))]
     return text if kept == blocks else _joined([preamble, *kept])
 

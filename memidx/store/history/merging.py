@@ -1,5 +1,6 @@
 """Merging a memory file: as git's merge driver, or afterwards from the markers that git left."""
 
+import os
 import posixpath
 import re
 from itertools import count
@@ -12,9 +13,12 @@ from memidx.rules.markers import is_as_git_left_it, sides
 from memidx.rules.merge.merging import merge
 from memidx.store import files, journal
 from memidx.store.draft import Draft
-from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME
+from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME, Folder
 from memidx.store.history import branches
 from memidx.store.history.mending import settle_merge
+from memidx.store.home import Home
+from memidx.store.pages import Shelf, changing
+from memidx.store.shelves import INDEX_NAME
 from memidx.texts import t
 from memidx.types import Result
 
@@ -69,6 +73,20 @@ def mend_markers(draft: Draft) -> Result:
     notes += [t("merge.renumbered", was=x["wasId"], id=x["id"]) for x in renumbered]
     notes += [t("merge.mended", paths=", ".join(mended))] if mended else []
     return Result("merged", None, "\n".join(filter(None, notes)))
+
+
+def mend_pages(home: Home, folder: Folder) -> list[str]:
+    """Writes the list of pages anew if git marked it. A page is a person's to join. Raises MemidxError."""
+
+    def is_marked(path: str) -> bool:
+        return bool(Document(files.read_text(folder.guard(path)) or "").unmerged)
+
+    shelf = Shelf(home, folder)
+    notes = [t("merge.page", path=x.path) for x in shelf.pages() if is_marked(x.path)]
+    if is_marked(listing := os.path.join(shelf.directory, INDEX_NAME)):
+        with folder.locked(), changing(home, folder):
+            notes.append(t("merge.mended", paths=listing))
+    return notes
 
 
 def _versions(marked: Document, path: str) -> tuple[Document, Document, Document]:

@@ -117,8 +117,11 @@ def move_turns(home: Home, old: str, new: str) -> None:
     _rewrite(home, lambda _, text: digests.with_project_moved(text, old, new))
 
 
-def blank_text(home: Home, text: str, replacement: str) -> None:
-    """Replaces the text, case and white space aside, wherever it was said. Raises ReadError, WriteError."""
+def blank_text(home: Home, text: str, replacement: str, only: str | None = None) -> None:
+    """Replaces the text, case and white space aside, wherever it was said, or `only` in that project.
+
+    Raises ReadError, WriteError.
+    """
     if not (text := text.strip().rstrip(".。").strip()):
         return
     pattern = re.compile(as_whole_words(text), re.IGNORECASE)
@@ -130,5 +133,14 @@ def blank_text(home: Home, text: str, replacement: str) -> None:
         if pattern.search(state.prompt) or pattern.search(state.answer):
             state.prompt, state.answer = blank(state.prompt), blank(state.answer)
 
+    def blank_digest(name: str, old: str) -> str:
+        if not pattern.search(old):
+            return old
+        parts = digests.evicted_parts(old) if only and name == CANDIDATES_NAME else [old]
+        return "".join(
+            digests.with_speech_changed(x, blank) if only in (None, digests.project_of(x)) else x
+            for x in parts
+        )
+
     change_states(home, blank_state)
-    _rewrite(home, lambda _, old: digests.with_speech_changed(old, blank) if pattern.search(old) else old)
+    _rewrite(home, blank_digest)
