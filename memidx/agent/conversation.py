@@ -88,7 +88,7 @@ class Conversation:
         settings = self._memory.settings
         with self._state(may_move=not steering) as state:
             typed = f"{state.prompt}\n{text}" if steering else text
-            state.started, state.answer = "", ""
+            state.started, state.answer, state.captured = "", "", False
             state.prompt = kept(typed, PROMPT_CHARS, settings.sensitive_scan) if settings.capture else ""
         return self._relevant_facts(text) if settings.auto_recall and not self._memory.ignored else None
 
@@ -99,11 +99,17 @@ class Conversation:
             if state.prompt and text.strip():
                 state.answer = kept(text, settings.assistant_max_chars, settings.sensitive_scan)
 
-    def finished(self, answer: str | None = None, completed: bool = True) -> None:
-        """Ends the turn, and captures it if it was completed."""
+    def finished(self, answer: str | None = None, completed: bool = True, continued: bool = False) -> None:
+        """Ends the turn, and captures it if it was completed. One that `continued` gets its later answer."""
+        settings = self._memory.settings
         with self._state() as state:
             if completed and state.prompt:
-                self._memory.capture(self._session, state.prompt, answer or state.answer)
+                state.captured = self._memory.capture(self._session, state.prompt, answer or state.answer)
+            elif completed and continued and state.captured and answer:
+                from memidx.store.turns.digests import add_turn
+
+                answer = kept(answer, settings.assistant_max_chars, settings.sensitive_scan)
+                add_turn(self._memory.store, self._session, self._memory.identity, None, answer)
             state.started = state.prompt = state.answer = ""
 
     def wrote(self, paths: Iterable[str]) -> None:
@@ -142,6 +148,7 @@ class Conversation:
                     self._memory = self._memory.at(state.project) if stays else self._memory
             if state.project != self._memory.project:
                 state.project, state.prompt, state.answer = self._memory.project, "", ""
+                state.captured = False
             yield State() if self._memory.ignored else state
 
     def _is_bare_subfolder(self, root: str) -> bool:

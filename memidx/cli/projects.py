@@ -86,7 +86,8 @@ def move(memory: Memory, output: Output, old: str, new: str) -> None:
 @click.option("--wipe", is_flag=True, help=t("projects.wipe"))
 @with_memory
 def remove(memory: Memory, output: Output, paths: tuple[str, ...], wipe: bool) -> None:
-    _report(output, "removed", memory.projects_remove(*paths, wipe=wipe))
+    named = memory.projects_remove(*paths, wipe=wipe)
+    _report(output, "wiped" if wipe and any(x.ignored for x in named) else "removed", named)
 
 
 @projects.command(help=t("projects.prune"))

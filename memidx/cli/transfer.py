@@ -57,6 +57,8 @@ def export(memory: Memory, output: Output, form: Format | None, path: str | None
         click.echo(text.encode(), nl=False)
     elif os.path.exists(path) and not os.path.isfile(path):
         raise InputError(t("transfer.not_a_file", path=path))
+    elif os.path.realpath(path) in map(os.path.realpath, _own_files(memory)):
+        raise InputError(t("transfer.onto_memory", path=path))
     else:
         # Without the mark, Excel reads a CSV file in the system's own encoding.
         files.write_text(path, "\ufeff" * (form == "csv") + text)
@@ -86,3 +88,8 @@ def _line(part: Placement, mask: Mask) -> str:
         shown or mask(part.reason or ""),
     )
     return f"{part.line:>6}  {'  '.join(filter(None, cells))}"
+
+
+def _own_files(memory: Memory) -> list[str]:
+    folders = (memory.store.folder(root) for root in (memory.project, None))
+    return [path for folder in folders for path in (folder.memory, folder.archive, folder.journal)]

@@ -50,7 +50,8 @@ class _Hook:
         from memidx.memory import Memory
         from memidx.store.discovery import is_no_project
 
-        with Memory(None if is_no_project(event.directory) else event.directory, self.home) as memory:
+        directory = _still_there(event.directory) if event.kind == "stop" else event.directory
+        with Memory(None if is_no_project(directory) else directory, self.home) as memory:
             self._handle(event, Conversation(memory, event.session))
 
     def _handle(self, event: Event, conversation: "Conversation") -> None:
@@ -65,7 +66,7 @@ class _Hook:
         elif event.kind == "answer":
             conversation.answered(event.text)
         elif event.kind == "stop":
-            conversation.finished(event.text, event.completed)
+            conversation.finished(event.text, event.completed, event.continued)
         elif event.kind == "prompt":
             if event.context_tokens:
                 conversation.measured(event.context_tokens)
@@ -95,6 +96,16 @@ class _Hook:
                 record_failure(self.home, self.host, self.event.name if self.event else "", failure)
         finally:
             os._exit(0)
+
+
+def _still_there(directory: str) -> str:
+    """An agent may remove the folder that it is in. Its turn stays with the project in which it began."""
+    from memidx.store.discovery import is_no_project
+
+    folder = os.path.abspath(directory)
+    while not (os.path.isdir(folder) or is_no_project(folder)):
+        folder = os.path.dirname(folder)
+    return directory if is_no_project(folder) else folder
 
 
 def _read_payload() -> Json:

@@ -35,6 +35,7 @@ class Event(NamedTuple):
     text: str  # the prompt or the answer
     paths: list[str]
     completed: bool
+    continued: bool  # another hook sent the model back to work after an earlier stop
     in_subagent: bool
     context_tokens: int | None
 
@@ -64,6 +65,7 @@ def to_event(host: str, payload: Json) -> Event:
         _text(payload, *text_keys),
         paths,
         _text(payload, "status") in ("", "completed"),
+        payload.get("stop_hook_active") is True,
         bool(payload.get("agent_id")),
         _gemini_tokens(_text(payload, "transcript_path")) if (host, kind) == ("gemini", "prompt") else None,
     )

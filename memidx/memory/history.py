@@ -1,5 +1,6 @@
 """What changed, and the ways back."""
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.errors import AmbiguousError, ChangedError, NotFoundError
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from memidx.store.draft import Draft
 
 _MOST_NAMED = 5
-_EVERYDAY_BYTES = 16
+_EVERYDAY = "[A-Za-z][a-z]{0,7}(?: [a-z]{1,8})?|[\u4e00-\u9fff]{1,3}"
 
 
 class Undone(NamedTuple):
@@ -97,18 +98,18 @@ class History(Changing):
         self._for_a_person("forget")
         ((folder, found),) = self._subjects(id, either(scope)).items()
         texts = traces(id, found).contents
+        # Said in another project, an everyday word such as `main` is not this fact.
+        everyday = {text for text in texts if folder.project and re.fullmatch(_EVERYDAY, text)}
         try:
             # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
             for text in sorted(texts, key=len, reverse=True):
-                # Said in another project, an everyday word such as `main` is not this fact.
-                is_everyday = len(text.encode()) <= _EVERYDAY_BYTES and not any(map(str.isdigit, text))
-                only = self.identity if folder.project and is_everyday else None
-                blank_text(self._home, text, t("history.blank"), only)
+                blank_text(self._home, text, t("history.blank"), self.identity if text in everyday else None)
             result = self._change(folder, lambda draft: forget(draft, id), budgeted=False)
         finally:
             self._index.discard()
         elsewhere = still_mentioned(self._home, self._folders("both"), texts)
         notes = [t("history.still_in", paths=", ".join(elsewhere))] if elsewhere else []
+        notes += [t("history.everyday")] if everyday else []
         return result._replace(message=" ".join([result.message, *notes]))
 
     def words_of(self, id: str, *, scope: Scope | None = None) -> str:

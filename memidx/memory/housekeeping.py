@@ -76,7 +76,10 @@ class Housekeeping(Base):
         return [moved]
 
     def projects_remove(self, *paths: PathLike, wipe: bool = False) -> list[Project]:
-        """A project is known again once its memory is used. Raises ProjectError for an unknown one."""
+        """A project is known again once its memory is used. With `wipe`, an ignored one stays so, and listed.
+
+        Raises ProjectError for an unknown one.
+        """
         roots = dict.fromkeys(map(self._known_root, paths))
         if wipe:  # first, so that the command can be repeated if this fails
             from memidx.store.turns.digests import wipe_turns
@@ -84,7 +87,8 @@ class Housekeeping(Base):
             wipe_turns(self._home, {x.identity for x in self.projects() if x.path in roots})
             self._index.discard()
         with changing_projects(self.home) as projects:
-            return [projects.pop(root) for root in roots if root in projects]
+            named = [projects[root] for root in roots if root in projects]
+            return [x if wipe and x.ignored else projects.pop(x.path) for x in named]
 
     def projects_prune(self) -> list[Project]:
         """Removes the projects whose folders are gone, but for ignored ones: their drive may come back."""
@@ -139,7 +143,7 @@ class Housekeeping(Base):
                 projects.setdefault(
                     project.path, project._replace(ignored=is_ignored(project.path, projects))
                 )
-            named += [project for root, project in projects.items() if root.startswith(folders)]
+            named += [project for project in projects.values() if project.identity.startswith(folders)]
             identities = {project.identity for project in named}
             changed = [mark(project) for project in projects.values() if project.identity in identities]
             projects.update((project.path, project) for project in changed)

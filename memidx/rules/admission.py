@@ -46,7 +46,8 @@ def is_bare_password(topic: str | None, content: str) -> bool:
     """A value that only its topic marks as one. Masking, which sees each text alone, would let it through."""
     is_labelled = topic_key(topic).endswith(("password", "passwd", "密码", "口令"))
     is_mixed = any(map(str.isdigit, content)) and content.lower() != content != content.upper()
-    return is_labelled and is_mixed and "/" not in content and mask_secrets(f"pwd={content}") == f"pwd={MASK}"
+    is_a_name = "/" in content or "password" in content.lower()
+    return is_labelled and is_mixed and not is_a_name and mask_secrets(f"pwd={content}") == f"pwd={MASK}"
 
 
 def decide(items: Sequence[Item], new: Item, mode: Mode, target: Item | None = None) -> Decision:

@@ -70,14 +70,14 @@ class Document:
         """Entries rewritten in place, set to a given source text, or (None) removed. Raises WriteError."""
         expected = [changes.get(item, item) for item in self.items]
         wanted = [entry_in(new) if isinstance(new, str) else new for new in expected if new is not None]
-        # Taking a parent away can turn its children into code; an empty bullet then holds their place.
+        # An empty bullet holds a parent's place, or its children would become another entry's, or code.
         for keep_bullets in (False, True):
             lines = self.lines.copy()
             for old in sorted(changes, key=lambda item: item.start, reverse=True):
                 new = changes[old]
                 if isinstance(new, Item):
                     new = format_item(new._replace(prefix=old.prefix))
-                elif new is None and keep_bullets:
+                elif new is None and (keep_bullets or _has_children(old, lines)):
                     new = f"{old.prefix}<!-- -->"
                 last = lines[old.end - 1]
                 lines[old.start : old.end] = [] if new is None else [new + last[len(last.rstrip("\r\n")) :]]
@@ -210,6 +210,11 @@ def unfinished_moves(memory: Document, archive: Document) -> list[Item]:
 def still_archived(memory: Document, archive: Document) -> list[Item]:
     moved = set(unfinished_moves(memory, archive))
     return [item for item in archive.items if item not in moved]
+
+
+def _has_children(item: Item, lines: list[str]) -> bool:
+    following = next((lines[at] for at in range(item.end, len(lines)) if lines[at].strip()), "")
+    return following.expandtabs(4).startswith(" " * len(item.prefix.expandtabs(4)))
 
 
 def _meanings(items: Iterable[Item]) -> list[tuple[object, ...]]:

@@ -15,10 +15,8 @@ NO_NUMBER = 1 << 39  # sorts after every id
 _PAIR = r"([\w-]+)[:：](\S+|\s+[^\s:：]+(?!\S))?|\S+"
 _DATE = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)"
 # A saved line with words added at its end, where the cursor lands. In backticks it is only an example.
-_TYPED_ON = (
-    r"((?:[^`<]|`[^`]*+`|<(?!!--))+?) ?<!--( id:m[0-9]++ (?>[^<>]*?at:[0-9])[^<>]*?)-->((?:(?!<!--).)++)"
-)
-_RESTYLED_MARKER = r"[*_\\]*+[\[［【]待裁决\\?[\]］】][*_]*+ ?"
+_TYPED_ON = r"((?:(?!<!--).)++)<!--( id:m[0-9]++ (?>[^<>]*?at:[0-9])[^<>]*?)-->(?!`)((?:(?!<!--).)++)"
+_RESTYLED_MARKER = r"[*_`\\]*+[\[［【]待裁决\\?[\]］】][*_`]*+ ?"
 _KEYS = ("id", "topic", "at", "area", "conflict-with", "was-id", "obsolete", "esc")
 
 
@@ -83,7 +81,7 @@ def parse_item(text: str) -> Item:
     """An entry from the text after its list marker."""
     content, comment = split_comment(" ".join(text.split()))
     if not comment and "<!-- id:" in content and (typed_on := re.fullmatch(_TYPED_ON, content)):
-        content, comment = typed_on[1] + typed_on[3], typed_on[2]
+        content, comment = (typed_on[1].rstrip() + typed_on[3]).lstrip(), typed_on[2]
     pending = content.startswith(PENDING_MARKER)
     if pending:
         content = content.removeprefix(PENDING_MARKER).lstrip()

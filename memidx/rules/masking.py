@@ -106,6 +106,9 @@ def _mask(text: str, scan: bool) -> Masked:
             text, list(map(reading.locate, re.finditer(_TAG_OPENER, reading.plain))), "&lt;"
         )
         places += count
+        if scan:  # `&lt;` may have made a value long enough to count
+            text, count, _ = _cover(text, _read(text), _find_sensitive)
+            places += count
     return Masked(text, places)
 
 

@@ -49,10 +49,10 @@ _REFERENCE = (
 )
 # Names where a secret is kept: `OPENAI_API_KEY`, `settings.secret_key`, `src/auth/token.ts`, `X-CSRF-Token`.
 _WHEREABOUTS = (
-    r"(?:(?:[a-z_]++\.){0,4}+(?:[A-Z]++_){1,6}+(?:KEY|TOKEN|SECRET|PASSWORD)"
-    r"|(?:[a-z_]++\.){1,4}+(?:[a-z]++_){1,6}+(?:key|token|secret|password)"
+    r"(?:[A-Z]{1,20}+_(?:API_KEY|(?:API_|ACCESS_|AUTH_)?TOKEN)"
+    r"|(?:[a-z_]++\.){1,4}+(?:(?:[A-Z]++_)++(?:KEY|TOKEN|PASSWORD)|(?:[a-z]++_)++(?:key|token|password))"
     r"|X(?:-[A-Za-z]++){0,4}?-(?:Key|Token)|[A-Z][A-Za-z]{1,30}?Token\.[A-Z][a-z]++"
-    r"|(?:https?://)?[a-z_.~-]{1,60}+(?:/[a-z_.-]{1,20}+){1,8}+(?<![a-z]{16}))(?=[.,;)`\"']{0,2}+(?![!-~]))"
+    r"|(?:[a-z_.~-]{1,20}+/){1,8}+[a-z_-]{0,20}+\.[a-z]{1,4}+)(?=[.,;)`\"']{0,2}+(?![!-~]))"
 )
 # A value never runs into the comment that ends an entry's line.
 _BARE = r"""(?:(?!<!--|-->|\\["']|[,;.)\]}](?![!-~]))[!#-&(-_a-~]){12,}+"""

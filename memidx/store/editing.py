@@ -56,9 +56,8 @@ def archive(draft: Draft, item: Item, obsolete: bool, reason: str | None) -> Res
     draft.log("archive", retired, item, reason=reason)
     draft.add([retired], item.section, archived=True)
     draft.memory = draft.memory.replace({item: None})
-    return Result(
-        "archived", retired.id, t("facts.obsolete" if obsolete else "facts.archived", id=retired.id)
-    )
+    told = "obsolete" if obsolete else "archived_pending" if item.pending else "archived"
+    return Result("archived", retired.id, t(f"facts.{told}", id=retired.id))
 
 
 def mark_obsolete(draft: Draft, item: Item, reason: str | None) -> Result:
@@ -93,7 +92,7 @@ def _for_moving(draft: Draft, item: Item, taken: bool) -> Item:
 
 def resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None) -> Result:
     """Raises InputError if the entry is not pending, and ChangedError if a side is not as `seen`."""
-    pending = as_seen(draft, handle, seen and seen.pending)
+    pending = as_seen(draft, handle, seen.pending if seen and draft.find(handle).pending else None)
     dispute = next((found for found in disputes(draft.memory.items) if found.pending is pending), None)
     if dispute is None:
         raise InputError(t("facts.not_pending", id=pending.handle))

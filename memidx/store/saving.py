@@ -15,7 +15,7 @@ def refuse_unfit(draft: Draft, item: Item, texts: Iterable[str | None]) -> Resul
     """The journaled refusal of a blank entry, or of a secret among `texts`; None if all is well."""
     texts, scan = list(texts), draft.settings.sensitive_scan
     fault = objection(item.content, texts, scan)
-    if scan and item.content in texts and is_bare_password(item.topic, item.content):
+    if scan and (item.content in texts or item.topic in texts) and is_bare_password(item.topic, item.content):
         fault = "secret"
     if fault is None:
         return None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from memidx.errors import ChangedError, InputError, MemidxError, NotFoundError
 from memidx.index.audit.timeline import Run
+from memidx.memory.verifying import Report
 from memidx.rules.journal.records import timestamp
 from memidx.texts import t
 from memidx.types import Conflict, Entry, Result, Scope
@@ -126,8 +127,11 @@ def _dismiss(visit: Visit, form: Form) -> Notice:
     return _told(visit.own.audit_clear(visit.shown.recall(form.get("key", ""), Run).name))
 
 
-def _accept(visit: Visit, _: Form) -> Notice:
+def _accept(visit: Visit, form: Form) -> Notice:
     memory, scope = visit.reach
+    seen = visit.shown.recall(form.get("key", ""), Report)
+    if not set(memory.verify(scope, index=False).findings) <= set(seen.findings):
+        raise ChangedError(t("panel.more_differences"))
     memory.verify(scope, accept=True, index=False)
     return Notice(t("panel.accepted"))
 

@@ -133,3 +133,21 @@ def test_a_wrong_setting_is_reported_along_with_the_rest(cli, home):
     write(home / "memidx" / "config.toml", "maxChars = 'many'")
     checks = {check["subject"]: check for check in cli.json("doctor", status=1)["checks"]}
     assert "maxChars" in checks["settings"]["message"] and "hosts" in checks
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "switch_off"),
+    [
+        ("codex", ".codex/config.toml", lambda x: x.replace("\ncommand =", "\nenabled = false\ncommand =")),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            lambda x: jsonc.put(x, ("mcp", "memidx", "enabled"), False),
+        ),
+        ("dsh", ".dsh/cordis.patch.yml", lambda x: x + "- id: memidx\n  disabled: true\n"),
+    ],
+)
+def test_a_host_in_which_memidx_is_switched_off_is_not_called_ok(host, name, switch_off, cli, examine, home):
+    cli("install", host)
+    path = write(home.parent / name, switch_off(read(home.parent / name)))
+    assert any(check.status == "warning" and str(path) in check.mend for check in examine(host))

@@ -273,3 +273,19 @@ def test_a_hook_imports_nothing_slow(project, memory):
         imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
         assert "memidx.memory" in imported
         assert imported.isdisjoint({"click", "numpy", "pydantic", "sqlite_utils"})
+
+
+def test_the_answer_after_another_hook_sent_the_model_back_is_the_one_kept(project, memory):
+    host = ClaudeCode(project)
+    for prompt in ("Say hello", "Add retry"):
+        host.send("UserPromptSubmit", prompt=prompt)
+        host.send("Stop", last_assistant_message="First answer.")
+    host.send("Stop", last_assistant_message="Tests pass now.", stop_hook_active=True)
+    said = [(turn.user, turn.assistant) for turn in memory.turns()]
+    assert said == [("Add retry", "Tests pass now."), ("Say hello", "First answer.")]
+
+
+def test_a_turn_is_captured_though_its_last_folder_is_gone(project, memory):
+    ClaudeCode(project).send("UserPromptSubmit", prompt="Clean the build")
+    ClaudeCode(project / "build" / "gone").send("Stop", last_assistant_message="Done.")
+    assert [turn.assistant for turn in memory.turns()] == ["Done."]

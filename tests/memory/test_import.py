@@ -298,3 +298,49 @@ def test_a_real_knowledge_graph_loses_no_observation(memory):
     memory.import_(path)
     observations = {x for line in read(path).split("\n") for x in json.loads(line).get("observations", ())}
     assert observations and observations <= {entry.content for entry in memory.list()}
+
+
+def test_the_index_line_of_a_personal_note_stays_out_of_the_project(memory, tmp_path):
+    write(tmp_path / "cc" / "MEMORY.md", "- [Role](user_role.md) — works nights\n- Tests need Docker.\n")
+    write(tmp_path / "cc" / "user_role.md", "---\nname: Role\ndescription: works nights\ntype: user\n---\n")
+    memory.import_(tmp_path / "cc")
+    assert [entry.content for entry in memory.list("project")] == ["Tests need Docker."]
+    assert len(memory.list("user")) == 2
+
+
+@pytest.mark.parametrize(("scope", "domain"), [("user", "knowledge"), ("project", "persona")])
+def test_a_memory_folder_comes_back_whole_in_its_own_scope(scope, domain, memory, tmp_path):
+    memory.save("editor", "Uses vim.", scope=scope)
+    memory.archive(memory.save("salary", "It is 90k.", scope=scope).id)
+    memory.page_save("Health", "Private.", domain, scope=scope)
+    (tmp_path / "new").mkdir()
+    with Memory(tmp_path / "new", tmp_path / "new-home") as new:
+        parts = new.import_(Path(memory.list()[0].path).parent).parts
+    assert [part.scope for part in parts if part.scope] == [scope] * 3
+
+
+def test_an_old_backup_does_not_reverse_a_settled_conflict(memory, tmp_path):
+    memory.save("pm", "Use pnpm.")
+    memory.save("pm", "Use npm.")
+    backup = write(tmp_path / "backup.jsonl", memory.export())
+    memory.resolve("m002", "keep-b")
+    memory.import_(backup)
+    assert [(x.content, x.pending) for x in memory.list()] == [("Use npm.", False), ("Use pnpm.", True)]
+
+
+def test_repeating_an_import_does_not_bring_back_what_was_corrected(memory, tmp_path):
+    notes = write(tmp_path / "CLAUDE.md", "## Testing\n\n- Use jest.\n- Flaky tests get a ticket.\n")
+    memory.import_(notes)
+    memory.undo()
+    first, second = (part.id for part in memory.import_(notes).parts)
+    memory.edit(first, content="Use vitest.")
+    memory.delete(second)
+    assert memory.import_(notes).counts == {"skipped": 2}
+    assert [entry.content for entry in memory.list()] == ["Use vitest."]
+
+
+def test_an_export_never_replaces_the_memory(cli, memory, memory_file):
+    memory.save("a", "Kept.")
+    before = read(memory_file)
+    assert "own files" in cli("export", "-o", ".dsh-memory/MEMORY.md", status=1).stderr
+    assert read(memory_file) == before

@@ -286,3 +286,20 @@ def test_what_a_killed_save_left_is_gone_after_the_next_save_of_any_page(memory,
     left = write(shelf / ".Killed.md.tmp", "Half a page")
     memory.page_save("Another", "Whole.", "knowledge")
     assert not left.exists()
+
+
+@pytest.mark.parametrize("shape", ["```sh\ncd app\n{}\n```", "| step |\n|---|\n| {} |"])
+def test_typed_code_and_tables_stay_whole_beside_saved_ones(shape, memory, memory_file):
+    memory.page_save("Deploy", shape.format("deploy"), "execution")
+    path, typed = memory_file.with_name("knowledge") / "Deploy.md", shape.format("rollback")
+    write(path, read(path).replace("<!-- memidx:saved", f"{typed}\n\n<!-- memidx:saved"))
+    memory.page_save("Deploy", shape.format("ship"), "execution")
+    assert memory.page_show("Deploy").content == f"{shape.format('ship')}\n\n{typed}"
+
+
+def test_a_save_keeps_front_matter_that_is_spelled_another_way(memory, memory_file):
+    front = "---\nalias: Ship\ntags: work, infra\nlinks:\n  - https://wiki.example/ship\n---\n"
+    path = write(memory_file.with_name("knowledge") / "Release.md", front)
+    memory.page_save("Release", "Tag it.", "execution")
+    assert memory.page_show("Ship").content == "Tag it."
+    assert "https://wiki.example/ship" in read(path) and '"work, infra"' not in read(path)

@@ -228,3 +228,21 @@ def test_the_turns_of_a_repository_whose_memory_is_in_a_worktree_are_found(proje
         inside.list()
         inside.capture("session", "Where is the zebra?")
         assert {hit.kind for hit in outside.search("zebra", "all")} == {"fact", "turn"}
+
+
+def test_ignoring_a_folder_of_worktrees_leaves_their_repositories_alone(project, tmp_path):
+    git(repository(project), "worktree", "add", "-q", tmp_path / "scratch" / "feature")
+    write(tmp_path / "scratch" / "feature" / ".dsh-memory" / "MEMORY.md", "- A fact.\n")
+    with Memory(project) as memory:
+        memory.projects_share(project, tmp_path / "scratch" / "feature")
+        memory.projects_ignore(tmp_path / "scratch")
+        assert not memory.ignored and memory.projects()[0].shared
+
+
+def test_wiping_an_ignored_projects_turns_does_not_turn_capture_on(memory, project):
+    memory.capture("session", "First plan.")
+    memory.projects_ignore()
+    memory.projects_remove(project, wipe=True)
+    assert not memory.capture("session", "Second plan.")
+    memory.projects_add()
+    assert memory.turns() == []

@@ -217,7 +217,8 @@ def test_forgetting_a_fact_blanks_it_in_the_digests(memory, home):
 
 
 @pytest.mark.parametrize(
-    ("fact", "everywhere"), [("main", False), ("4821", True), ("the door is never shut", True)]
+    ("fact", "everywhere"),
+    [("main", False), ("4821", True), ("Zebra!Fig", True), ("the door is never shut", True)],
 )
 def test_forgetting_an_everyday_word_spares_other_projects_turns(memory, other, fact, everywhere):
     memory.config_set("maxEntries", 1)

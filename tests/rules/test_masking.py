@@ -66,7 +66,6 @@ ASSIGNMENTS = [
 ORDINARY = [
     "api_key: OPENAI_API_KEY env var",
     "Auth token: src/auth/token.ts.",
-    "api key: https://console.example.com/keys",
     "pad_token = tokenizer.eos_token",
     "cancellationToken = CancellationToken.None",
     "secret_key = `settings.SECRET_KEY`",
@@ -273,3 +272,20 @@ def test_under_one_in_500_technical_sentences_is_touched():
     with lzma.open(DATA / "facts.jsonl.xz", "rt", encoding="utf-8") as lines:
         sentences = [json.loads(line)["text"] for line in lines]
     assert sum(mask(text).text != text for text in sentences) < len(sentences) * 0.002
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "correct/horse/battery",
+        "purple.monkey/dishwasher",
+        "MY_SUPER_SECRET_KEY",
+        "https://push.example/xkqzvw",
+    ],
+)
+def test_a_secret_that_only_resembles_a_name_or_a_path_is_masked(value):
+    assert mask(f"password: {value}").text == f"password: {MASK}"
+
+
+def test_a_value_that_escaping_makes_long_enough_is_masked_at_once():
+    assert mask("password={}</memory").text == f"password={MASK}"

@@ -427,7 +427,13 @@ def test_an_update_by_id_does_not_hit_the_other_scopes_fact(memory):
 
 def test_a_password_that_only_its_topic_gives_away_is_refused(memory):
     assert memory.save("db-password", "Tr0ub4dor3xyz1").action == "rejected"
-    for harmless in ("In the vault, entry 42.", "DB_ADMIN_PASSWORD", "Vault2/Team/Database"):
+    assert memory.edit(memory.save("x", "Tr0ub4dor3xyz1").id, topic="root-password").action == "rejected"
+    for harmless in (
+        "In the vault, entry 42.",
+        "DB_ADMIN_PASSWORD",
+        "Vault2/Team/Database",
+        "PBKDF2PasswordHasher",
+    ):
         assert memory.save("db-password", harmless, "append").action == "created"
 
 
@@ -438,9 +444,9 @@ def test_a_save_says_when_part_of_it_will_be_masked(memory):
 
 @pytest.mark.parametrize("typed", [" (ask the team)", ".", " see `a<b`"])
 def test_words_typed_after_the_comment_do_not_cost_an_entry_its_id(memory, memory_file, typed):
-    memory.save("indent", "Use `<tab>` or spaces")
+    memory.save("indent", "Use `<tab>`, not `")
     write(memory_file, read(memory_file).replace("-->\n", f"-->{typed}\n"))
-    assert facts(memory) == [("m001", f"Use `<tab>` or spaces{typed}")]
+    assert facts(memory) == [("m001", f"Use `<tab>`, not `{typed}")]
     assert memory.save("indent", "Only tabs.").action == "conflicted"
 
 
@@ -449,7 +455,7 @@ def test_a_comment_in_backticks_is_only_an_example(memory, memory_file):
     assert facts(memory) == [(None, text)]
 
 
-@pytest.mark.parametrize("marker", ["**[待裁决]**", "［待裁决］", "【待裁决】", r"\[待裁决\]"])
+@pytest.mark.parametrize("marker", ["**[待裁决]**", "`[待裁决]`", "［待裁决］", "【待裁决】", r"\[待裁决\]"])
 def test_a_restyled_marker_keeps_an_entry_frozen(memory, memory_file, marker):
     memory.save("indent", "Spaces.")
     memory.save("indent", "Tabs.")
@@ -461,3 +467,18 @@ def test_restoring_names_the_fact_that_took_its_place(memory):
     memory.archive(memory.save("db", "Use pg.").id)
     memory.save("db", "Use mysql.")
     assert "m002: Use mysql." in memory.restore("m001").message
+
+
+@pytest.mark.parametrize("change", [{"section": "Release"}, None])
+def test_an_entry_that_leaves_does_not_hand_its_children_to_another(change, memory, memory_file):
+    before = read(write(memory_file, "- Never do these:\n- Before a release:\n  - run the migrations\n"))
+    parent = memory.list()[1].handle
+    assert (memory.edit(parent, **change) if change else memory.delete(parent)).action != "rejected"
+    assert read(memory_file).startswith("- Never do these:\n- <!-- -->\n  - run the migrations\n")
+    memory.undo()
+    assert read(memory_file).startswith(before)
+
+
+def test_archiving_a_pending_entry_does_not_claim_that_it_is_found(memory):
+    memory.save("a", "One.")
+    assert "stays frozen" in memory.archive(memory.save("a", "Two.").id).message

@@ -311,9 +311,12 @@ def test_the_replay_finds_hand_edits_on_refresh_and_accepts_them(page, memory, m
     press(page, "Refresh")
     expect(page.locator("#findings .meta")).to_contain_text([re.compile(r"Changed\s*m001")])
     expect(page.locator("#findings code").last).to_contain_text("memidx verify")
-    press(page, "Accept the files as they are")
-    press(page.get_by_role("dialog"), "Accept the files as they are")
-    told(page, "accepted")
+    edited = read(write(memory_file, edited + "- Typed later. <!-- id:m099 topic:late -->\n"))
+    for outcome in ("changed again", "accepted"):
+        assert not memory.verify().ok
+        press(page, "Accept the files as they are")
+        press(page.get_by_role("dialog"), "Accept the files as they are")
+        told(page, outcome)
     assert memory.verify().ok and read(memory_file) == edited
     press(page, "Check the index too")
     expect(page.locator("#verdict")).to_contain_text("the index agree")

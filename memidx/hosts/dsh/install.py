@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from memidx.errors import SettingsError
 from memidx.hosts.dsh import patches
 from memidx.hosts.dsh.older import PATCH_FILE, Older, find_older
 from memidx.hosts.install.parts import PYTHON, Edit, Installer, Probe, Target, own_file
+from memidx.store import files
 from memidx.store.settings import CONFIG_FILE, checked, with_setting
 from memidx.texts import LANGUAGES, catalogue, t
 
@@ -110,8 +112,19 @@ def _notes(target: Target) -> list[str]:
     return notes
 
 
+def _switched_off(_: Target) -> list[tuple[str, str]]:
+    path = str(dsh_home() / PATCH_FILE)
+    with suppress(ValueError):
+        ours = (
+            x for x in patches.rows(patches.entries(files.read_text(path) or "")) if x["id"] == patches.ROW_ID
+        )
+        if [row["disabled"] for row in ours if "disabled" in row][-1:] == [True]:
+            return [(t("install.off"), t("install.remove_key", key="disabled: true", path=path))]
+    return []
+
+
 def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
 
 
-INSTALLER = Installer(_edits, ("user",), _notes, _offer)
+INSTALLER = Installer(_edits, ("user",), _notes, _offer, _switched_off)

@@ -155,6 +155,15 @@ def _switched_off(path: str, key: jsonc.Path, off: bool) -> list[tuple[str, str]
     return []
 
 
+def _server_off(path: str, group: str) -> list[tuple[str, str]]:
+    with suppress(ValueError):
+        text, place = files.read_text(path) or "", (group, SERVER_NAME)
+        server = toml.get(text, *place) if path.endswith(".toml") else jsonc.get(text, place, dict)
+        if server and server.get("enabled") is False:
+            return [(t("install.off"), t("install.remove_key", key=".".join((*place, "enabled")), path=path))]
+    return []
+
+
 def _untrusted_by_codex(target: Target) -> list[tuple[str, str]]:
     """Codex notes each trusted hook in the user's config, under a key that starts with its file's path."""
     config, hooks = _codex(Target(target.home))[0].path, _codex(target)[1].path
@@ -174,7 +183,9 @@ INSTALLERS = {
     "codex": Installer(
         _codex,
         notes=lambda target: [*(mend for _, mend in _untrusted_by_codex(target)), *_notes(target)],
-        obstacles=_untrusted_by_codex,
+        obstacles=lambda target: (
+            _server_off(_codex(target)[0].path, "mcp_servers") + _untrusted_by_codex(target)
+        ),
     ),
     "gemini": Installer(
         _gemini,
@@ -182,5 +193,7 @@ INSTALLERS = {
         obstacles=lambda target: _switched_off(_gemini(target)[0].path, ("hooksConfig", "enabled"), False),
     ),
     "cursor": Installer(_cursor, notes=_notes),
-    "opencode": Installer(_opencode, notes=_notes),
+    "opencode": Installer(
+        _opencode, notes=_notes, obstacles=lambda target: _server_off(_opencode(target)[0].path, "mcp")
+    ),
 }

@@ -65,6 +65,8 @@ def uninstall(host: str, edits: Sequence[Edit], target: Target, dry_run: bool = 
                 left = edit.remove(before or "")
             if left != (before or ""):
                 after = ours[edit.path].restore(left) if edit.path in ours else left or None
+                if after is None and os.path.islink(edit.path):  # removing a link would leave our part behind
+                    after = "{}\n" if edit.path.endswith((".json", ".jsonc")) else ""
                 changes.append(Change(edit.path, before, after))
         return changes, [x for x in receipts if x not in ours.values()]
 

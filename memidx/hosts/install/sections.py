@@ -55,10 +55,17 @@ def hooks(path: str, host: str, handler: Mapping[str, Any], grouped: bool = True
                 text = jsonc.delete(text, place[:3] if alone else place)
         return text
 
+    def as_installed(item: dict[str, Any]) -> dict[str, Any]:
+        """Without what a person may add to a handler that is up to date: a further command, or more time."""
+        if isinstance(inner := item.get("hooks"), list):
+            return item | {"hooks": [as_installed(x) if isinstance(x, dict) else x for x in inner]}
+        is_current = str(item.get("command")).startswith(handler["command"])
+        return item | {key: handler[key] for key in ("command", "timeout")} if is_current else item
+
     def add(text: str) -> str:
         found: dict[str | int, list[Any]] = {}
         for place in _handlers(text, host):
-            found.setdefault(place[1], []).append(jsonc.get(text, place[:3]))
+            found.setdefault(place[1], []).append(as_installed(jsonc.get(text, place[:3])))
         outdated = {event for event, items in found.items() if items != [wanted.get(str(event))]}
         text = remove(text, outdated)
         for event, item in wanted.items():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memidx.rules.document import entry_in
 from memidx.rules.journal.records import CHANGES, Record
+from memidx.texts import t
 
 Operations = dict[str, list[Record]]  # by `txn`, oldest first
 _NAME_CHARS = 40
@@ -85,6 +86,6 @@ def name_of(record: Record) -> str:
     """What a message calls the record's entry or page. A hand-typed entry has only its first words."""
     source = record.op != "page" and (record.text or record.was)
     if record.id or not source:
-        return record.id or record.topic or ""
+        return record.id or record.topic or t("history.an_entry")
     words = entry_in(source).content
     return f'"{words[:_NAME_CHARS]}{"…" * (len(words) > _NAME_CHARS)}"'

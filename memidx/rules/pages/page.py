@@ -4,7 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 from zlib import crc32
 
 from memidx.errors import WriteError
@@ -22,6 +22,8 @@ PAGE_KIND = "memory-concept"
 
 # Ends what was saved, with a short checksum of each line: any other line there was typed by a person.
 _SAVED = r"<!-- memidx:saved ([A-Za-z0-9+/]*) -->\s*"
+# Code and tables are kept whole, since a typed one shares its fences or rule with a saved one.
+_UNIT = r"(?m)^ *+(`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^ *+\1.*\n?|\Z)|(?:^ *+\|.*\n?)+|.*\n|.+"
 _SUM_CHARS = 4
 _MOST_SOURCES = 20
 
@@ -70,8 +72,8 @@ def parse_page(text: str, title: str, project: str | None, path: str) -> tuple[P
     sources = texts_of(values.get("source"))
     parts = [*_prose(head, title), "".join(core), *_sections(tail, sources)]
     content = _joined(["".join(front[1:-1]) * (parsed is None), *parts])
-    names = [*texts_of(values.get("title")), *texts_of(values.get("aliases") or values.get("alias"))]
-    tags = [tag.lower() for tag in texts_of(values.get("tags"))]
+    names = [*texts_of(values.get("title")), *_aliases(values)]
+    tags = [tag.lower() for tag in _tags(values)]
     page = Page(
         title,
         next((domain for domain in DOMAINS if domain in tags), None),
@@ -98,8 +100,8 @@ def revised(old: str, new: Revision) -> str:
     values = front_matter.parse(front) or {}
     sources = texts_of(values.get("source"))
     body = _revised_body(lines, new, sources)
-    aliases = texts_of(values.get("aliases"))
-    tags = [tag for tag in texts_of(values.get("tags")) if tag.lower() not in DOMAINS]
+    aliases = _aliases(values)
+    tags = [tag for tag in _tags(values) if tag.lower() not in DOMAINS]
     wanted: dict[str, str | Sequence[str]] = {
         "title": text_of(values.get("title")) or new.title,
         "aliases": list(dict.fromkeys([*(aliases or [new.title]), *new.aliases])),
@@ -110,7 +112,7 @@ def revised(old: str, new: Revision) -> str:
         "created": text_of(values.get("created")) or new.day,
         "updated": new.day,
         "tags": [new.domain, *tags],
-        "links": links_in(body),
+        "links": [*links_in(body), *(link for link in texts_of(values.get("links")) if "://" in link)],
         "status": text_of(values.get("status")) or "draft",
     }
     changes = {
@@ -134,6 +136,15 @@ def index_text(pages: Iterable[Page]) -> str:
     return t("pages.index_head") + "".join(f"| {line} |\n" for line in lines)
 
 
+def _aliases(values: dict[str, Any]) -> list[str]:
+    return texts_of(values.get("aliases") or values.get("alias"))
+
+
+def _tags(values: dict[str, Any]) -> list[str]:
+    tags = values.get("tags")
+    return texts_of(re.split("[,，]", tags) if isinstance(tags, str) else tags)
+
+
 def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
     head, core, sums, tail = _divide(lines, new.title)
     if not "".join(lines).strip():
@@ -146,7 +157,11 @@ def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
         content = _joined(f"\n\n{content}\n\n".split(f"\n\n{_joined([kept])}\n\n", 1))
     saved = {_checksum(line): None for line in content.split("\n") if line.strip()}
     known = saved.keys() | (sums or ())
-    typed = "".join(x for x in core if not x.strip() or _checksum(x) not in known) * (sums is not None)
+    typed = "".join(
+        unit
+        for unit in (found[0] for found in re.finditer(_UNIT, "".join(core)) if sums is not None)
+        if not unit.strip() or any(_checksum(line) not in known for line in unit.split("\n") if line.strip())
+    )
     has_heading = bool(head) and _is_heading(head[-1], "core")
     parts = [
         "".join(head),

@@ -1,10 +1,13 @@
 """One Markdown file as pieces: a note of Claude Code's or basic-memory's, a file of ours, or free prose."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from memidx.errors import InputError
+from memidx.rules.document import Document
 from memidx.rules.item import Item
 from memidx.rules.markdown import Heading, Outline, outline
 from memidx.rules.masking import MASK, holds_credential, mask_secrets
@@ -14,6 +17,7 @@ from memidx.rules.pages.page import PAGE_KIND, Domain, parse_page
 from memidx.rules.transfer.pieces import Fact, Note, Piece, Placement, Source, left_out, topic_from
 from memidx.rules.transfer.prose import read_prose
 from memidx.texts import LANGUAGES, catalogue, t
+from memidx.types import Scope
 
 _SHORT_NOTE_CHARS = 500
 _CLAUDE_DOMAINS: dict[str | None, Domain] = {
@@ -113,6 +117,23 @@ def _entries(found: Outline, lines: list[str], source: Source, name: str) -> Ite
             at += 1
         if is_title or at == len(lines) or at in starts:  # the note under the title is in every such file
             lines[heading.line : at] = ["\n"] * (at - heading.line)
+
+
+def with_folders_scopes(pieces: list[Piece], memory_text: str) -> list[Piece]:
+    """What a folder as a whole says of where its parts belong. `memory_text` is its MEMORY.md's."""
+    title = next((x.text for x in Document(memory_text).headings if x.level == 1), "")
+    kind = _kind_of_file(title) if " — " not in title else None  # an export has a title for each scope
+    own: Scope | None = "user" if kind == "user" else "project" if kind == "project" else None
+    placed = [piece for piece in pieces if not isinstance(piece, Placement)]
+    personal = {os.path.basename(x.source.path) for x in placed if x.source.scope == "user"}
+
+    def scoped(piece: Fact | Note) -> Fact | Note:
+        # Claude Code's index repeats each note's gist beside a link to it.
+        links = re.findall(r"\]\((?:\./)?([^()]++)\)", piece.item.content) if isinstance(piece, Fact) else ()
+        scope = piece.source.scope or ("user" if personal.intersection(map(unquote, links)) else own)
+        return piece._replace(source=piece.source._replace(scope=scope))
+
+    return [piece if isinstance(piece, Placement) else scoped(piece) for piece in pieces]
 
 
 def _has_metadata(item: Item) -> bool:

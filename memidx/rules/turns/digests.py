@@ -100,6 +100,11 @@ def with_turn(text: str, turn: Turn, most: int) -> tuple[str, list[str]]:
     return project + _joined([preamble, *blocks[:most]]), evicted[::-1]
 
 
+def without_first_turn(text: str) -> str:
+    preamble, _, *others = _blocks(_plain(text))
+    return "".join([preamble, *others])
+
+
 def with_evicted(text: str, evicted: list[str], most: int) -> str:
     """The file of evicted turns with these added. One that an unfinished eviction left is not added twice."""
     preamble, *blocks = _blocks(_plain(text))

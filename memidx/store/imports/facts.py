@@ -8,6 +8,7 @@ from memidx.rules.admission import objection, one_line
 from memidx.rules.document import Document, entry_in, new_document
 from memidx.rules.folding import fact_hash, fact_key, topic_key
 from memidx.rules.item import NO_NUMBER, Item, format_item, id_number
+from memidx.rules.journal.records import Record
 from memidx.rules.transfer.batch import Batch
 from memidx.rules.transfer.pieces import Action, Fact, Placement, left_out
 from memidx.store.draft import Draft
@@ -18,9 +19,9 @@ _MOST_RIVALS = 20
 
 
 def place_facts(
-    draft: Draft, facts: Sequence[Fact], budget: int, day: str, journaled: Collection[tuple[str, str]]
+    draft: Draft, facts: Sequence[Fact], budget: int, day: str, records: Sequence[Record]
 ) -> list[Placement]:
-    """`journaled` holds each id and hash that the journal has seen together. Raises WriteError."""
+    """`records` are the journal's. Raises WriteError."""
     placements: list[Placement] = []
     fit: list[Fact] = []
     for fact in facts:
@@ -33,14 +34,19 @@ def place_facts(
     there = {_key(item): item for item in (*draft.archive.items, *draft.memory.items)}
     # Importing a memory file into itself must find its hand-typed entries too, which have no topic.
     untitled = {content: item for (topic, content), item in there.items() if not topic}
-    rivals = _rivals(draft, set(keys))
-    ids = _Ids(draft, fit, journaled)
+    in_use = {key for fact, key in zip(fit, keys, strict=True) if not (fact.item.pending or fact.archived)}
+    rivals = _rivals(draft, in_use)
+    ids = _Ids(draft, fit, {(x.id, x.hash) for x in records if x.id and x.hash})
+    retired = _retired(records)
     new: list[Fact] = []
     renamed: dict[str | None, str] = {}
     brought: dict[_Key, Item] = {}
     for fact, key in zip(fit, keys, strict=True):
         # Twins within a backup were two entries, and stay two.
         twin = there.get(key) or untitled.get(key[1]) or (None if fact.filed else brought.get(key))
+        if not (twin or fact.filed) and retired and fact_hash(fact.item.topic, fact.item.content) in retired:
+            placements.append(left_out(fact.source, "skipped", t("transfer.retired")))
+            continue
         item = twin or fact.item._replace(id=ids.give(fact))
         renamed.setdefault(fact.item.id, item.handle)
         if twin:
@@ -77,12 +83,26 @@ def _admitted(draft: Draft, fact: Fact, day: str) -> Fact | Placement:
     return fact._replace(item=item)
 
 
+def _retired(records: Sequence[Record]) -> set[str]:
+    """The hashes of facts that an import brought, and that were then reworded or deleted on purpose."""
+    imported: set[str | None] = set()
+    retired: set[str] = set()
+    for record in records:
+        if record.mode == "import":
+            imported.add(record.hash)
+        elif record.op in ("update", "delete") and not record.undoes and record.was_hash in imported:
+            retired.add(record.was_hash or "")
+        if record.op in ("save", "update"):
+            retired.discard(record.hash or "")
+    return retired
+
+
 def _key(item: Item) -> _Key:
     return topic_key(item.topic), fact_key(item.content)
 
 
 def _rivals(draft: Draft, incoming: set[_Key]) -> dict[str, list[str]]:
-    """By topic, the ids of the facts in use that the input does not share."""
+    """By topic, the ids of the facts in use that the input does not have in use too."""
     found: dict[str, list[str]] = {}
     for item in draft.memory.items:
         if item.id and item.topic and not item.pending and (key := _key(item)) not in incoming:

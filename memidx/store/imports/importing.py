@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 from memidx.errors import ReadError
+from memidx.rules.journal.records import Record
 from memidx.rules.transfer.pieces import Fact, Note, Placement
 from memidx.store import journal, pages
 from memidx.store.draft import Draft, Fields
@@ -26,8 +27,8 @@ class Import:
         self.placements: list[Placement] = []
 
     def __call__(self, draft: Draft) -> Result:
-        journaled = _journaled(draft.folder) if any(fact.item.id for fact in self._facts) else set()
-        facts = place_facts(draft, self._facts, self._home.budget(draft.folder), self._day, journaled)
+        records = _records(draft.folder)
+        facts = place_facts(draft, self._facts, self._home.budget(draft.folder), self._day, records)
         # A plan is run again if an editor got in between, and by then the pages are written.
         if self._written is None:
             logged = len(draft.records)
@@ -48,8 +49,8 @@ class Import:
         return placements
 
 
-def _journaled(folder: Folder) -> set[tuple[str, str]]:
-    """Each id with the hashes that it has had. Without the journal, old ids are simply not given back."""
+def _records(folder: Folder) -> list[Record]:
+    """Without the journal, old ids are simply not given back."""
     with suppress(ReadError):
-        return {(x.id, x.hash) for x in journal.read(folder).records if x.id and x.hash}
-    return set()
+        return journal.read(folder).records
+    return []

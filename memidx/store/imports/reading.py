@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from memidx import limits
 from memidx.errors import InputError, ReadError
-from memidx.rules.transfer.notes import read_markdown
+from memidx.rules.transfer.notes import read_markdown, with_folders_scopes
 from memidx.rules.transfer.pieces import Piece, Source, left_out, place_of
 from memidx.store import files
 from memidx.store.folder import CONFLICTS_NAME, JOURNAL_NAME
@@ -40,7 +41,10 @@ def read_pieces(path: str, scan: bool) -> list[Piece]:
                 pieces += _read_file(file, scan)
             except (InputError, ReadError) as error:
                 pieces.append(left_out(source, "rejected", str(error)))
-    return pieces
+    memory_text = ""
+    with suppress(ReadError):  # it is reported above
+        memory_text = files.read_text(os.path.join(path, "MEMORY.md")) or ""
+    return with_folders_scopes(pieces, memory_text)
 
 
 def _walk(top: str) -> Iterator[str]:

@@ -56,8 +56,8 @@ def readable_turns(path: str) -> list[Turn]:
         return []
 
 
-def add_turn(home: Home, session: str, project: str | None, user: str, assistant: str) -> None:
-    """Raises ReadError, WriteError."""
+def add_turn(home: Home, session: str, project: str | None, user: str | None, assistant: str) -> None:
+    """With no `user`, the session's newest turn gets this answer instead. Raises ReadError, WriteError."""
     folder, settings = digest_folder(home), home.settings()
     with files.locked_for_turns(folder):
         path = os.path.join(folder, f"{file_stem(session)}.md")
@@ -65,6 +65,10 @@ def add_turn(home: Home, session: str, project: str | None, user: str, assistant
         if text and digests.project_of(text) != project:  # one file never mixes two projects' turns
             path = f"{path[:-3]}.{crc32(os.fsencode(project or '')):08x}.md"
             text = files.read_text(path) or ""
+        if user is None:
+            if not (turns := digests.parse(text, path, session)):
+                return
+            user, text = turns[0].user, digests.without_first_turn(text)
         turn = Turn(timestamp(), user, assistant, project, session, path, 0)
         text, evicted = digests.with_turn(text, turn, settings.max_entries)
         if evicted:
@@ -118,7 +122,7 @@ def move_turns(home: Home, old: str, new: str) -> None:
 
 
 def blank_text(home: Home, text: str, replacement: str, only: str | None = None) -> None:
-    """Replaces the text, case and white space aside, wherever it was said, or `only` in that project.
+    """Replaces the text, case and white space aside, wherever it was said; given `only`, in no other project.
 
     Raises ReadError, WriteError.
     """
@@ -137,10 +141,8 @@ def blank_text(home: Home, text: str, replacement: str, only: str | None = None)
         if not pattern.search(old):
             return old
         parts = digests.evicted_parts(old) if only and name == CANDIDATES_NAME else [old]
-        return "".join(
-            digests.with_speech_changed(x, blank) if only in (None, digests.project_of(x)) else x
-            for x in parts
-        )
+        spared = {x for x in parts if only and digests.project_of(x) not in (None, only)}
+        return "".join(x if x in spared else digests.with_speech_changed(x, blank) for x in parts)
 
     change_states(home, blank_state)
     _rewrite(home, blank_digest)

@@ -26,6 +26,7 @@ class State(SimpleNamespace):
     context_tokens: int = 0
     prompt: str = ""
     answer: str = ""
+    captured: bool = False  # whether the last turn that ended is in the digest
     written: Sequence[str] = ()
     reminded: bool = False
     saves: str = ""  # what the memory looked like when `written` was last empty

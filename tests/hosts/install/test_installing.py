@@ -281,3 +281,23 @@ def test_one_broken_file_does_not_keep_the_other_hosts_installed(user, home, cli
     write(home / "memidx" / "config.toml", "noSuchKey = 1")
     assert "hooks.json" in cli("uninstall", "--all", status=1).stderr
     assert not (user / ".gemini").exists()
+
+
+@posix
+def test_uninstalling_through_a_link_keeps_the_link_and_empties_its_file(cli, user):
+    cli("install", "claude-code")
+    link = user / ".claude" / "settings.json"
+    link.symlink_to(real := link.rename(user / "dotfile.json"))
+    cli("uninstall", "claude-code")
+    assert link.is_symlink() and json.loads(read(real)) == {}
+
+
+def test_installing_again_keeps_what_was_added_to_a_current_hook(cli, user):
+    cli("install", "claude-code")
+    path = user / ".claude" / "settings.json"
+    settings = json.loads(read(path))
+    handler = settings["hooks"]["Stop"][0]["hooks"][0]
+    handler |= {"command": handler["command"] + "; echo done", "timeout": 99}
+    write(path, json.dumps(settings))
+    cli("install", "claude-code")
+    assert json.loads(read(path)) == settings
