@@ -13,6 +13,7 @@ def create_tables(db: Database) -> None:
         -- The terms of the rows of `items` up to `words_covered`. Those of dead rows stay until a rebuild.
         {schema(BUILT)}
         INSERT INTO {BUILT} ({BUILT}, rank) VALUES ('automerge', 0);  -- a build makes few segments anyway
+        CREATE VIRTUAL TABLE {BUILT}_counts USING fts5vocab({BUILT}, row);
         {schema(LATE)}
         CREATE TABLE words_covered (number INTEGER NOT NULL);
         INSERT INTO words_covered VALUES (0);

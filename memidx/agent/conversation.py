@@ -101,13 +101,13 @@ class Conversation:
 
     def finished(self, answer: str | None = None, completed: bool = True, continued: bool = False) -> None:
         """Ends the turn, and captures it if it was completed. One that `continued` gets its later answer."""
-        settings = self._memory.settings
         with self._state() as state:
             if completed and state.prompt:
                 state.captured = self._memory.capture(self._session, state.prompt, answer or state.answer)
             elif completed and continued and state.captured and answer:
                 from memidx.store.turns.digests import add_turn
 
+                settings = self._memory.settings
                 answer = kept(answer, settings.assistant_max_chars, settings.sensitive_scan)
                 add_turn(self._memory.store, self._session, self._memory.identity, None, answer)
             state.started = state.prompt = state.answer = ""

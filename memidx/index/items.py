@@ -1,6 +1,6 @@
 """Keeping the `items` table equal to a file's rows, rewriting only those that changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from sqlite3 import Connection
@@ -55,6 +55,12 @@ def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]
     connection.executemany("DELETE FROM items WHERE number = ?", dead)
     connection.executemany("INSERT INTO dead (number) VALUES (?)", dead)
     return new
+
+
+def rows_of(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[Any]:
+    """Those that are alive, in the order of their numbers: reading them out of it takes twice as long."""
+    query = f"SELECT {columns} FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+    return connection.execute(query, (str(sorted(numbers)),))
 
 
 def checksum(content: str) -> int:

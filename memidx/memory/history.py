@@ -118,7 +118,7 @@ class History(Changing):
 
         self._for_a_person("history")
         (found,) = self._subjects(id, either(scope)).values()
-        traces(id, found)
+        traces(id, found)  # raises if they are several entries
         return found[0].label
 
     def _subjects(self, handle: str, scope: ReadScope) -> "dict[Folder, list[Subject]]":

@@ -71,12 +71,12 @@ def mark_obsolete(draft: Draft, item: Item, reason: str | None) -> Result:
 
 
 def restore(draft: Draft, item: Item) -> Result:
-    action, twins, _ = decide(draft.memory.items, item, "append")
+    action, existing, _ = decide(draft.memory.items, item, "new")
     if action == "deduped":
-        return Result(action, twins[0].id, t("facts.not_restored", id=item.handle, twin=twins[0].id))
+        return Result(action, existing[0].id, t("facts.not_restored", id=item.handle, twin=existing[0].id))
     taken = not item.id or draft.memory.named(item.id)
     back = _for_moving(draft, item, taken=bool(taken))._replace(obsolete=False)
-    rivals = "; ".join(f"{x.id}: {x.content}" for x in decide(draft.memory.items, item, "new").existing)
+    rivals = "; ".join(f"{x.id}: {x.content}" for x in existing)
     notes = [t("facts.also_in_use", others=rivals)] if rivals else []
     draft.log("restore", back, item)
     draft.add([back], item.section)

@@ -147,21 +147,22 @@ def _notes(target: Target) -> list[str]:
     return [*trust, *commands.path_notes(target), t("install.restart")]
 
 
-def _switched_off(path: str, key: jsonc.Path, off: bool) -> list[tuple[str, str]]:
+def _switched_off(
+    path: str, key: tuple[str, ...], off: bool, fault: str = "hooks_off"
+) -> list[tuple[str, str]]:
     with suppress(ValueError):
-        if jsonc.get(files.read_text(path) or "", key) is off:
-            name = ".".join(map(str, key))
-            return [(t("install.hooks_off"), t("install.remove_key", key=name, path=path))]
+        text = files.read_text(path) or ""
+        if path.endswith(".toml"):
+            value = (toml.get(text, *key[:-1]) or {}).get(key[-1])
+        else:
+            value = jsonc.get(text, key)
+        if value is off:
+            return [(t(f"install.{fault}"), t("install.remove_key", key=".".join(key), path=path))]
     return []
 
 
 def _server_off(path: str, group: str) -> list[tuple[str, str]]:
-    with suppress(ValueError):
-        text, place = files.read_text(path) or "", (group, SERVER_NAME)
-        server = toml.get(text, *place) if path.endswith(".toml") else jsonc.get(text, place, dict)
-        if server and server.get("enabled") is False:
-            return [(t("install.off"), t("install.remove_key", key=".".join((*place, "enabled")), path=path))]
-    return []
+    return _switched_off(path, (group, SERVER_NAME, "enabled"), False, "off")
 
 
 def _untrusted_by_codex(target: Target) -> list[tuple[str, str]]:

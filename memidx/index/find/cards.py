@@ -15,7 +15,7 @@ from pyroaring import BitMap
 
 from memidx.index import packs
 from memidx.index.database import Damaged, Database
-from memidx.index.items import COLUMNS
+from memidx.index.items import COLUMNS, rows_of
 from memidx.rules.rows import place_among_equals
 
 IS_FACT = "kind IN ('fact', 'archived')"
@@ -35,9 +35,7 @@ def build(source: Connection, target: Connection) -> "array[int]":
     numbers = array("I", [number for (number,) in source.execute(query)])
     packs.write(target, "ranks", [(0, numbers.tobytes())])
     newest = numbers[:MOST_PACKED]
-    packs.write(
-        target, "cards", enumerate(_in_order(newest, map(packs.marshalled, _rows_of(source, newest))))
-    )
+    packs.write(target, "cards", enumerate(_in_order(newest, map(packs.marshalled, rows_of(source, newest)))))
     return numbers
 
 
@@ -47,13 +45,7 @@ def in_batches(
     """During a build: the places in `numbers`, and the rows that stand there."""
     for first in range(0, len(numbers), _BATCH):
         some = numbers[first : first + _BATCH]
-        yield range(first, first + len(some)), _in_order(some, _rows_of(connection, some, columns))
-
-
-def _rows_of(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[AnyRow]:
-    """Those that are alive, in the order of their numbers: reading them out of it takes twice as long."""
-    query = f"SELECT {columns} FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
-    return connection.execute(query, (str(sorted(numbers)),))
+        yield range(first, first + len(some)), _in_order(some, rows_of(connection, some, columns))
 
 
 def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
@@ -116,4 +108,4 @@ class Cards:
             line = self._lines.get(number)
             if line != _DEAD:
                 rows.append(row if line is None else (*row[:-1], line))
-        return rows + sorted(_rows_of(self._connection, unheld), key=place_among_equals) if unheld else rows
+        return rows + sorted(rows_of(self._connection, unheld), key=place_among_equals) if unheld else rows

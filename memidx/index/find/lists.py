@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
+from memidx.rules.arrays import changes
+
 PLACE_BITS = 16  # a pair is `gram key << PLACE_BITS | place of the text in its batch`
 Pairs = NDArray[np.uint64]
 Keys = NDArray[np.uint64]
@@ -97,7 +99,5 @@ class Lists:
 
 def _runs(values: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Where each run of equal values starts, and its length."""
-    starts = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    firsts = np.flatnonzero(starts)
+    firsts = np.flatnonzero(changes(values))
     return firsts, np.diff(firsts, append=len(values))

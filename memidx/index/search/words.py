@@ -3,12 +3,12 @@
 `words` holds the rows that the build saw, and never changes. `late_words` holds some of those added since.
 """
 
-import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from sqlite3 import Connection
 
 from memidx.index.database import Damaged
+from memidx.index.items import rows_of
 from memidx.rules.search.terms import JOINING_MARKS, terms_of
 
 BUILT, LATE = "words", "late_words"
@@ -22,7 +22,6 @@ def schema(table: str) -> str:
         );
         INSERT INTO {table} ({table}, rank) VALUES ('hashsize', {32 << 20});
         CREATE VIRTUAL TABLE {table}_places USING fts5vocab({table}, instance);
-        CREATE VIRTUAL TABLE {table}_counts USING fts5vocab({table}, row);
     """
 
 
@@ -57,5 +56,4 @@ def _topic_terms(topic: str | None) -> str:
 
 def texts(connection: Connection, numbers: Sequence[int]) -> list[tuple[int, str | None, str]]:
     """The number, topic and content of those rows that are alive."""
-    query = "SELECT number, topic, content FROM items WHERE number IN (SELECT value FROM json_each(?))"
-    return connection.execute(query, (json.dumps(numbers),)).fetchall()
+    return list(rows_of(connection, numbers, "number, topic, content"))

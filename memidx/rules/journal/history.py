@@ -1,6 +1,6 @@
 """One entry's records, and a record as a person reads it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from memidx.errors import AmbiguousError
@@ -10,6 +10,7 @@ from memidx.rules.item import Item, handle_of
 from memidx.rules.journal.comparing import Comparison, Placed
 from memidx.rules.journal.records import Record
 from memidx.rules.journal.replay import Life, Replay
+from memidx.rules.journal.showing import before_and_after
 from memidx.texts import t
 from memidx.types import Scope
 
@@ -41,9 +42,7 @@ class Change(NamedTuple):
 
 
 def to_change(record: Record, project: str | None) -> Change:
-    content, was = (
-        x and entry_in(x).content if record.op != "page" else None for x in (record.text, record.was)
-    )
+    was, content = before_and_after(record.op, record.was, record.text)
     own = {name: getattr(record, name) for name in Change._fields if name in Record._fields}
     scope = "project" if project else "user"
     worked_out: dict[str, Any] = {
@@ -115,20 +114,27 @@ def subjects(
         return item.id in names or (is_handle and handle_of(item.topic, item.content) in names)
 
     found = [subject(x, comparison.life_of(x), x.item.id) for x in comparison.entries if is_named(x.item)]
-    gone = {
-        life: deletion.id
-        for life in (dict.fromkeys(replay.held.values()) if replay.branched or is_handle else ())
-        if not life.versions and (deletion := _deletion(life.records)) and deletion.id
+    gone = [
+        subject(None, life, deletion.id)
+        for life, deletion in (_deleted(replay) if replay.branched or is_handle else ())
         if is_named(entry_in(deletion.was or "")) and all(x.records is not life.records for x in found)
-    }
+    ]
     last = next((name for name in names if name in replay.latest), None)
     if last and not found and (replay.latest[last].versions or not gone):
-        found.append(subject(None, replay.latest[last], last))
-    found += [subject(None, life, name) for life, name in gone.items()]
-    for record in () if found else reversed(records):
+        found = [subject(None, replay.latest[last], last)]
+    if found or gone:
+        return found + gone
+    for record in reversed(records):
         if record.was and record.op != "page" and entry_in(record.was).handle in names:
             return [subject(None, replay.held.get((None, record.was_hash)), None)]
-    return found
+    return []
+
+
+def _deleted(replay: Replay) -> Iterator[tuple[Life, Record]]:
+    """The entries with an id that are gone and whose text the journal still holds, each with its deletion."""
+    for life in dict.fromkeys(replay.held.values()):
+        if not life.versions and (deletion := _deletion(life.records)) and deletion.id:
+            yield life, deletion
 
 
 def traces(handle: str, found: Sequence[Subject]) -> Traces:

@@ -157,11 +157,7 @@ def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
         content = _joined(f"\n\n{content}\n\n".split(f"\n\n{_joined([kept])}\n\n", 1))
     saved = {_checksum(line): None for line in content.split("\n") if line.strip()}
     known = saved.keys() | (sums or ())
-    typed = "".join(
-        unit
-        for unit in (found[0] for found in re.finditer(_UNIT, "".join(core)) if sums is not None)
-        if not unit.strip() or any(_checksum(line) not in known for line in unit.split("\n") if line.strip())
-    )
+    typed = "" if sums is None else _typed("".join(core), known)
     has_heading = bool(head) and _is_heading(head[-1], "core")
     parts = [
         "".join(head),
@@ -172,6 +168,16 @@ def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
         "".join(tail),
     ]
     return f"\n{_joined(parts)}\n"
+
+
+def _typed(core: str, known: set[str]) -> str:
+    """Its blank lines, and each unit with a line whose checksum is not known."""
+
+    def is_saved(unit: str) -> bool:
+        sums = {_checksum(line) for line in unit.split("\n") if line.strip()}
+        return bool(sums) and sums <= known
+
+    return "".join(found[0] for found in re.finditer(_UNIT, core) if not is_saved(found[0]))
 
 
 def _divide(lines: list[str], title: str) -> _Body:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memidx.rules.arrays import changes
 from memidx.rules.search.periods import Period
 
 Integers = NDArray[np.int32]
@@ -63,7 +64,7 @@ class Collection:
         totals, counts = np.bincount(kinds, lengths + 1), np.bincount(kinds)
         usual = np.sqrt(totals / counts.clip(1) * totals.sum() / max(self.size, 1))
         self._dilution = (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / usual[kinds]).astype(np.float32)
-        starts = _changes(files) | _changes(days) | (days == 0)
+        starts = changes(files) | changes(days) | (days == 0)
         # Zeros follow, for a neighbour that is off either end.
         self._sittings = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _CONTEXT))))
 
@@ -107,24 +108,17 @@ def _saturated(frequency: NDArray[np.floating]) -> NDArray[np.floating]:
 def _distinct(values: Integers) -> Integers:
     """Sorted. Much quicker than `np.unique`."""
     values = np.sort(values)
-    return values[_changes(values)]
+    return values[changes(values)]
 
 
 def _tally(lists: Occurrences) -> tuple[Integers, Weights]:
     """The positions that are in any of the lists, and for each list how often it holds each of them."""
     tagged = np.sort(np.concatenate([positions << 2 | tag for tag, positions in enumerate(lists)]))
-    is_new = _changes(tagged >> 2)
+    is_new = changes(tagged >> 2)
     positions = tagged[is_new] >> 2
     cells = (tagged & 3) * len(positions) + is_new.cumsum(dtype=np.int32) - 1
     counts = np.bincount(cells, minlength=len(lists) * len(positions))
     return positions, counts.astype(np.float32).reshape(len(lists), len(positions))
-
-
-def _changes(values: Integers) -> NDArray[np.bool_]:
-    """Where a value differs from the one before it."""
-    changes = np.ones(len(values), bool)
-    changes[1:] = values[1:] != values[:-1]
-    return changes
 
 
 def rank(

@@ -27,7 +27,7 @@ class Import:
         self.placements: list[Placement] = []
 
     def __call__(self, draft: Draft) -> Result:
-        records = _records(draft.folder)
+        records = _records(draft.folder) if self._facts else []
         facts = place_facts(draft, self._facts, self._home.budget(draft.folder), self._day, records)
         # A plan is run again if an editor got in between, and by then the pages are written.
         if self._written is None:
