@@ -11,8 +11,8 @@ from itertools import count
 from benchmarks.harness import MEMIDX, Bench, Layout, against_baseline, median_ms, milliseconds
 from memidx import Memory
 from memidx.agent.conversation import Conversation
+from memidx.core.journal.records import timestamp
 from memidx.hosts.hook_failures import last_failures
-from memidx.rules.journal.records import timestamp
 
 SESSIONS = (5, 5000)
 RUNS = 21

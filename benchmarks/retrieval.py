@@ -11,7 +11,7 @@ from statistics import mean
 
 from benchmarks.harness import Bench
 from memidx import Memory
-from memidx.rules.item import Item, format_id, format_item, id_number
+from memidx.core.fact import Fact, format_fact, format_id, id_number
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 TOP = 5
@@ -54,11 +54,11 @@ def bm25s_searcher(texts: Sequence[str], limit: int) -> Searcher:
 def as_memory(docs: Sequence[dict], project: Path) -> Path:
     """A project with one fact for each document."""
     items = (
-        Item(" ".join(doc["text"].split()), format_id(number), doc["topic"], doc["date"])
+        Fact(" ".join(doc["text"].split()), format_id(number), doc["topic"], doc["date"])
         for number, doc in enumerate(docs, 1)
     )
     (project / ".dsh-memory").mkdir(parents=True)
-    (project / ".dsh-memory" / "MEMORY.md").write_text("\n".join(map(format_item, items)), encoding="utf-8")
+    (project / ".dsh-memory" / "MEMORY.md").write_text("\n".join(map(format_fact, items)), encoding="utf-8")
     return project
 
 

@@ -1,7 +1,9 @@
 """The values that every part shares. Named tuples: they are frozen, and the cheapest to make."""
 
+import os
 from typing import Literal, NamedTuple
 
+PathLike = str | os.PathLike[str]
 Scope = Literal["project", "user"]
 ReadScope = Literal["project", "user", "both", "all"]
 Mode = Literal["new", "append", "update"]

@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
-from memidx.rules.journal.records import OPS
+from memidx.core.journal.records import OPS
 
 migrations = Migrations("audit")
 

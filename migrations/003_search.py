@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
-from memidx.index.search.words import BUILT, LATE, schema
+from memidx.index.search.fts_tables import BUILT, LATE, schema
 
 migrations = Migrations("search")
 

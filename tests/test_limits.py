@@ -77,7 +77,7 @@ JOURNALS = {
 USE_EVERYTHING = """
 import sys
 from memidx import Memory
-from memidx.rules.masking import mask
+from memidx.core.masking import mask
 with Memory() as memory:
     memory.config_set("projectMaxBytes", 50_000_000)
     other = memory.at("../other")

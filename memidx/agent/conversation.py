@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from memidx import limits
+from memidx.agent.save_stamp import save_stamp
+from memidx.api import Memory
+from memidx.core.speech import PROMPT_CHARS, framed, kept, without_injected
 from memidx.errors import ProjectError, WriteError
-from memidx.memory import Memory
-from memidx.rules.turns.speech import PROMPT_CHARS, framed, kept, without_injected
-from memidx.store.save_stamp import save_stamp
-from memidx.store.turns.states import State, changing_state
+from memidx.store.conversation_state import State, changing_state
 from memidx.texts import t
 
 _ECHO_SECONDS = 10.0  # a start that is repeated within this time was delivered twice
@@ -105,7 +105,7 @@ class Conversation:
             if completed and state.prompt:
                 state.captured = self._memory.capture(self._session, state.prompt, answer or state.answer)
             elif completed and continued and state.captured and answer:
-                from memidx.store.turns.digests import add_turn
+                from memidx.store.digests import add_turn
 
                 settings = self._memory.settings
                 answer = kept(answer, settings.assistant_max_chars, settings.sensitive_scan)
@@ -164,8 +164,8 @@ class Conversation:
             state.saves, state.written, state.reminded = stamp, [], False
 
     def _relevant_facts(self, prompt: str) -> str | None:
-        from memidx.rules.item import handle_of
-        from memidx.rules.rendering import Masker, cut, fact_line
+        from memidx.core.fact import handle_of
+        from memidx.core.rendering import Masker, cut, fact_line
 
         question = without_injected(prompt)[: limits.QUERY_CHARS]
         hits = self._memory.as_model(self._session).search(question, kind="fact", limit=_FACTS_PER_PROMPT)

@@ -3,11 +3,11 @@
 import os
 from contextlib import suppress
 
+from memidx.api import Memory
+from memidx.core.masking import mask
 from memidx.errors import MemidxError, WriteError
-from memidx.memory import Memory
-from memidx.rules.masking import mask
 from memidx.store import files
-from memidx.store.turns.states import changing_state
+from memidx.store.conversation_state import changing_state
 from memidx.texts import language, t
 
 _NAMED = 3

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from memidx.api import Memory
 from memidx.errors import MemidxError
-from memidx.memory import Memory
 
 _FIRST_SECONDS = 5.0  # the process's own start comes first
 _POLL_SECONDS = 60.0  # it looks at the clock, since a long wait would not count the time spent asleep

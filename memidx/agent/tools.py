@@ -7,11 +7,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.json_schema import SkipJsonSchema
 
 from memidx import limits
-from memidx.agent.notices import hearing
+from memidx.agent.warnings import collect_warnings
+from memidx.api import Memory
+from memidx.core import rendering
+from memidx.core.pages.page import Domain
 from memidx.errors import InputError, MemidxError, NotFoundError, ProjectError
-from memidx.memory import Memory
-from memidx.rules import rendering
-from memidx.rules.pages.page import Domain
 from memidx.texts import t
 from memidx.types import Kind, Mode, ReadScope, Result, Scope
 
@@ -96,7 +96,7 @@ class Search(Tool):
     limit: int = Field(10, ge=1, le=MOST_HITS)
 
     def run(self, memory: Memory) -> str:
-        with hearing() as faults:
+        with collect_warnings() as faults:
             hits = memory.search(self.query, self.scope, self.kind, self.limit)
         notes = [t("reading.incomplete", cause=fault) for fault in faults[:_MOST_FAULTS]]
         if left_out := memory.left_out(self.scope):

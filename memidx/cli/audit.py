@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.charts import bar, on_one_line, project_name, table
 from memidx.cli.common import DASHES_ARE_TEXT, Callback, read_scope, text_argument, with_memory
 from memidx.cli.output import Output, complain, plain, style
-from memidx.memory import Memory
-from memidx.memory.auditing import ActorName, Dimension
-from memidx.rules.journal.records import OPS
-from memidx.rules.journal.showing import before_and_after, local_time
+from memidx.core.journal.display import before_and_after, local_time
+from memidx.core.journal.records import OPS
+from memidx.features.audit.timeline import ActorName, Dimension
 from memidx.texts import t
 from memidx.types import ReadScope
 
@@ -139,8 +139,8 @@ def clear(memory: Memory, output: Output, record: str) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help=t("audit.csv"))
 @with_memory
 def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bool) -> None:
-    from memidx.rules.journal.recipes import QUERIES
-    from memidx.rules.spreadsheet import csv_text
+    from memidx.core.spreadsheet import csv_text
+    from memidx.features.audit.recipes import QUERIES
 
     if as_csv and output.as_json:
         raise click.UsageError(t("audit.csv_or_json"))

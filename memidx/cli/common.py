@@ -8,10 +8,9 @@ from typing import Any, get_args
 import click
 
 from memidx import limits
+from memidx.api import Memory
 from memidx.cli.output import Output, complain
 from memidx.errors import InputError
-from memidx.memory.base import Base
-from memidx.memory.reading import Reading
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
 
@@ -23,22 +22,12 @@ DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help
 
 def with_memory(command: Callback) -> Callback:
     """Adds `--json` and `--raw`, and calls the command with a `Memory` and an `Output` first."""
-    from memidx.memory import Memory
 
-    return _with_part(Memory, command)
-
-
-def with_reading(command: Callback) -> Callback:
-    """`with_memory` for a command that only reads facts, and starts sooner without the rest."""
-    return _with_part(Reading, command)
-
-
-def _with_part(part: type[Base], command: Callback) -> Callback:
     @click.option("--json", "as_json", is_flag=True, help=t("cli.json"))
     @click.option("--raw", is_flag=True, help=t("cli.raw"))
     @wraps(command)
     def run(as_json: bool, raw: bool, **options: Any) -> None:
-        with part() as memory, Output(as_json, raw, memory.settings.sensitive_scan) as output:
+        with Memory() as memory, Output(as_json, raw, memory.settings.sensitive_scan) as output:
             command(memory, output, **options)
 
     return run
@@ -65,7 +54,7 @@ def entry_id(command: Callback) -> Callback:
 
 
 def _complete_id(_: click.Context, __: click.Parameter, start: str) -> list[str]:
-    with Reading() as memory:
+    with Memory() as memory:
         return sorted({entry.handle for entry in memory.list() if entry.handle.startswith(start)})
 
 

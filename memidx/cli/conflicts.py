@@ -5,11 +5,11 @@ from typing import get_args
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import entry_id, read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output
-from memidx.memory import Memory
-from memidx.rules.highlighting import Parts, split_differences
+from memidx.core.highlighting import Parts, split_differences
 from memidx.texts import t
 from memidx.types import Conflict, Entry, ReadScope, Resolution, Scope
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import entry_id, text_argument, with_memory
 from memidx.cli.output import Output
-from memidx.memory import Memory
 from memidx.texts import t
 
 

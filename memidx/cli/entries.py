@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from memidx.cli.output import style
-from memidx.rules.highlighting import split_matches
-from memidx.rules.keywords import Keywords
+from memidx.core.highlighting import split_matches
+from memidx.core.keywords import Keywords
 from memidx.texts import t
 from memidx.types import Entry, Hit
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_reading
+from memidx.api import Memory
+from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_memory
 from memidx.cli.entries import file_lines
 from memidx.cli.output import Output, complain
 from memidx.cli.quick import show_found
-from memidx.memory.reading import Reading
 from memidx.texts import t
 
 
@@ -18,8 +18,8 @@ from memidx.texts import t
 @click.option("--limit", type=click.IntRange(1), default=10, help=t("commands.limit"))
 @click.option("--obsolete", is_flag=True, help=t("commands.find_obsolete"))
 @read_scope
-@with_reading
-def find(memory: Reading, output: Output, keywords: tuple[str, ...], **options: Any) -> None:
+@with_memory
+def find(memory: Memory, output: Output, keywords: tuple[str, ...], **options: Any) -> None:
     show_found(memory, output, query_of(keywords), **options)
 
 
@@ -27,8 +27,8 @@ def find(memory: Reading, output: Output, keywords: tuple[str, ...], **options: 
 @click.option("--topic", help=t("commands.topic"))
 @click.option("--archived", is_flag=True, help=t("commands.list_archived"))
 @read_scope
-@with_reading
-def list_entries(memory: Reading, output: Output, **options: Any) -> None:
+@with_memory
+def list_entries(memory: Memory, output: Output, **options: Any) -> None:
     entries = memory.list(**options)
     output.show(entries, lambda: file_lines(entries, output.mask))
     if not entries:
@@ -39,8 +39,8 @@ def list_entries(memory: Reading, output: Output, **options: Any) -> None:
 @click.option("--topic", help=t("commands.topic"))
 @click.option("--keywords", help=t("commands.read_keywords"))
 @read_scope
-@with_reading
-def read(memory: Reading, output: Output, **options: Any) -> None:
+@with_memory
+def read(memory: Memory, output: Output, **options: Any) -> None:
     text = memory.read(**options)
     output.mask = str  # it is masked already, and its own tags must stay
     output.show({"text": text}, lambda: text)

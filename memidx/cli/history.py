@@ -7,13 +7,13 @@ from typing import get_args
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import entry_id, read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output, style
-from memidx.memory import Memory
-from memidx.memory.verifying import Report
-from memidx.rules.journal.history import Change
-from memidx.rules.journal.showing import local_time
+from memidx.core.journal.display import local_time
+from memidx.features.history.entry_history import Change
+from memidx.features.history.verify import Report
 from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 

@@ -4,6 +4,7 @@ import sys
 import warnings
 from contextlib import suppress
 
+from memidx import texts
 from memidx.cli.output import complain
 from memidx.errors import MemidxError, MemidxWarning
 from memidx.store.home import Home
@@ -27,7 +28,9 @@ def _dispatch() -> None:
     # Help and warnings are worded early, so the language must be known first. The command itself
     # reports whatever is wrong with the settings.
     with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
-        Home().settings()
+        home = Home()
+        texts.configure(home.language)
+        home.settings()
     if sys.argv[1:2] == ["find"]:
         from memidx.cli import quick
 

@@ -2,9 +2,9 @@
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import with_memory
 from memidx.cli.output import Output, complain
-from memidx.memory import Memory
 from memidx.texts import t
 
 
@@ -20,7 +20,7 @@ def merge(memory: Memory, output: Output) -> None:
 @click.argument("theirs")
 @click.argument("path")
 def merge_driver(base: str, ours: str, theirs: str, path: str) -> None:
-    from memidx.store.history.merging import drive
+    from memidx.features.merge.driver import run_merge_driver
 
-    for note in drive(base, ours, theirs, path):
+    for note in run_merge_driver(base, ours, theirs, path):
         complain(t("merge.note", path=path, note=note))

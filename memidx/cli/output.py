@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Self, TextIO
 
-from memidx.rules.rendering import Masker
+from memidx.core.rendering import Masker
 from memidx.texts import t
 from memidx.types import Result
 

@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import DASHES_ARE_TEXT, read_scope, text_argument, with_memory
 from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output, style
-from memidx.memory import Memory
-from memidx.rules.pages.page import DOMAINS, Page
+from memidx.core.pages.page import DOMAINS, Page
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
 

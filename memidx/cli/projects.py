@@ -4,9 +4,9 @@ import os
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import with_memory
 from memidx.cli.output import Output
-from memidx.memory import Memory
 from memidx.store.projects import Project
 from memidx.texts import t
 

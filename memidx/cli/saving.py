@@ -4,9 +4,9 @@ from typing import Any, get_args
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import DASHES_ARE_TEXT, text_argument, with_memory
 from memidx.cli.output import Output
-from memidx.memory import Memory
 from memidx.texts import t
 from memidx.types import Mode, Scope
 

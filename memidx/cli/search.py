@@ -4,11 +4,11 @@ from typing import Any, get_args
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_memory
 from memidx.cli.entries import Mask, highlighted, hit_lines, short_path
 from memidx.cli.output import Output, style
-from memidx.memory import Memory
-from memidx.rules.keywords import Keywords
+from memidx.core.keywords import Keywords
 from memidx.texts import t
 from memidx.types import Hit, Kind
 
@@ -29,7 +29,7 @@ def search(memory: Memory, output: Output, question: tuple[str, ...], **options:
 
 def _lines(hits: list[Hit], mask: Mask, query: str) -> str:
     """A fact is shown whole, as by `find`; of a page or a turn, the part that matched."""
-    from memidx.rules.search.terms import question_terms
+    from memidx.index.search.terms import question_terms
 
     stems = Keywords(tuple(term.text for term in question_terms(query) if len(term.text) > 1), ())
     return "\n".join(

@@ -4,9 +4,9 @@ import sys
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import with_memory
 from memidx.cli.output import Output
-from memidx.memory import Memory
 from memidx.texts import t
 
 

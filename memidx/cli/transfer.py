@@ -8,13 +8,13 @@ from typing import get_args
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.common import read_scope, with_memory
 from memidx.cli.entries import Mask
 from memidx.cli.output import Output, complain, style
 from memidx.errors import InputError
-from memidx.memory import Memory
-from memidx.rules.transfer.pieces import Action, Imported, Placement
-from memidx.rules.transfer.writing import Format
+from memidx.features.transfer.exporting import Format
+from memidx.features.transfer.pieces import Action, Imported, Placement
 from memidx.store import files
 from memidx.texts import t
 from memidx.types import ReadScope, Scope

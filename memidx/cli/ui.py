@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.output import complain
-from memidx.memory import Memory
 from memidx.store.discovery import is_no_project
 from memidx.texts import t
 

@@ -10,10 +10,10 @@ import click
 from click.shell_completion import get_completion_class
 
 from memidx.agent.timer import start_timer
+from memidx.api import Memory
 from memidx.cli.common import with_memory
 from memidx.cli.output import Output, complain
 from memidx.errors import MemidxError, MemidxWarning, SettingsError
-from memidx.memory import Memory
 from memidx.store import settings
 from memidx.store.home import Home
 from memidx.texts import t

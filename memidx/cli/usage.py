@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import click
 
+from memidx.api import Memory
 from memidx.cli.charts import bar, on_one_line, project_name
 from memidx.cli.common import read_scope, with_memory
 from memidx.cli.entries import Mask, short_path
 from memidx.cli.output import Output, complain, style
 from memidx.index.audit.usage import Usage
-from memidx.memory import Memory
 from memidx.texts import t
 from memidx.types import ReadScope
 

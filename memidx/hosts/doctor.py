@@ -11,13 +11,13 @@ from contextlib import closing
 from functools import partial
 from typing import Literal, NamedTuple
 
+from memidx.api import Memory
 from memidx.errors import MemidxError
 from memidx.hosts.hook_failures import last_failures
 from memidx.hosts.install import applying, commands
 from memidx.hosts.install.parts import Probe, Target
 from memidx.hosts.install.receipts import read_receipts
 from memidx.hosts.install.registry import HOSTS, all_targets, installer_of
-from memidx.memory import Memory
 from memidx.store.discovery import is_no_project
 from memidx.store.home import Home
 from memidx.texts import t

@@ -11,9 +11,9 @@ from functools import partial
 from memidx.errors import ProjectError
 from memidx.hosts.install.parts import MEMIDX, Edit, Installer, Probe, Target
 from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME
-from memidx.store.history.branches import git
+from memidx.store.git import git
 from memidx.store.home import Home
-from memidx.store.shelves import INDEX_NAME, PAGES_FOLDER
+from memidx.store.page_files import INDEX_NAME, PAGES_FOLDER
 from memidx.texts import t
 
 _SECTION = r'(?m)^\[merge "memidx"\][^\n]*\n?(?:[ \t]*\w[^\n]*\n?)*'

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from memidx import limits
+from memidx import limits, texts
 from memidx.errors import InputError, MemidxError, MemidxWarning
 from memidx.hosts.hook_events import SUBSCRIPTIONS
 from memidx.hosts.hook_payloads import Event, Json, to_event, to_reply
@@ -47,11 +47,12 @@ class _Hook:
         if not (event.session and event.directory):
             raise InputError(t("sessions.hook_incomplete"))
         from memidx.agent.conversation import Conversation
-        from memidx.memory import Memory
+        from memidx.api import Memory
         from memidx.store.discovery import is_no_project
 
         directory = _still_there(event.directory) if event.kind == "stop" else event.directory
         with Memory(None if is_no_project(directory) else directory, self.home) as memory:
+            texts.configure(memory.store.language)
             self._handle(event, Conversation(memory, event.session))
 
     def _handle(self, event: Event, conversation: "Conversation") -> None:

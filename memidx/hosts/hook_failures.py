@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from memidx.core.journal.records import timestamp
+from memidx.core.masking import mask_secrets
 from memidx.errors import MemidxError
-from memidx.rules.journal.records import timestamp
-from memidx.rules.masking import mask_secrets
 from memidx.store import files
 from memidx.store.home import Home
 

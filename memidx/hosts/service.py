@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
+from memidx import texts
 from memidx.agent import tools
-from memidx.agent.notices import listening
 from memidx.agent.timer import start_timer
+from memidx.agent.warnings import route_warnings
+from memidx.api import Memory
 from memidx.errors import MemidxError
-from memidx.memory import Memory
 from memidx.store.discovery import is_no_project
 from memidx.texts import t
 
@@ -28,7 +29,7 @@ class Service(ExitStack):
         self._views: dict[tuple[str | None, ...], Memory] = {}
 
     def __enter__(self) -> Self:
-        self.enter_context(listening())
+        self.enter_context(route_warnings())
         with suppress(MemidxError):
             self.at(None)
         return self
@@ -38,6 +39,7 @@ class Service(ExitStack):
         with self._lock:
             if self._memory is None:
                 self._memory = self.enter_context(Memory(None, self._home, watch=True, config=self._config))
+                texts.configure(self._memory.store.language)
                 self.callback(start_timer(self._memory))
             view = self._memory.at(None if directory is None or is_no_project(directory) else directory)
             if len(self._views) >= _KEPT_VIEWS:

@@ -13,7 +13,7 @@ SMALL_CHURN = 4000
 T = TypeVar("T")
 
 
-class Damaged(sqlite3.DatabaseError):
+class IndexDamagedError(sqlite3.DatabaseError):
     """The index holds something that it cannot have written, or is of another version."""
 
 
@@ -42,7 +42,7 @@ class Database:
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             build = version == SCHEMA_VERSION and connection.execute("SELECT items FROM build").fetchone()
             if not build:
-                raise Damaged
+                raise IndexDamagedError
         except sqlite3.Error:
             connection.close()
             raise
@@ -89,7 +89,7 @@ class Database:
         self.begin()
 
 
-def is_worn(database: Database) -> bool:
+def needs_rebuild(database: Database) -> bool:
     """So many rows were added or buried since the build that queries are slowed by them."""
     last, dead = database.connection.execute(
         "SELECT (SELECT max(number) FROM items), (SELECT max(sequence) FROM dead)"

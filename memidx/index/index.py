@@ -10,24 +10,24 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from memidx.errors import DatabaseError, MemidxWarning, WriteError
 from memidx.index import sync
-from memidx.index.database import Database, connect, is_worn
-from memidx.index.feeds import FEEDS
+from memidx.index.database import Database, connect, needs_rebuild
 from memidx.index.generations import Generations, is_damage
+from memidx.index.loaders import LOADERS
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.texts import t
 
 if TYPE_CHECKING:
-    from memidx.index.building import Progress
-    from memidx.index.watching.follower import Follower
+    from memidx.index.build import Progress
+    from memidx.index.watch.follower import Follower
 
 T = TypeVar("T")
 
 _SMALL_CHANGE = 64  # up to this many changed projects are always taken in one by one
 
 
-class Need(NamedTuple):
+class Requirement(NamedTuple):
     """Which rows must match the files before a question is answered."""
 
     feeds: Sequence[str]
@@ -48,7 +48,9 @@ class Index:
         self._follower: Follower | None = None
         self.closed = False
 
-    def ask(self, need: Need, question: Callable[[Database], T], reach: Collection[str | None] = ()) -> T:
+    def ask(
+        self, need: Requirement, question: Callable[[Database], T], reach: Collection[str | None] = ()
+    ) -> T:
         """Runs `question` in one read transaction, once the need is met.
 
         Unreadable files are warned of, for the projects in `reach` only. A damaged index is rebuilt and the
@@ -77,7 +79,7 @@ class Index:
         with self._lock:
             is_open = self._database and self._database.path == self.generations.current_path()
             if is_open and self._follower and self._follower.feeds:
-                return self.ask(Need(self._follower.feeds, (), self.known_folders()), question)
+                return self.ask(Requirement(self._follower.feeds, (), self.known_folders()), question)
         return None
 
     def known_folders(self) -> Mapping[str, Folder]:
@@ -94,7 +96,7 @@ class Index:
         """A new index of everything; returns the rows from each feed. Raises WriteError, DatabaseError."""
         try:
             with self.generations.building(wait):
-                return self._publish(FEEDS, list(self.known_folders().values()), progress)
+                return self._publish(LOADERS, list(self.known_folders().values()), progress)
         except sqlite3.Error as error:
             raise DatabaseError(t("index.failed", cause=error)) from error
 
@@ -110,9 +112,9 @@ class Index:
             self.closed = True
             if self._follower:
                 self._follower.close()
-                self._follower.stirred.set()
+                self._follower.changed.set()
 
-    def _caught_up(self, need: Need, on_disk: bool) -> Database:
+    def _caught_up(self, need: Requirement, on_disk: bool) -> Database:
         try:
             database = self._open(need, on_disk)
             if not self._refresh(database, need, may_give_up=True):
@@ -125,14 +127,14 @@ class Index:
                 self._follower.doubt_everything()
             raise
 
-    def _open(self, need: Need, on_disk: bool) -> Database:
+    def _open(self, need: Requirement, on_disk: bool) -> Database:
         pointer = files.signature(self.generations.pointer)
         if self._database and pointer == self._pointer != files.UNSETTLED:
             return self._database
         path = self.generations.current_path()
         if not (self._database and path and self._database.path == path):
             self._abandon(damaged=False)
-            first = (FEEDS, list(need.everywhere.values())) if need.everywhere else (need.feeds, need.near)
+            first = (LOADERS, list(need.everywhere.values())) if need.everywhere else (need.feeds, need.near)
             if on_disk:
                 opened = self.generations.open(path) if path else None
                 self._database = opened or self._first_build(path, *first)
@@ -144,7 +146,7 @@ class Index:
 
     def _first_build(self, unusable: str | None, feeds: Sequence[str], folders: Sequence[Folder]) -> Database:
         # A question about one project does not wait for another process to index all the rest.
-        with self.generations.building(wait=feeds is FEEDS):
+        with self.generations.building(wait=feeds is LOADERS):
             if self.generations.current_path() in (None, unusable):
                 self._publish(feeds, folders)
             if database := self.generations.open(self.generations.current_path() or ""):
@@ -152,7 +154,7 @@ class Index:
         raise WriteError(t("index.vanished"))
 
     def _in_memory(self, feeds: Sequence[str], folders: Sequence[Folder]) -> Database:
-        from memidx.index.building import build
+        from memidx.index.build import build
 
         connection = connect(":memory:")
         build(connection, self.home, feeds, folders)
@@ -161,7 +163,7 @@ class Index:
     def _publish(
         self, feeds: Sequence[str], folders: Sequence[Folder], progress: "Progress | None" = None
     ) -> Counter[str]:
-        from memidx.index.building import build
+        from memidx.index.build import build
 
         rows: Counter[str] = Counter()
         old = self.generations.current_path()
@@ -180,7 +182,7 @@ class Index:
                 with suppress(WriteError):
                     files.remove(self.generations.pointer)
 
-    def _refresh(self, database: Database, need: Need, may_give_up: bool) -> bool:
+    def _refresh(self, database: Database, need: Requirement, may_give_up: bool) -> bool:
         """Begins the read transaction and catches up; or gives up, if a rebuild would be quicker."""
         database.begin()
         feeds, near, everywhere = need
@@ -189,7 +191,7 @@ class Index:
             stale = sync.stale(database, self.home, name, folders)
             if everywhere and may_give_up and database.path:
                 many_changed = len(stale) > _SMALL_CHANGE and len(stale) > len(everywhere) // 2
-                if many_changed or (not self.watch and is_worn(database)):
+                if many_changed or (not self.watch and needs_rebuild(database)):
                     return False
             if stale or strays:
                 with database.writing() as connection:
@@ -197,15 +199,15 @@ class Index:
                         sync.drop_folder(connection, name, key)
                     for folder in dict.fromkeys(stale):
                         sync.reload(connection, self.home, name, folder)
-                if self._follower and is_worn(database):
-                    self._follower.stirred.set()
+                if self._follower and needs_rebuild(database):
+                    self._follower.changed.set()
         return True
 
     def _replace(self, database: Database) -> None:
         database.end()
         with self.generations.building():
             if self.generations.current_path() in (None, database.path):  # else another process just did
-                self._publish(FEEDS, list(self.known_folders().values()))
+                self._publish(LOADERS, list(self.known_folders().values()))
         self._abandon(damaged=False)
 
     def _suspects(
@@ -220,8 +222,8 @@ class Index:
 
     def _following(self, everywhere: Mapping[str, Folder]) -> "Follower":
         if self._follower is None:
-            from memidx.index.watching.background import keep_up
-            from memidx.index.watching.follower import Follower
+            from memidx.index.watch.background import keep_up
+            from memidx.index.watch.follower import Follower
 
             self._follower = Follower()
             threading.Thread(target=keep_up, args=(self, self._follower), daemon=True).start()

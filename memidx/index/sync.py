@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 from memidx.errors import ReadError
 from memidx.index.database import Database
-from memidx.index.feeds import feed
+from memidx.index.loaders import feed
 from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.store.folder import Folder
 from memidx.store.home import Home

@@ -2,9 +2,9 @@
 
 import os
 
-from memidx.rules.conflicts import Dispute, disputes
-from memidx.rules.document import Document
-from memidx.rules.masking import mask_secrets
+from memidx.core.conflicts import Dispute, disputes
+from memidx.core.document import Document
+from memidx.core.masking import mask_secrets
 from memidx.store import files
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.texts import t
@@ -13,8 +13,8 @@ from memidx.texts import t
 def refresh_conflicts_file(folder: Folder, memory: Document) -> None:
     """Rewrites the file, or removes it when nothing is pending. Hold the lock. Raises MemidxError."""
     path = folder.path(CONFLICTS_NAME)
-    if any(item.pending for item in memory.items):
-        parts = [t("files.conflicts_head", file=folder.file_name), *map(_describe, disputes(memory.items))]
+    if any(fact.pending for fact in memory.facts):
+        parts = [t("files.conflicts_head", file=folder.file_name), *map(_describe, disputes(memory.facts))]
         text = mask_secrets("\n\n".join(parts)) + "\n"
         if os.path.islink(path):  # a derived file is never written through a link
             files.remove(path)
@@ -26,10 +26,10 @@ def refresh_conflicts_file(folder: Folder, memory: Document) -> None:
 def _describe(dispute: Dispute) -> str:
     sides = dispute.sides
     parts = [f"## {dispute.pending.topic or dispute.pending.handle}"]
-    for item in sides:
-        letter = "B" if item is sides[-1] else "A" if item is sides[0] else None
-        state = t("files.pending" if item.pending else "files.in_use")
-        label = " · ".join(filter(None, (letter, state, item.at, f"`{item.handle}`")))
-        parts += [f"**{label}**", f"> {item.content}"]
+    for fact in sides:
+        letter = "B" if fact is sides[-1] else "A" if fact is sides[0] else None
+        state = t("files.pending" if fact.pending else "files.in_use")
+        label = " · ".join(filter(None, (letter, state, fact.at, f"`{fact.handle}`")))
+        parts += [f"**{label}**", f"> {fact.content}"]
     parts.append(f"`memidx resolve {dispute.pending.handle} keep-a|keep-b|keep-both`")
     return "\n\n".join(parts)

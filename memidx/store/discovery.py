@@ -13,12 +13,12 @@ from memidx.texts import t
 _EVERYONES = ("/tmp", "/var/tmp")
 
 
-class Place(NamedTuple):
+class ProjectLocation(NamedTuple):
     root: str  # the folder that holds, or will hold, the memory
     identity: str  # the same for all worktrees of a repository: `root`, as the main checkout has it
 
 
-def locate(directory: str, memory_dir: str) -> Place:
+def locate(directory: str, memory_dir: str) -> ProjectLocation:
     """Raises ProjectError if `directory` is not a folder."""
     start = os.path.realpath(directory)
     if not os.path.isdir(start):
@@ -30,14 +30,14 @@ def locate(directory: str, memory_dir: str) -> Place:
     own = _nearest_with(path, memory_dir)
     main = top and _main_checkout(top)
     if not (top and main):
-        return Place(own or top or start, own or top or start)
+        return ProjectLocation(own or top or start, own or top or start)
     in_main = [main + folder[len(top) :] for folder in path]
     if own:
-        return Place(own, in_main[path.index(own)])
+        return ProjectLocation(own, in_main[path.index(own)])
     if not os.path.lexists(os.path.join(main, ".git")):  # a bare repository has no checkout to use
-        return Place(top, main)
+        return ProjectLocation(top, main)
     shared = _nearest_with(in_main, memory_dir) or main
-    return Place(shared, shared)
+    return ProjectLocation(shared, shared)
 
 
 def git_top_level(directory: str) -> str | None:

@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from memidx.core.document import Document, Removed, new_document, unfinished_moves
+from memidx.core.fact import NO_NUMBER, Fact, format_fact, format_id, id_number
+from memidx.core.text import fact_hash, topic_key
 from memidx.errors import AmbiguousError, NotFoundError
-from memidx.rules.document import Document, Removed, new_document, unfinished_moves
-from memidx.rules.folding import fact_hash, topic_key
-from memidx.rules.item import NO_NUMBER, Item, format_id, format_item, id_number
 from memidx.store.folder import Folder
 from memidx.store.settings import Settings
 from memidx.texts import t
@@ -26,7 +26,7 @@ class Draft:
         self.memory, self.archive = memory, archive
         self.records: list[Fields] = []
         self.undoes: str | None = None  # the `txn` that these records take back
-        ids = (name for x in (*memory.items, *archive.items) for name in (x.id, x.was_id, *x.conflict_with))
+        ids = (name for x in (*memory.facts, *archive.facts) for name in (x.id, x.was_id, *x.conflict_with))
         self.top = max((top, *(n for n in map(id_number, filter(None, ids)) if n != NO_NUMBER)))
         self.finish_moves()
 
@@ -42,7 +42,7 @@ class Draft:
     def document(self, archived: bool) -> Document:
         return self.archive if archived else self.memory
 
-    def replace(self, changes: Mapping[Item, Item | str | None], archived: bool = False) -> None:
+    def replace(self, changes: Mapping[Fact, Fact | str | None], archived: bool = False) -> None:
         """See `Document.replace`."""
         if changes and archived:
             self.archive = self.archive.replace(changes)
@@ -56,28 +56,28 @@ class Draft:
         elif entries:
             self.memory = _started(self.memory, self.folder.scope).put_back(entries)
 
-    def add(self, new: Sequence[Item | str], section: str | None, archived: bool = False) -> None:
+    def add(self, new: Sequence[Fact | str], section: str | None, archived: bool = False) -> None:
         """Adds entries to a section, starting the file if there is none."""
         if archived:
             self.archive = _started(self.archive, "archive").add(new, section)
         else:
             self.memory = _started(self.memory, self.folder.scope).add(new, section)
 
-    def find(self, handle: str, archived: bool = False) -> Item:
+    def find(self, handle: str, archived: bool = False) -> Fact:
         """The one entry with this id. A model finds no frozen one. Raises NotFoundError, AmbiguousError."""
         document, path = (
             (self.archive, self.folder.archive) if archived else (self.memory, self.folder.memory)
         )
         frozen = self.actor.is_model and self.settings.conflict_freeze
-        named = [item for item in document.named(handle) if not (frozen and item.pending)]
+        named = [fact for fact in document.named(handle) if not (frozen and fact.pending)]
         if not named:
             raise NotFoundError(t("facts.not_found", id=handle, path=path))
-        if len({document.source(item) for item in named}) > 1:
-            places = "\n".join(f"  {path}:{item.start + 1}: {item.content}" for item in named)
+        if len({document.source(fact) for fact in named}) > 1:
+            places = "\n".join(f"  {path}:{fact.start + 1}: {fact.content}" for fact in named)
             raise AmbiguousError(t("facts.ambiguous_in_file", id=handle, places=places))
         return named[0]
 
-    def log(self, op: str, new: Item | None = None, old: Item | None = None, /, **fields: Any) -> None:
+    def log(self, op: str, new: Fact | None = None, old: Fact | None = None, /, **fields: Any) -> None:
         """Records one entry's change. Call it while `old` is still in its document."""
         record: Fields = {"op": op}
         if subject := new or old:
@@ -89,14 +89,14 @@ class Draft:
                 "area": subject.area,
             }
         if new:
-            record |= {"text": format_item(new), "pending": new.pending or None}
+            record |= {"text": format_fact(new), "pending": new.pending or None}
         if old:
             document = self.document(op == "restore" or bool(fields.get("archived")))
             record |= {
                 "was": document.source(old),
                 "wasHash": fact_hash(old.topic, old.content),
                 "wasLine": old.start + 1,
-                "wasPlace": bisect_left(document.items, old.start, key=lambda item: item.start),
+                "wasPlace": bisect_left(document.facts, old.start, key=lambda fact: fact.start),
             }
             if new and new.id != old.id:
                 record["wasId"] = old.id
@@ -106,21 +106,21 @@ class Draft:
 
     def renumber_duplicates(self) -> None:
         """Gives the later of two entries with one id a new id, and keeps conflicts pointing at it."""
-        seen: dict[str, Item] = {}
+        seen: dict[str, Fact] = {}
         for archived in (False, True):
-            items = self.document(archived).items
-            changes: dict[Item, Item] = {}
+            facts = self.document(archived).facts
+            changes: dict[Fact, Fact] = {}
             moved: dict[tuple[str, str], str] = {}
-            for item in items:
-                if item.id and (first := seen.setdefault(item.id, item)) is not item:
+            for fact in facts:
+                if fact.id and (first := seen.setdefault(fact.id, fact)) is not fact:
                     new_id = self.new_id()
-                    changes[item] = item._replace(id=new_id, was_id=item.id)
-                    if topic_key(item.topic) != topic_key(first.topic):
-                        moved[item.id, topic_key(item.topic)] = new_id
-            for item in items if moved else ():
-                others = tuple(moved.get((x, topic_key(item.topic)), x) for x in item.conflict_with)
-                if others != item.conflict_with:
-                    changes[item] = changes.get(item, item)._replace(conflict_with=others)
+                    changes[fact] = fact._replace(id=new_id, was_id=fact.id)
+                    if topic_key(fact.topic) != topic_key(first.topic):
+                        moved[fact.id, topic_key(fact.topic)] = new_id
+            for fact in facts if moved else ():
+                others = tuple(moved.get((x, topic_key(fact.topic)), x) for x in fact.conflict_with)
+                if others != fact.conflict_with:
+                    changes[fact] = changes.get(fact, fact)._replace(conflict_with=others)
             for old, new in changes.items():
                 self.log("renumber", new, old, archived=archived or None)
             self.replace(changes, archived)

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from typing import BinaryIO
 
 from memidx import limits
+from memidx.core.text import without_bom
 from memidx.errors import ChangedError, ReadError, WriteError
 from memidx.texts import t
 
@@ -65,6 +66,11 @@ def read_text(path: str) -> str | None:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ReadError(t("store.not_utf8", path=path, line=line)) from error
+
+
+def read_plain(path: str) -> str:
+    """Return the text of a file that is only parsed: without a BOM, and empty if absent. Raises ReadError."""
+    return without_bom(read_text(path) or "")
 
 
 def names_in(folder: str) -> list[str]:

@@ -4,8 +4,8 @@ import os
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from memidx.core.fact import Fact
 from memidx.errors import ReadError
-from memidx.rules.item import Item
 from memidx.store import files
 from memidx.texts import t
 from memidx.types import Entry, Scope
@@ -72,16 +72,16 @@ class Folder(NamedTuple):
         """`files.write_text` for a file of this scope. Hold the lock."""
         files.write_text(self.guard(path), text, self.private, replacing)
 
-    def keep_litter_out_of_git(self) -> None:
+    def write_gitignore(self) -> None:
         """Hold the lock."""
         if self.project and not os.path.lexists(self.path(".gitignore")):
             self.write(self.path(".gitignore"), _GITIGNORE)
 
-    def entry(self, item: Item, archived: bool = False) -> Entry:
+    def entry(self, fact: Fact, archived: bool = False) -> Entry:
         path = self.archive if archived else self.memory
-        where = (self.scope, self.project, path, item.start + 1, item.handle)
+        where = (self.scope, self.project, path, fact.start + 1, fact.handle)
         return Entry(
-            item.id, item.topic, item.content, item.at, item.section, item.area, item.pending, *where
+            fact.id, fact.topic, fact.content, fact.at, fact.section, fact.area, fact.pending, *where
         )
 
 

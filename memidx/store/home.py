@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from memidx import texts
+from memidx.core.document import Document
 from memidx.errors import MemidxError, UnmergedError
-from memidx.rules.document import Document
 from memidx.store import files, settings
 from memidx.store.folder import Folder
 from memidx.store.projects import PROJECTS_FILE, Project, read_projects
@@ -52,8 +52,12 @@ class Home:
             loaded = settings.load(self.path, self._host_config)
             current = current if loaded == current else loaded
             self._settings = now, current
-            texts.configure(current.language)
         return current
+
+    def language(self) -> str | None:
+        """Return the `language` setting as it was last read. Reading it again could itself need a text."""
+        signatures, current = self._settings
+        return current.language if signatures else None
 
     def projects(self) -> Mapping[str, Project]:
         """The known projects by root; the same object while they are equal. Raises ReadError."""

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple
 
 from memidx import limits
+from memidx.core.journal.records import Forgotten, Record, parse_fields, parse_record
+from memidx.core.journal.replay import Replay, in_order
 from memidx.errors import ReadError
-from memidx.rules.journal.records import Forgotten, Record, parse_fields, parse_record
-from memidx.rules.journal.replay import Replay, in_order
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -20,7 +20,7 @@ _CLOSING_FIELDS = rb'"top":(\d{1,12}),"pos":(\d{1,15})\}\r?\n'
 _USED_IDS = rb'"(?:id|wasId)"\s*:\s*"m(\d{1,11})"|"top"\s*:\s*(\d{1,11})'
 
 
-class Survey(NamedTuple):
+class JournalSummary(NamedTuple):
     """What a writer must know of the journal."""
 
     top: int = 0  # the number of the highest id that it has seen
@@ -34,12 +34,12 @@ class Journal(NamedTuple):
     forgotten: Forgotten
 
 
-def survey(folder: Folder) -> Survey:
+def summarize(folder: Folder) -> JournalSummary:
     """Reads only the last record, unless the journal was disturbed. Raises ReadError."""
     with _reading(folder) as journal:
         top = _trusted_top(journal) if journal else 0
         if journal is None or top is not None:
-            return Survey(top or 0)
+            return JournalSummary(top or 0)
         journal.seek(0)
         top, position, merged = 0, -1, False
         while block := journal.read(1 << 20) + journal.readline(limits.RECORD_BYTES):
@@ -47,7 +47,7 @@ def survey(folder: Folder) -> Survey:
             merged = merged or b'"forget"' in block
             for _, written_at in re.findall(_CLOSING_FIELDS, block):
                 merged, position = merged or int(written_at) <= position, int(written_at)
-        return Survey(top, True, merged)
+        return JournalSummary(top, True, merged)
 
 
 def highest_id_in(lines: bytes) -> int:

@@ -42,7 +42,7 @@ def read_projects(home: str) -> dict[str, Project]:
 
 
 def _lines(home: str) -> list[str]:
-    return (files.read_text(os.path.join(home, PROJECTS_FILE)) or "").removeprefix("\ufeff").splitlines()
+    return files.read_plain(os.path.join(home, PROJECTS_FILE)).splitlines()
 
 
 @lru_cache(maxsize=16)

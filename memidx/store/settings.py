@@ -117,7 +117,7 @@ def checked(table: Mapping[str, Any], source: str) -> dict[str, Any]:
 
 
 def _read_table(path: str) -> dict[str, Any]:
-    text = (files.read_text(path) or "").removeprefix("\ufeff")
+    text = files.read_plain(path)
     if not text.strip():
         return {}
     try:

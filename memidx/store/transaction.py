@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import partial
 
 from memidx import limits
+from memidx.core.document import Document
+from memidx.core.journal.records import timestamp
+from memidx.core.masking import mask_secrets
 from memidx.errors import ChangedError, MemidxError
-from memidx.rules.document import Document
-from memidx.rules.journal.records import timestamp
-from memidx.rules.masking import mask_secrets
 from memidx.store import files, journal
 from memidx.store.conflicts_file import refresh_conflicts_file
 from memidx.store.draft import Draft, Fields
@@ -38,28 +38,28 @@ def change(
     `mending` admits files with git conflict markers. Raises ReadError, WriteError, and what `plan` raises.
     """
     with folder.locked():
-        folder.keep_litter_out_of_git()
+        folder.write_gitignore()
         try:
-            survey = journal.survey(folder)
+            summary = journal.summarize(folder)
         except MemidxError:  # the journal never blocks a save; appending will fail too, and say so
-            survey = journal.Survey()
-        note = _after_a_merge(home, folder, actor, survey) if survey.disturbed else ""
+            summary = journal.JournalSummary()
+        note = _after_a_merge(home, folder, actor, summary) if summary.disturbed else ""
         draft, result = _store(
-            home, folder, actor, survey.top, partial(_admitted, home, plan, budgeted), mending
+            home, folder, actor, summary.top, partial(_admitted, home, plan, budgeted), mending
         )
         return _finish(home, draft, result, note)
 
 
-def _after_a_merge(home: Home, folder: Folder, actor: Actor, survey: journal.Survey) -> str:
+def _after_a_merge(home: Home, folder: Folder, actor: Actor, summary: journal.JournalSummary) -> str:
     """An operation of its own, which `undo` passes over. Returns what there is to tell."""
-    from memidx.store.history.mending import blank_forgotten, settle_merge
+    from memidx.store.reconcile import blank_forgotten, settle_merge
 
     with suppress(MemidxError):  # the change itself meets the same fault, and reports it
         memory = home.document(folder)
-        if survey.merged and (memory.unmerged or not home.settings().audit_enabled):
+        if summary.merged and (memory.unmerged or not home.settings().audit_enabled):
             blank_forgotten(folder, journal.read(folder).forgotten)
-        elif home.settings().audit_enabled and (survey.merged or any(x.was_id for x in memory.items)):
-            return _finish(home, *_store(home, folder, actor, survey.top, settle_merge, False)).message
+        elif home.settings().audit_enabled and (summary.merged or any(x.was_id for x in memory.facts)):
+            return _finish(home, *_store(home, folder, actor, summary.top, settle_merge, False)).message
     return ""
 
 
@@ -106,7 +106,7 @@ def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> Non
     folder = draft.folder
     writes = [(folder.memory, memory, draft.memory), (folder.archive, archive, draft.archive)]
     # A move writes its destination first, so that a crash leaves the entry in both files, not in neither.
-    if len(draft.memory.items) < len(memory.items):
+    if len(draft.memory.facts) < len(memory.facts):
         writes.reverse()
     for _, _, new in writes:
         limits.check("file", new.size, limits.FILE_BYTES)
@@ -119,7 +119,7 @@ def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> Non
                 files.remove(files.temporary_name(folder.guard(path)))
     except ChangedError:
         # Half a restore looks like a whole one, and the next attempt would find nothing to restore.
-        if path == folder.archive and len(draft.memory.items) > len(memory.items):
+        if path == folder.archive and len(draft.memory.facts) > len(memory.facts):
             folder.write(folder.memory, memory.text, replacing=draft.memory.text)
         raise
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from memidx.core.journal.records import timestamp
 from memidx.errors import ChangedError, InputError, MemidxError, NotFoundError
+from memidx.features.history.verify import Report
 from memidx.index.audit.timeline import Run
-from memidx.memory.verifying import Report
-from memidx.rules.journal.records import timestamp
 from memidx.texts import t
 from memidx.types import Conflict, Entry, Result, Scope
-from memidx.web.visit import Notice, Typed, Visit, name_of
+from memidx.web.visit import Notice, RequestContext, Typed, name_of
 
 Form = Mapping[str, Any]
 _FIELDS = ("content", "topic", "section", "area")
@@ -22,7 +22,7 @@ class _Undoable(NamedTuple):
     txn: str
 
 
-def act(visit: Visit, form: Form) -> None:
+def act(visit: RequestContext, form: Form) -> None:
     """Leaves the outcome, a failure too, in the visit's `notice` or `typed`."""
     try:
         if form.get("action") not in _ACTIONS:
@@ -42,7 +42,7 @@ def _scope(form: Form) -> Scope:
     return "user" if form.get("scope") == "user" else "project"
 
 
-def _add(visit: Visit, form: Form) -> Notice | None:
+def _add(visit: RequestContext, form: Form) -> Notice | None:
     fields = {name: form.get(name, "") for name in (*_FIELDS, "mode")}
     try:
         result = visit.memory.save(**fields, scope=_scope(form))
@@ -55,7 +55,7 @@ def _add(visit: Visit, form: Form) -> Notice | None:
     return Notice(t("panel.conflicted", id=result.id)) if result.action == "conflicted" else _told(result)
 
 
-def _edit(visit: Visit, form: Form) -> Notice | None:
+def _edit(visit: RequestContext, form: Form) -> Notice | None:
     """Writes only the fields that the person changed. A masked one is not in the form at all."""
     scope, typed = _scope(form), {name: form[name] for name in _FIELDS if name in form}
     try:
@@ -80,7 +80,7 @@ def _edit(visit: Visit, form: Form) -> Notice | None:
     return None
 
 
-def _retire(visit: Visit, form: Form) -> Notice:
+def _retire(visit: RequestContext, form: Form) -> Notice:
     """Deletes or archives, and offers to take back that very change."""
     seen, op, started = visit.shown.recall(form.get("key", ""), Entry), form["action"], timestamp()
     memory = visit.memory_of(seen.project)
@@ -94,40 +94,40 @@ def _retire(visit: Visit, form: Form) -> Notice:
     return _told(result)
 
 
-def _undo(visit: Visit, form: Form) -> Notice:
+def _undo(visit: RequestContext, form: Form) -> Notice:
     project, scope, txn = visit.shown.recall(form.get("key", ""), _Undoable)
     undone = visit.memory_of(project).undo(scope, txn=txn)
     return _told(Result(undone.action, undone.id, undone.message))
 
 
-def _restore(visit: Visit, form: Form) -> Notice:
+def _restore(visit: RequestContext, form: Form) -> Notice:
     seen = visit.shown.recall(form.get("key", ""), Entry)
     return _told(visit.memory_of(seen.project).restore(seen.handle, scope=seen.scope))
 
 
-def _resolve(visit: Visit, form: Form) -> Notice:
+def _resolve(visit: RequestContext, form: Form) -> Notice:
     seen = visit.shown.recall(form.get("key", ""), Conflict)
     pending = seen.pending
     memory = visit.memory_of(pending.project)
     return _told(memory.resolve(pending.handle, form["action"], scope=pending.scope, seen=seen))
 
 
-def _drop(visit: Visit, form: Form) -> Notice:
+def _drop(visit: RequestContext, form: Form) -> Notice:
     """A pending entry whose other side is gone."""
     seen = visit.shown.recall(form.get("key", ""), Conflict)
     return _retire(visit, {"action": "delete", "key": visit.shown.keep(seen.pending)})
 
 
-def _set_budget(visit: Visit, form: Form) -> Notice:
+def _set_budget(visit: RequestContext, form: Form) -> Notice:
     visit.memory.config_set(f"{_scope(form)}MaxBytes", form.get("bytes", "").strip() or None)
     return Notice(t("panel.budget_set"))
 
 
-def _dismiss(visit: Visit, form: Form) -> Notice:
+def _dismiss(visit: RequestContext, form: Form) -> Notice:
     return _told(visit.own.audit_clear(visit.shown.recall(form.get("key", ""), Run).name))
 
 
-def _accept(visit: Visit, form: Form) -> Notice:
+def _accept(visit: RequestContext, form: Form) -> Notice:
     memory, scope = visit.reach
     seen = visit.shown.recall(form.get("key", ""), Report)
     if not set(memory.verify(scope, index=False).findings) <= set(seen.findings):
@@ -136,7 +136,7 @@ def _accept(visit: Visit, form: Form) -> Notice:
     return Notice(t("panel.accepted"))
 
 
-_ACTIONS: dict[str, Callable[[Visit, Form], Notice | None]] = {
+_ACTIONS: dict[str, Callable[[RequestContext, Form], Notice | None]] = {
     "add": _add,
     "edit": _edit,
     "delete": _retire,

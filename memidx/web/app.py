@@ -15,14 +15,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from memidx import limits, texts
+from memidx.api import Memory
 from memidx.errors import MemidxError, MemidxWarning, NotFoundError
-from memidx.memory import Memory
 from memidx.texts import t
 from memidx.web.actions import act
 from memidx.web.markup import render
 from memidx.web.names import Directory, Shown
 from memidx.web.views import VIEWS
-from memidx.web.visit import Visit
+from memidx.web.visit import RequestContext
 
 
 def make_app(memory: Memory) -> Starlette:
@@ -59,7 +59,7 @@ class _Panel:
             texts.chosen.set(language)  # in this request's own copy of the context
         with self._lock, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", MemidxWarning)
-            visit = Visit(self._memory, self._shown, self._projects, view, asked)
+            visit = RequestContext(self._memory, self._shown, self._projects, view, asked)
             template, status, pending = view, 200, 0
             try:
                 visit.enter()

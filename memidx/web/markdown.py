@@ -9,7 +9,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from memidx.rules.pages.titles import LINK
+from memidx.core.pages.titles import LINK
 
 _WIKI_LINK = re.compile(LINK)
 _PLAIN_CHARS = 2000

@@ -10,16 +10,16 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from memidx.rules.highlighting import Parts, split_differences, split_matches
-from memidx.rules.journal.showing import local_time
-from memidx.rules.masking import MASK, mask_secrets
+from memidx.core.highlighting import Parts, split_differences, split_matches
+from memidx.core.journal.display import local_time
+from memidx.core.masking import MASK, mask_secrets
 from memidx.texts import catalogue, language, t
 from memidx.web.markdown import plain_text, render_markdown
 from memidx.web.names import key_of, project_name
-from memidx.web.visit import Visit, name_of
+from memidx.web.visit import RequestContext, name_of
 
 
-def render(template: str, visit: Visit, values: Mapping[str, Any]) -> str:
+def render(template: str, visit: RequestContext, values: Mapping[str, Any]) -> str:
     return _environment(visit.scan).get_template(f"{template}.html").render(values, visit=visit)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import TypeVar
 
+from memidx.core.text import normalize_text
 from memidx.errors import NotFoundError
-from memidx.rules.folding import loosen
 from memidx.store.projects import Project
 from memidx.texts import t
 
@@ -55,7 +55,9 @@ class Directory:
         self.known = known
         roots = {x.path for x in known if not x.ignored} | ({own} if own else set())
         self._roots = {key_of(root): root for root in roots}
-        self._listed = sorted((loosen(project_name(root)), loosen(root), root) for root in roots)
+        self._listed = sorted(
+            (normalize_text(project_name(root)), normalize_text(root), root) for root in roots
+        )
 
     def root(self, key: str) -> str:
         """Raises NotFoundError."""
@@ -65,7 +67,7 @@ class Directory:
 
     def matching(self, query: str, limit: int) -> tuple[list[str], int]:
         """The first roots whose paths hold every word, those named so leading; and how many do."""
-        found, wanted = self._listed, loosen(query)
+        found, wanted = self._listed, normalize_text(query)
         for word in wanted.split():
             found = [row for row in found if word in row[1]]
         best = found[:limit]

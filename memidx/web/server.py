@@ -9,8 +9,8 @@ from collections.abc import Callable
 import uvicorn
 
 from memidx.agent.timer import start_timer
+from memidx.api import Memory
 from memidx.errors import InputError
-from memidx.memory import Memory
 from memidx.texts import t
 from memidx.web.app import make_app
 from memidx.web.guard import ADDRESS, Guard

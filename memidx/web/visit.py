@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from memidx.api import Memory
 from memidx.errors import ProjectError
-from memidx.memory import Memory
 from memidx.texts import t
 from memidx.types import Entry, Hit, ReadScope, Scope
 from memidx.web.names import Directory, Shown, key_of
@@ -48,7 +48,7 @@ def name_of(entry: Entry | Hit) -> str:
     return key_of((entry.path, entry.handle))
 
 
-class Visit:
+class RequestContext:
     def __init__(
         self, own: Memory, shown: Shown, directory: Callable[[], Directory], view: str, asked: dict[str, str]
     ) -> None:

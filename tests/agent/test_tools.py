@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memidx.agent import tools
-from memidx.agent.notices import listening
 from memidx.agent.tools import TOOLS, call
+from memidx.agent.warnings import route_warnings
+from memidx.api import Memory
+from memidx.core.rendering import MESSAGE_BYTES, PAGE_BYTES
 from memidx.errors import InputError
 from memidx.hosts.service import Service
-from memidx.memory import Memory
-from memidx.rules.rendering import MESSAGE_BYTES, PAGE_BYTES
 from tests.support import read, write
 
 TOKEN = "ghp_" + "Zq7Lm2Xv9Rt4" * 3
@@ -144,7 +144,7 @@ def test_one_long_fact_does_not_crowd_out_a_search(memory, memory_file):
 
 def test_an_unreadable_file_never_looks_like_no_results(memory, memory_file):
     write(memory_file, "").write_bytes("- 使用 pnpm\n".encode("gbk"))
-    with pytest.warns(match="not UTF-8"), listening():
+    with pytest.warns(match="not UTF-8"), route_warnings():
         for _ in range(2):
             assert "not UTF-8" in call(memory, "memory_search", {"query": "pnpm"}).text
     assert "not UTF-8" in call(memory, "memory_read", {}).text

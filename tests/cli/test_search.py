@@ -1,4 +1,4 @@
-from memidx.rules.masking import MASK
+from memidx.core.masking import MASK
 from tests.support import write
 
 

@@ -9,17 +9,17 @@ from pathlib import Path
 
 from memidx import MemidxError, Memory
 from memidx.agent.conversation import Conversation
+from memidx.core import digest_format as digest_rules
+from memidx.core.document import Document
+from memidx.core.fact import Fact
+from memidx.core.journal.records import parse_record
+from memidx.core.pages import front_matter, page
+from memidx.core.text import fold
 from memidx.errors import InputError, WriteError
+from memidx.features.facts.admission import one_line
 from memidx.hosts.hook import _Hook
 from memidx.hosts.hook_events import SUBSCRIPTIONS
 from memidx.hosts.hook_payloads import to_event, to_reply
-from memidx.rules.admission import one_line
-from memidx.rules.document import Document
-from memidx.rules.folding import fold
-from memidx.rules.item import Item
-from memidx.rules.journal.records import parse_record
-from memidx.rules.pages import front_matter, page
-from memidx.rules.turns import digests as digest_rules
 from tests.fuzz.seeds import SEEDS
 from tests.support import read, write
 
@@ -45,22 +45,22 @@ def memory(text):
     source, *fields = parts(text, 4)
     document = Document(source)
     assert "".join(document.lines) == source.removeprefix("\ufeff")
-    assert all(a.end <= b.start for a, b in zip(document.items, document.items[1:], strict=False))
+    assert all(a.end <= b.start for a, b in zip(document.facts, document.facts[1:], strict=False))
     content, topic, section = (one_line(field[:200]) for field in fields)
     if document.unmerged or not fold(content or ""):
         return
-    before, new = facts(document.items), Item(content, "m99999", topic, "2026-10-01")
+    before, new = facts(document.facts), Fact(content, "m99999", topic, "2026-10-01")
 
     added = document.add([new], section)
-    assert Counter(facts(Document(added.text).items)) == Counter(before + facts([new]))
+    assert Counter(facts(Document(added.text).facts)) == Counter(before + facts([new]))
     remaining = iter(added.text)
     assert all(char in remaining for char in source)
-    for place, old in list(enumerate(document.items))[:6]:
+    for place, old in list(enumerate(document.facts))[:6]:
         for wanted in ([new], []):
             with suppress(WriteError):  # where no edit of these lines alone is safe
                 edited = document.replace({old: wanted[0] if wanted else None})
                 assert (
-                    facts(Document(edited.text).items) == before[:place] + facts(wanted) + before[place + 1 :]
+                    facts(Document(edited.text).facts) == before[:place] + facts(wanted) + before[place + 1 :]
                 )
                 assert edited.text.removeprefix("\ufeff").startswith("".join(document.lines[: old.start]))
                 assert edited.text.endswith("".join(document.lines[old.end :]))

@@ -271,7 +271,7 @@ def test_a_hook_imports_nothing_slow(project, memory):
         command = [PATIENT[0], "-X", "importtime", *PATIENT[1:], "hook", "codex"]
         log = subprocess.run(command, input=data, capture_output=True, text=True).stderr
         imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-        assert "memidx.memory" in imported
+        assert "memidx.api" in imported
         assert imported.isdisjoint({"click", "numpy", "pydantic", "sqlite_utils"})
 
 

@@ -16,7 +16,7 @@ import pytest
 from memidx import MemidxWarning, Memory, limits
 from memidx.index import database, sync
 from memidx.index.generations import Generations
-from memidx.index.watching import background, follower, watches
+from memidx.index.watch import background, follower, watches
 from memidx.store import files
 from memidx.store.home import Home
 from tests.support import MEMIDX, eventually, write

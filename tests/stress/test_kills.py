@@ -18,7 +18,7 @@ from collections import Counter
 import pytest
 
 from memidx import Memory
-from memidx.rules.document import Document, unfinished_moves
+from memidx.core.document import Document, unfinished_moves
 from memidx.store import files
 from tests.support import read
 

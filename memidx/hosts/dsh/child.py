@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 
 from memidx.agent import tools
 from memidx.agent.conversation import Conversation, is_memory_file
+from memidx.core.masking import mask
 from memidx.errors import MemidxError
 from memidx.hosts.service import Service
-from memidx.rules.masking import mask
 from memidx.store.folder import ARCHIVE_NAME
 from memidx.texts import t
 

@@ -65,7 +65,7 @@ def _layers(dsh_home: Path, profile: Path) -> Iterator[dict[str, Any]]:
 
 def _bundles(profile: Path) -> list[str]:
     with suppress(MemidxError, ValueError, LookupError, TypeError):
-        manifest = json.loads((files.read_text(str(profile / "package.json")) or "").removeprefix("\ufeff"))
+        manifest = json.loads(files.read_plain(str(profile / "package.json")))
         return list(map(str, manifest["dsh"]["profile"]["bundles"]))
     return []
 

@@ -4,13 +4,13 @@ import json
 from collections import Counter
 from sqlite3 import Connection
 
-from memidx.rules.document import Document
+from memidx.core.document import Document
 from memidx.store.folder import Folder
 
 
 def note(connection: Connection, file: int, folder: Folder, memory: Document, archived: int) -> None:
-    entries = Counter([item.section for item in memory.items])
-    pending = Counter([item.section for item in memory.items if item.pending])
+    entries = Counter([fact.section for fact in memory.facts])
+    pending = Counter([fact.section for fact in memory.facts if fact.pending])
     sections = [
         (name, size, entries[name], pending[name])
         for name, size in _section_bytes(memory).items()

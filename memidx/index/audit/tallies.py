@@ -3,7 +3,7 @@
 import json
 from sqlite3 import Connection
 
-from memidx.rules.folding import topic_key
+from memidx.core.text import topic_key
 
 LINE_BITS = 31  # a record's number is its journal's, shifted by this, plus its line's
 EVERY_JOURNAL = -1

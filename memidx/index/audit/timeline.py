@@ -5,11 +5,11 @@ from collections.abc import Iterable, Set
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from memidx.core.journal.records import OPS, parse_fields
+from memidx.core.text import topic_key
 from memidx.index.audit.tallies import EVERY_JOURNAL, LINE_BITS, counting, is_tallied, lines_of
 from memidx.index.database import Database
-from memidx.index.feeds.runs import known_fields
-from memidx.rules.folding import topic_key
-from memidx.rules.journal.records import OPS, parse_fields
+from memidx.index.loaders.journals import known_fields
 
 _SHOWN = ("text", "was", "section", "area", "session", "reason", "mode", "action", "keep", "drop", "by")
 _DISMISSED = "EXISTS (SELECT 1 FROM dismissed WHERE number = r.number)"

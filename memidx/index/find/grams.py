@@ -6,7 +6,7 @@ words are shorter and whose characters are many. Its key holds its characters, 1
 
 from zlib import crc32
 
-from memidx.rules.folding import fold
+from memidx.core.text import fold
 
 WIDE = 0x2E80
 ASTRAL_BASE, ASTRAL_MASK = 0xD800, 0x7FF  # characters past 16 bits share the surrogates' unused codes

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
+from memidx.core.text import fold, normalized, topic_key
 from memidx.index.find.grams import ASTRAL_BASE, ASTRAL_MASK, WIDE, facet_key, keys_of, word_key
 from memidx.index.find.lists import PLACE_BITS, Lists, Pairs
-from memidx.rules.folding import fold, normalized, topic_key
 
 _BATCH_CHARS = 3 << 20
 _CACHED_CHARS = 100_000  # arrays this long stay in the processor's cache, which halves the time

@@ -11,14 +11,14 @@ from typing import Any
 
 from pyroaring import BitMap
 
-from memidx.index.database import Damaged, Database
-from memidx.index.find.cards import IS_FACT, AnyRow, Cards
+from memidx.core.keywords import Keywords
+from memidx.core.rows import Query, Ranked, best_hits, place_among_equals, ranked
+from memidx.index.database import Database, IndexDamagedError
 from memidx.index.find.grams import keys_of_literal
 from memidx.index.find.postings import Postings
+from memidx.index.find.row_cache import IS_FACT, AnyRow, RowCache
 from memidx.index.find.tiers import tiers
-from memidx.index.items import COLUMNS
-from memidx.rules.keywords import Keywords
-from memidx.rules.rows import Query, Ranked, best_hits, place_among_equals, ranked
+from memidx.index.row_table import COLUMNS
 from memidx.types import Hit
 
 _LARGEST_BATCH = 256
@@ -39,12 +39,12 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
             search.judge(_unindexed(database, query.keywords))
         search.take(_candidates(postings, query, narrow))
     except TypeError as error:  # a row with the wrong things in it
-        raise Damaged from error
+        raise IndexDamagedError from error
     return best_hits(search.best, query.limit)
 
 
-def _stored(database: Database) -> tuple[Postings, Cards]:
-    return Postings(database.connection), Cards(database)
+def _stored(database: Database) -> tuple[Postings, RowCache]:
+    return Postings(database.connection), RowCache(database)
 
 
 def _preload_cards(database: Database) -> None:
@@ -55,7 +55,7 @@ def _preload_postings(database: Database) -> None:
     database.lasting(_stored)[0].pack.preload()
 
 
-def _caught_up(database: Database) -> tuple[Postings, Cards]:
+def _caught_up(database: Database) -> tuple[Postings, RowCache]:
     database.lasting(_preload_postings)
     postings, cards = database.lasting(_stored)
     numbers, rows = cards.catch_up()
@@ -65,7 +65,7 @@ def _caught_up(database: Database) -> tuple[Postings, Cards]:
 
 
 class _Search:
-    def __init__(self, cards: Cards, built: int, query: Query) -> None:
+    def __init__(self, cards: RowCache, built: int, query: Query) -> None:
         self.cards, self.built, self.query, self.limit = cards, built, query, query.limit
         self.best: list[Ranked] = []
 

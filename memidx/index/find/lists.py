@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from memidx.rules.arrays import changes
+from memidx.index.arrays import changes
 
 PLACE_BITS = 16  # a pair is `gram key << PLACE_BITS | place of the text in its batch`
 Pairs = NDArray[np.uint64]

@@ -10,9 +10,9 @@ from typing import Any
 
 from pyroaring import BitMap
 
-from memidx.index import packs
+from memidx.core.rows import Row
+from memidx.index import blob_store
 from memidx.index.find.grams import facet_key, keys_of, word_key
-from memidx.rules.rows import Row
 
 _HELD_BYTES = 64 << 20
 _NOTHING = BitMap()
@@ -34,14 +34,14 @@ def build(connection: Connection, batches: Iterable[tuple[Sequence[int], Sequenc
         values |= {2 * key + field: _SHORT + holders for key, holders in lists.short.items()}
         values |= {2 * key + field: holders for key, holders in lists.long.items()}
     stored = ((slot, x if isinstance(x := values[slot], bytes) else x.serialize()) for slot in sorted(values))
-    packs.write(connection, "postings", stored)
+    blob_store.write(connection, "postings", stored)
 
 
 class Postings:
     """Callers must not change the bitmaps that they get. Any method raises Damaged."""
 
     def __init__(self, connection: Connection) -> None:
-        self.pack = packs.Pack(connection, "postings", _HELD_BYTES)
+        self.pack = blob_store.Pack(connection, "postings", _HELD_BYTES)
         self._late: dict[int, BitMap] = {}
         self._of_projects: dict[frozenset[str | None], BitMap] = {}
 

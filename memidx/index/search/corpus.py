@@ -5,10 +5,10 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from memidx.index.database import Database
-from memidx.index.search import places
+from memidx.index.search import term_postings
 from memidx.index.search.layouts import SEARCHED_FILES, Layouts
-from memidx.rules.search.relevance import Collection, Integers, Matches
-from memidx.rules.search.terms import Term
+from memidx.index.search.ranking import Collection, Integers, Matches
+from memidx.index.search.terms import Term
 from memidx.types import Kind
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -31,9 +31,9 @@ class Corpus:
 
     def __init__(self, database: Database, selection: Selection) -> None:
         self.numbers, self.collection = _lay_out(database, selection)
-        while places.catch_up(database, self.numbers):  # the write may have let others' changes in
+        while term_postings.catch_up(database, self.numbers):  # the write may have let others' changes in
             self.numbers, self.collection = _lay_out(database, selection)
-        self._places = places.Places(database, self.numbers)
+        self._places = term_postings.TermPostings(database, self.numbers)
         self._matches: dict[Term, Matches] = {}
         self._room = _KEPT_MATCHES
 

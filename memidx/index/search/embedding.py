@@ -8,7 +8,7 @@ from hashlib import blake2b
 import numpy as np
 
 from memidx.errors import SettingsError
-from memidx.rules.search.relevance import Weights
+from memidx.index.search.ranking import Weights
 from memidx.texts import t
 
 # The smaller and quicker form first.

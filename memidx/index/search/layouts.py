@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memidx.index import packs
+from memidx.index import blob_store
 from memidx.index.database import Database
-from memidx.rules.search.relevance import Integers
+from memidx.index.search.ranking import Integers
 from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.types import Kind
 
@@ -44,13 +44,15 @@ def build(connection: Connection) -> None:
     """Spares each new process from reading every row."""
     files = connection.execute(f"SELECT id, signature FROM {SEARCHED_FILES} ORDER BY id").fetchall()
     layouts = ((file, (signature, _read(connection, file))) for file, signature in files)
-    packs.write(connection, "layouts", ((file, packs.marshalled(layout)) for file, layout in layouts))
+    blob_store.write(
+        connection, "layouts", ((file, blob_store.marshalled(layout)) for file, layout in layouts)
+    )
 
 
 class Layouts:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._built = packs.Pack(database.connection, "layouts", _HELD_BYTES)
+        self._built = blob_store.Pack(database.connection, "layouts", _HELD_BYTES)
         self._known: dict[int, tuple[str, int | None, list[Group]]] = {}
 
     def of(self, file: int, signature: str) -> list[Group]:

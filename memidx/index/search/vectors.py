@@ -6,13 +6,13 @@ from hashlib import blake2b
 
 import numpy as np
 
-from memidx.index.database import Damaged, Database
-from memidx.index.items import checksum
+from memidx.core.masking import MASK, mask
+from memidx.index.database import Database, IndexDamagedError
+from memidx.index.row_table import checksum
 from memidx.index.search.corpus import Corpus, Selection, corpus_of
 from memidx.index.search.embedding import Model
-from memidx.index.search.words import texts
-from memidx.rules.masking import MASK, mask
-from memidx.rules.search.relevance import Weights
+from memidx.index.search.fts_tables import texts
+from memidx.index.search.ranking import Weights
 
 _BATCH = 256  # an interrupted first search keeps all but this many
 _THREADS = min(os.cpu_count() or 1, 8)
@@ -39,7 +39,7 @@ class _Vectors:
         query = f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})"
         stored = dict(connection.execute(query, list(keys.values())))
         if any(not isinstance(vector, bytes) or len(vector) != 2 * model.width for vector in stored.values()):
-            raise Damaged
+            raise IndexDamagedError
         if new := [text for text, key in keys.items() if key not in stored]:
             with ThreadPoolExecutor(_THREADS) as pool:
                 vectors = [vector.astype(np.float16).tobytes() for vector in pool.map(model.embed, new)]
@@ -62,7 +62,7 @@ def corpus_with_vectors(database: Database, selection: Selection, model: Model) 
                 vectors.learn(missing[start : start + _BATCH], model)
             before, corpus = corpus, corpus_of(database, selection)  # a write lets others' changes in
             if corpus is before and vectors.missing(missing, model):
-                raise Damaged
+                raise IndexDamagedError
         joined = b"".join(map(vectors.known.__getitem__, corpus.numbers.tolist()))
         matrix = np.frombuffer(joined, np.float16).reshape(-1, model.width).astype(np.float32)
         database.current[_Vectors] = (corpus, model), matrix

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from memidx.web.views import audit, browse, conflicts, search, usage
-from memidx.web.visit import Visit
+from memidx.web.visit import RequestContext
 
-VIEWS: dict[str, Callable[[Visit], dict[str, Any]]] = {
+VIEWS: dict[str, Callable[[RequestContext], dict[str, Any]]] = {
     "browse": browse.facts,
     "pages": browse.pages,
     "page": browse.page,

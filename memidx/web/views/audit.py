@@ -4,17 +4,17 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
+from memidx.core.journal.display import before_and_after
+from memidx.core.journal.records import OPS
 from memidx.errors import MemidxError
 from memidx.index.audit.timeline import Count
-from memidx.rules.journal.records import OPS
-from memidx.rules.journal.showing import before_and_after
-from memidx.web.visit import Visit
+from memidx.web.visit import RequestContext
 
 _FILTERS = ("op", "actor", "topic", "since", "until")
 _DAYS = 60
 
 
-def timeline(visit: Visit) -> dict[str, Any]:
+def timeline(visit: RequestContext) -> dict[str, Any]:
     memory, scope = visit.reach
     filters: dict[str, Any] = {x: visit.asked[x].strip() for x in _FILTERS if visit.asked.get(x, "").strip()}
     values = {"filters": filters, "ops": sorted(OPS), "texts_of": before_and_after, "fault": None}
@@ -27,7 +27,7 @@ def timeline(visit: Visit) -> dict[str, Any]:
     return values | {"paged": paged}
 
 
-def check(visit: Visit) -> dict[str, Any]:
+def check(visit: RequestContext) -> dict[str, Any]:
     """Reading the whole index, or every project's journal, takes long and is done only when asked."""
     memory, scope = visit.reach
     deep = bool(visit.asked.get("deep"))
@@ -37,7 +37,7 @@ def check(visit: Visit) -> dict[str, Any]:
     return {"report": report, "deep": deep, "paged": visit.cut_page(report.findings)}
 
 
-def charts(visit: Visit) -> dict[str, Any]:
+def charts(visit: RequestContext) -> dict[str, Any]:
     memory, scope = visit.reach
     return {
         "days": _every_day(memory.audit_stats("day", scope, limit=_DAYS)),
@@ -59,7 +59,7 @@ def _every_day(counts: list[Count]) -> list[tuple[date, int]]:
     return [(day, active.get(day, 0)) for day in days]
 
 
-def sql(visit: Visit) -> dict[str, Any]:
+def sql(visit: RequestContext) -> dict[str, Any]:
     memory, scope = visit.reach
     query = visit.asked.get("sql", "")
     values = {"query": query, "recipes": memory.audit_recipes(), "table": None, "fault": None}

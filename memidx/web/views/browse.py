@@ -5,11 +5,11 @@ from functools import cache
 from typing import Any
 
 from memidx.errors import NotFoundError
-from memidx.rules.pages.pagelinks import named
+from memidx.features.pages.links import named
 from memidx.texts import t
 from memidx.types import Entry, Scope
 from memidx.web.names import key_of
-from memidx.web.visit import Visit, name_of
+from memidx.web.visit import RequestContext, name_of
 
 FACTS_A_PAGE = 100  # about as many as the default budget holds
 _MOST_CHANGES = 20
@@ -17,7 +17,7 @@ _MOST_SUGGESTED = 50
 _MOST_TURNS = 2000  # looked through for the one that a search found
 
 
-def facts(visit: Visit) -> dict[str, Any]:
+def facts(visit: RequestContext) -> dict[str, Any]:
     tab = visit.asked.get("tab")
     if tab == "archive":
         entries = visit.memory.list(archived=True)
@@ -27,7 +27,7 @@ def facts(visit: Visit) -> dict[str, Any]:
     return {"tab": scope, "scope": scope} | listing(visit, entries, entries)
 
 
-def listing(visit: Visit, entries: Sequence[Entry], whole_file: Sequence[Entry]) -> dict[str, Any]:
+def listing(visit: RequestContext, entries: Sequence[Entry], whole_file: Sequence[Entry]) -> dict[str, Any]:
     """For `facts.html`: one page of the entries, by area and then section, as the file orders those."""
     sections = {name: rank for rank, name in enumerate(dict.fromkeys(x.section for x in whole_file))}
     ordered = sorted(entries, key=lambda x: (x.scope, x.area or "", sections[x.section]))
@@ -47,7 +47,7 @@ def listing(visit: Visit, entries: Sequence[Entry], whole_file: Sequence[Entry])
     }
 
 
-def _index_in_hand(visit: Visit, entries: Sequence[Entry]) -> int | None:
+def _index_in_hand(visit: RequestContext, entries: Sequence[Entry]) -> int | None:
     """Where the entry is that was just saved, searched for, or is being edited."""
     name = visit.typed.entry if visit.typed else visit.asked.get("edit")
     if name:
@@ -56,11 +56,11 @@ def _index_in_hand(visit: Visit, entries: Sequence[Entry]) -> int | None:
     return next((at for at, entry in enumerate(entries) if entry.handle == handle), None) if handle else None
 
 
-def pages(visit: Visit) -> dict[str, Any]:
+def pages(visit: RequestContext) -> dict[str, Any]:
     return {"paged": visit.cut_page(visit.memory.page_list())}
 
 
-def page(visit: Visit) -> dict[str, Any]:
+def page(visit: RequestContext) -> dict[str, Any]:
     """Raises NotFoundError."""
     everything = visit.memory.page_list()
     shown = next((x for x in everything if key_of(x.path) == visit.asked.get("key")), None)
@@ -76,7 +76,7 @@ def page(visit: Visit) -> dict[str, Any]:
     return {"page": shown, "link_to": link_to}
 
 
-def turns(visit: Visit) -> dict[str, Any]:
+def turns(visit: RequestContext) -> dict[str, Any]:
     if not (focus := visit.asked.get("focus")):
         return {"paged": visit.fetch_page(visit.memory.turns)}
     recent = visit.memory.turns(_MOST_TURNS)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from memidx.web.visit import Visit
+from memidx.web.visit import RequestContext
 
 _MOST_ELSEWHERE = 12
 
 
-def conflicts(visit: Visit) -> dict[str, Any]:
+def conflicts(visit: RequestContext) -> dict[str, Any]:
     paged = visit.cut_page(visit.memory.conflicts())
     conflicted = visit.own.usage("all", limit=_MOST_ELSEWHERE, conflicted=True)
     return {

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from memidx.rules.keywords import parse_keywords
-from memidx.web.visit import Visit
+from memidx.core.keywords import parse_keywords
+from memidx.web.visit import RequestContext
 
 _MOST_OTHERS = 5  # pages, and turns
 _MOST_PROJECTS = 30
 
 
-def search(visit: Visit) -> dict[str, Any]:
+def search(visit: RequestContext) -> dict[str, Any]:
     """Facts by the keyword rule, which finds a word that is half typed; pages and turns by relevance."""
     query, (memory, scope) = visit.asked.get("q", ""), visit.reach
     paged = visit.fetch_page(
@@ -22,7 +22,7 @@ def search(visit: Visit) -> dict[str, Any]:
     return {"query": query, "keywords": parse_keywords(query), "paged": paged, "groups": groups}
 
 
-def projects(visit: Visit) -> dict[str, Any]:
+def projects(visit: RequestContext) -> dict[str, Any]:
     roots, count = visit.directory().matching(visit.asked.get("name", ""), _MOST_PROJECTS)
     view = visit.asked.get("view")
     return {

@@ -4,12 +4,12 @@ from typing import Any
 
 from memidx.web.names import key_of
 from memidx.web.views.browse import listing
-from memidx.web.visit import Visit, name_of
+from memidx.web.visit import RequestContext, name_of
 
 _PROJECTS_A_PAGE = 10
 
 
-def usage(visit: Visit) -> dict[str, Any]:
+def usage(visit: RequestContext) -> dict[str, Any]:
     memory, settings = visit.memory, visit.memory.settings
     cards = memory.usage()
     values: dict[str, Any] = {

@@ -1,0 +1,613 @@
+"""`Memory`, the one public class. It only composes: each method calls a feature with the context."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+
+from memidx import features
+from memidx.context import Context
+from memidx.index.index import Index
+from memidx.store.home import Home
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    import memidx.features.audit.recipes
+    import memidx.features.audit.sql
+    import memidx.features.audit.timeline
+    import memidx.features.audit.usage
+    import memidx.features.conversations.capture
+    import memidx.features.conversations.compiling
+    import memidx.features.conversations.recall
+    import memidx.features.facts.conflicts
+    import memidx.features.facts.editing
+    import memidx.features.facts.reading
+    import memidx.features.facts.saving
+    import memidx.features.facts.searching
+    import memidx.features.history.forget
+    import memidx.features.history.log
+    import memidx.features.history.undo
+    import memidx.features.history.verify
+    import memidx.features.maintenance.indexing
+    import memidx.features.maintenance.receipts
+    import memidx.features.maintenance.upkeep
+    import memidx.features.merge.repair
+    import memidx.features.pages.reading
+    import memidx.features.pages.saving
+    import memidx.features.projects.config
+    import memidx.features.projects.known
+    import memidx.features.transfer.exporting
+    import memidx.features.transfer.importing  # noqa: F401
+    from memidx import (
+        Actor,
+        Change,
+        Compiled,
+        Conflict,
+        Count,
+        Entry,
+        Hit,
+        Imported,
+        Maintained,
+        Page,
+        Project,
+        Rebuilt,
+        Recipe,
+        Report,
+        Result,
+        Run,
+        Settings,
+        Table,
+        TimerState,
+        Totals,
+        Turn,
+        Undone,
+        Usage,
+    )
+    from memidx.core.pages.page import Domain
+    from memidx.features.audit.timeline import Dimension, Filters
+    from memidx.features.transfer.exporting import Format
+    from memidx.types import Kind, Mode, PathLike, ReadScope, Resolution, Scope
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _operation(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
+    """Run a method in its memory's language, and refuse it to a model unless it is in `MODEL_MAY`."""
+
+    @wraps(method)
+    def run(memory: Memory, /, *args: P.args, **options: P.kwargs) -> T:
+        with memory.context.speaking():
+            memory.context.check_allowed(method.__name__)
+            return method(memory, *args, **options)
+
+    return run
+
+
+class Memory:
+    """A project's memory, the user's, and a view of all known projects'.
+
+    Every answer reflects the files as they are now. With `watch`, other projects are followed rather than
+    checked on each call, and may lag by a second. One `Memory` may be shared between threads.
+
+    A method that changes files raises ReadError or WriteError if they fail it, with nothing lost. One that
+    takes an `id` takes a handle too, and raises NotFoundError or AmbiguousError. Given `seen`, the value as
+    the caller last saw it, it raises ChangedError rather than act on a newer one.
+    """
+
+    def __init__(
+        self,
+        project: PathLike | None = ".",
+        home: PathLike | None = None,
+        watch: bool = False,
+        *,
+        config: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Open the memory of the project that holds the folder `project`; None opens only the user's.
+
+        `config` is a host's settings. No file is created. Raises ProjectError, SettingsError.
+        """
+        store = Home(None if home is None else os.fspath(home), config)
+        self.context = Context(store, Index(store, watch), project)
+
+    def _with(self, context: Context) -> Self:
+        other = copy.copy(self)
+        other.context = context
+        return other
+
+    def at(self, project: PathLike | None) -> Self:
+        """Return this memory as seen from another project. Both share one index, which `close` closes."""
+        return self._with(self.context.at(project))
+
+    def as_model(self, session: str | None = None) -> Self:
+        """Return this memory under a model's limits, with its changes journaled as that session's."""
+        return self._with(self.context.as_model(session))
+
+    def close(self) -> None:
+        """Close the index, and stop watching."""
+        self.context.index.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def actor(self) -> Actor:
+        """Who is calling: the person, or a model in some session."""
+        return self.context.actor
+
+    @property
+    def home(self) -> str:
+        """The path of memidx's home folder."""
+        return self.context.home.path
+
+    @property
+    def store(self) -> Home:
+        """The files themselves, for memidx's own adapters. This is not a stable interface."""
+        return self.context.home
+
+    @property
+    def settings(self) -> Settings:
+        """The settings as they are now. Raises SettingsError."""
+        return self.context.settings
+
+    @property
+    def project(self) -> str | None:
+        """The project's root folder."""
+        return self.context.project
+
+    @property
+    def identity(self) -> str | None:
+        """The project's root, but the same in all worktrees of a repository."""
+        return self.context.identity
+
+    @property
+    def ignored(self) -> bool:
+        """Whether the person has turned off capture, indexing and tools in this project."""
+        return self.context.ignored
+
+    # Reading facts
+
+    @_operation
+    def find(
+        self,
+        keywords: str | Iterable[str] = "",
+        scope: ReadScope = "both",
+        limit: int = 10,
+        *,
+        topic: str | None = None,
+        obsolete: bool = False,
+    ) -> builtins.list[Hit]:
+        """Return the best facts by the keyword rule, archived ones included and pending ones left out.
+
+        A file that cannot be read is warned of under `all`, and otherwise raises ReadError.
+        """
+        return features.facts.reading.find(self.context, keywords, scope, limit, topic, obsolete)
+
+    @_operation
+    def search(
+        self, query: str, scope: ReadScope = "both", kind: Kind | None = None, limit: int = 10
+    ) -> builtins.list[Hit]:
+        """Return the facts, archived facts, pages and turns that best answer a question, with snippets.
+
+        Not all of its words need be there. A file that cannot be read is warned of. Raises InputError, and
+        SettingsError if the setting `semanticModel` names a model that cannot be used.
+        """
+        return features.facts.searching.search(self.context, query, scope, kind, limit)
+
+    @_operation
+    def list(
+        self, scope: ReadScope = "both", *, topic: str | None = None, archived: bool = False
+    ) -> builtins.list[Entry]:
+        """Return every entry in file order, pending ones too; or the archive's. Fails as `find` does."""
+        return features.facts.reading.list_entries(self.context, scope, topic, archived)
+
+    @_operation
+    def read(
+        self,
+        scope: ReadScope = "both",
+        *,
+        topic: str | None = None,
+        keywords: str | Iterable[str] | None = None,
+    ) -> str:
+        """Return exactly the text that a model gets. A scope that cannot be read says so in the text."""
+        return features.facts.reading.read(self.context, scope, topic, keywords)
+
+    @_operation
+    def left_out(self, scope: ReadScope) -> int:
+        """Count the known projects that a model may not read in this scope, as they are not shared."""
+        return self.context.coverage(scope).left_out
+
+    # Changing facts
+
+    @_operation
+    def save(
+        self,
+        topic: str,
+        content: str,
+        mode: Mode = "new",
+        *,
+        scope: Scope = "project",
+        id: str | None = None,
+        section: str | None = None,
+        area: str | None = None,
+        reason: str | None = None,
+    ) -> Result:
+        """Save one fact. The action is `created`, `deduped`, `updated`, `conflicted` or `rejected`."""
+        return features.facts.saving.save(
+            self.context, topic, content, mode, scope, id, section, area, reason
+        )
+
+    @_operation
+    def edit(
+        self,
+        id: str,
+        *,
+        content: str | None = None,
+        topic: str | None = None,
+        section: str | None = None,
+        area: str | None = None,
+        scope: Scope | None = None,
+        seen: Entry | None = None,
+    ) -> Result:
+        """Change the fields that are given, and keep the date. An empty topic or area removes it."""
+        return features.facts.editing.edit(
+            self.context, id, scope, seen, content=content, topic=topic, section=section, area=area
+        )
+
+    @_operation
+    def delete(
+        self, id: str, *, scope: Scope | None = None, reason: str | None = None, seen: Entry | None = None
+    ) -> Result:
+        """Remove an entry from MEMORY.md or the archive. The journal keeps its text, for `undo`."""
+        return features.facts.editing.delete(self.context, id, scope, reason, seen)
+
+    @_operation
+    def archive(
+        self,
+        id: str,
+        *,
+        scope: Scope | None = None,
+        obsolete: bool = False,
+        reason: str | None = None,
+        seen: Entry | None = None,
+    ) -> Result:
+        """Move an entry out of the budget, to where it is still found.
+
+        A model never gets a fact archived as `obsolete`. One that is in the archive already can be marked so.
+        """
+        return features.facts.editing.archive(self.context, id, scope, obsolete, reason, seen)
+
+    @_operation
+    def restore(self, id: str, *, scope: Scope | None = None) -> Result:
+        """Bring an entry back from the archive if the budget has room; `deduped` if it was saved again."""
+        return features.facts.editing.restore(self.context, id, scope)
+
+    @_operation
+    def conflicts(self, scope: ReadScope = "both") -> builtins.list[Conflict]:
+        """Return the contradictions that wait for the person."""
+        return features.facts.conflicts.list_conflicts(self.context, scope)
+
+    @_operation
+    def resolve(
+        self, id: str, action: Resolution, *, scope: Scope | None = None, seen: Conflict | None = None
+    ) -> Result:
+        """Settle the conflict of the pending entry `id`. The action `later` writes nothing."""
+        return features.facts.conflicts.resolve(self.context, id, action, scope, seen)
+
+    # History
+
+    @_operation
+    def history(
+        self, id: str | None = None, scope: ReadScope = "both", limit: int | None = None
+    ) -> builtins.list[Change]:
+        """Return the journal's records, or one entry's under all its ids, newest first.
+
+        A deleted entry can be named too. Raises AmbiguousError if both this project and the user have the id.
+        """
+        return features.history.log.history(self.context, id, scope, limit)
+
+    @_operation
+    def undo(self, scope: Scope | None = None, *, txn: str | None = None, redo: bool = False) -> Undone:
+        """Take back this installation's last operation; called again, the one before.
+
+        `txn` names one operation instead, and `redo` takes back the last undo.
+        """
+        return features.history.undo.undo(self.context, scope, txn, redo)
+
+    @_operation
+    def forget(self, id: str, *, scope: Scope | None = None) -> Result:
+        """Delete an entry for good, even one deleted before, and wipe each text that it has had.
+
+        That covers the journal, the digests and the index.
+        """
+        return features.history.forget.forget(self.context, id, scope)
+
+    @_operation
+    def words_of(self, id: str, *, scope: Scope | None = None) -> str:
+        """Return the last known words of the entry that `forget` would take, to show before asking."""
+        return features.history.forget.words_of(self.context, id, scope)
+
+    @_operation
+    def verify(
+        self,
+        scope: ReadScope = "both",
+        at: str | datetime | None = None,
+        accept: bool = False,
+        *,
+        index: bool = True,
+    ) -> Report:
+        """Replay the journal against the files, and check the index, which is repaired if need be.
+
+        With `at`, replay stops there, so the findings are what has changed since. `accept` first journals
+        the edits made by hand. With `index=False` the index is left alone. Raises InputError, WriteError.
+        """
+        return features.history.verify.verify(self.context, scope, at, accept, index)
+
+    @_operation
+    def merge(self) -> Result:
+        """Repair git's conflict markers and shared ids, here and in the user's memory.
+
+        The action is `merged` or `unchanged`.
+        """
+        return features.merge.repair.repair(self.context)
+
+    # Usage and audit
+
+    @_operation
+    def usage(
+        self,
+        scope: ReadScope = "both",
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        conflicted: bool = False,
+    ) -> builtins.list[Usage]:
+        """Return how full the project's memory is, then the user's; under `all`, the fullest first.
+
+        `conflicted` keeps only those with pending entries. A file that cannot be read is warned of and left
+        out under `all`, and otherwise raises ReadError.
+        """
+        return features.audit.usage.usage(self.context, scope, limit, offset, conflicted)
+
+    @_operation
+    def usage_totals(self, scope: ReadScope = "both") -> Totals:
+        """Return the sums of what `usage` gives."""
+        return features.audit.usage.totals(self.context, scope)
+
+    @_operation
+    def audit_log(
+        self, scope: ReadScope = "all", *, limit: int | None = 50, offset: int = 0, **filters: Unpack[Filters]
+    ) -> builtins.list[Run]:
+        """Return the journals' records that were not dismissed, newest first.
+
+        Raises InputError for a wrong filter, and ProjectError for a project that the scope does not cover.
+        """
+        return features.audit.timeline.log(self.context, scope, limit, offset, filters)
+
+    @_operation
+    def audit_stats(
+        self,
+        by: Dimension = "op",
+        scope: ReadScope = "all",
+        *,
+        limit: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> builtins.list[Count]:
+        """Count records, dismissed ones too. The highest counts come first; days (UTC) are in order."""
+        return features.audit.timeline.stats(self.context, by, scope, limit, filters)
+
+    @_operation
+    def audit_skipped(self, scope: ReadScope = "all") -> int:
+        """Count the lines of the journals that are torn, foreign or of an unknown op."""
+        return features.audit.timeline.skipped(self.context, scope)
+
+    @_operation
+    def audit_clear(self, record: str) -> Result:
+        """Hide the record with this `name` in the timeline, by journaling that. Raises NotFoundError."""
+        return features.audit.timeline.dismiss(self.context, record)
+
+    @_operation
+    def audit_sql(self, query: str, scope: ReadScope = "all") -> Table:
+        """Run one query of the views `entries`, `runs` and `projects`. Raises InputError, LimitError."""
+        return features.audit.sql.run_sql(self.context, query, scope)
+
+    @_operation
+    def audit_recipes(self) -> builtins.list[Recipe]:
+        """Return ready-made queries for `audit_sql`."""
+        return features.audit.recipes.recipes()
+
+    @_operation
+    def audit_database(self) -> str:
+        """Bring the index up to date and return its path, which a rebuild changes. Raises WriteError."""
+        return features.audit.sql.database_path(self.context)
+
+    # Pages
+
+    @_operation
+    def page_save(
+        self,
+        title: str,
+        content: str,
+        domain: Domain,
+        *,
+        aliases: Iterable[str] = (),
+        scope: Scope | None = None,
+    ) -> Result:
+        """Save a page, keeping what a person added to it.
+
+        The action is `created`, `updated`, `unchanged` or `rejected`. Without `scope` the page is the
+        project's, unless the domain is `persona` or `wikiDir` is set.
+        """
+        return features.pages.saving.save_page(self.context, title, content, domain, aliases, scope)
+
+    @_operation
+    def page_show(self, title: str, scope: ReadScope = "both") -> Page:
+        """Return the page with this title or alias, the project's first. Raises NotFoundError, ReadError."""
+        return features.pages.reading.show_page(self.context, title, scope)
+
+    @_operation
+    def page_list(self, scope: ReadScope = "both") -> Sequence[Page]:
+        """Return the project's pages and then the user's, by title. An unreadable one is warned of."""
+        return features.pages.reading.list_pages(self.context, scope)
+
+    @_operation
+    def page_reindex(self, scope: Scope = "user") -> int:
+        """Bring `_index.md` up to date after edits by hand, and count the pages."""
+        return features.pages.saving.reindex_pages(self.context, scope)
+
+    # Conversations
+
+    @_operation
+    def capture(self, session: str, user: str, assistant: str = "") -> bool:
+        """Add a completed turn to the session's digest, less secrets and injected text.
+
+        Returns False if capture is off here, or the person typed nothing.
+        """
+        return features.conversations.capture.capture(self.context, session, user, assistant)
+
+    @_operation
+    def recent(self, *, quick: bool = False) -> str:
+        """Return what a new conversation is told about the last ones; empty if there were none.
+
+        Among hundreds of digests, `quick` may overlook that another program added to an old one.
+        """
+        return features.conversations.recall.recent(self.context, quick)
+
+    @_operation
+    def turns(self, limit: int = 50, offset: int = 0) -> builtins.list[Turn]:
+        """Return this project's turns as they are stored, newest first. Evicted ones are left out."""
+        return features.conversations.recall.turns(self.context, limit, offset)
+
+    @_operation
+    def compile(self, *, dry_run: bool = False, again: bool = False) -> Compiled:
+        """Return the oldest turns that were not yet compiled, by subject, with a request to distil them.
+
+        They are not offered again, unless it is a `dry_run`; `again` repeats the last batch.
+        """
+        return features.conversations.compiling.compile_turns(self.context, dry_run, again)
+
+    # Import and export
+
+    @_operation
+    def import_(self, path: PathLike, *, dry_run: bool = False, scope: Scope | None = None) -> Imported:
+        """Bring in a file or a folder of another tool's memory, or an export. Repeating it adds nothing.
+
+        Without `scope`, all goes to the project but what the input marks as the user's. Raises InputError.
+        """
+        return features.transfer.importing.import_path(self.context, path, dry_run, scope)
+
+    @_operation
+    def export(
+        self,
+        format: Format = "jsonl",
+        scope: ReadScope = "both",
+        *,
+        mask: Callable[[str], str] | None = None,
+    ) -> str:
+        """Return the facts, pending and archived ones too, and the pages as one text.
+
+        JSONL is a backup, and is never masked. The other formats are, unless `mask` is `str`. Raises
+        ReadError rather than leave something out.
+        """
+        return features.transfer.exporting.export(self.context, format, scope, mask)
+
+    # Projects. These return the projects that they changed, and touch no project's own files.
+
+    @_operation
+    def projects(self) -> builtins.list[Project]:
+        """Return the known projects, with their marks."""
+        return features.projects.known.list_projects(self.context)
+
+    @_operation
+    def projects_add(self, *paths: PathLike, share: bool = False) -> builtins.list[Project]:
+        """Make these projects, or this one, known and not ignored. Raises ProjectError for no folder."""
+        return features.projects.known.add(self.context, paths, share)
+
+    @_operation
+    def projects_scan(self, directory: PathLike, *, share: bool = False) -> builtins.list[Project]:
+        """Add every project below the directory that has a memory. Ignored ones stay ignored."""
+        return features.projects.known.scan(self.context, directory, share)
+
+    @_operation
+    def projects_share(self, *paths: PathLike) -> builtins.list[Project]:
+        """Let a model that is working in any other project read these projects, or this one."""
+        return features.projects.known.add(self.context, paths, share=True)
+
+    @_operation
+    def projects_unshare(self, *paths: PathLike) -> builtins.list[Project]:
+        """Stop models in other projects from reading these projects, or this one."""
+        return features.projects.known.unshare(self.context, paths)
+
+    @_operation
+    def projects_ignore(self, *paths: PathLike) -> builtins.list[Project]:
+        """Stop capture, indexing and tools in these projects, or this one, and in all below them."""
+        return features.projects.known.ignore(self.context, paths)
+
+    @_operation
+    def projects_move(self, old: PathLike, new: PathLike) -> builtins.list[Project]:
+        """Follow a project to its new folder, with its marks and turns. Raises ProjectError."""
+        return features.projects.known.move(self.context, old, new)
+
+    @_operation
+    def projects_remove(self, *paths: PathLike, wipe: bool = False) -> builtins.list[Project]:
+        """Take projects off the list, until their memory is used again. Raises ProjectError if unknown.
+
+        `wipe` also deletes their turns, and leaves an ignored project listed and ignored.
+        """
+        return features.projects.known.remove(self.context, paths, wipe)
+
+    @_operation
+    def projects_prune(self) -> builtins.list[Project]:
+        """Remove the projects whose folders are gone, but for ignored ones: their drive may come back."""
+        return features.projects.known.prune(self.context)
+
+    # Settings and upkeep
+
+    @_operation
+    def config(self) -> dict[str, str | int | bool]:
+        """Return every setting as it is in effect here, by the name that it has in files."""
+        return features.projects.config.effective_settings(self.context)
+
+    @_operation
+    def config_set(self, key: str, value: str | int | bool | None) -> None:
+        """Set one setting, at once and in other processes too; None restores its default.
+
+        Raises SettingsError for a wrong key or value.
+        """
+        features.projects.config.set_setting(self.context, key, value)
+
+    @_operation
+    def rebuild(self, progress: Callable[[int, int], None] | None = None) -> Rebuilt:
+        """Build a new index from the files, while readers go on. `progress` gets steps done and in all."""
+        return features.maintenance.indexing.rebuild(self.context, progress)
+
+    @_operation
+    def sync(self) -> int:
+        """Bring the whole index up to date now, as a question would, and count the projects."""
+        return features.maintenance.indexing.sync(self.context)
+
+    @_operation
+    def maintain(self, *, dry_run: bool = False) -> Maintained:
+        """Do the daily upkeep now; a `dry_run` writes only the receipt and the state.
+
+        A step that fails is reported in the result, and the others are still taken.
+        """
+        return features.maintenance.upkeep.maintain(self.context, dry_run)
+
+    @_operation
+    def maintain_if_due(self, now: datetime | None = None) -> Maintained | None:
+        """Do the upkeep unless some process has done it today. The timer calls this."""
+        return features.maintenance.upkeep.maintain_if_due(self.context, now)
+
+    @_operation
+    def timer_state(self) -> TimerState:
+        """Return when the upkeep last ran, and how that went."""
+        return features.maintenance.receipts.read_state(self.context.home)

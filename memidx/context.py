@@ -1,0 +1,261 @@
+"""What every feature works on: the home, the index, the project, the language, and who is asking."""
+
+import copy
+import os
+import warnings
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Self, TypeVar
+
+from memidx import texts
+from memidx.arguments import check_choice
+from memidx.core.document import Document
+from memidx.core.fact import Fact
+from memidx.errors import InputError, MemidxWarning, ProjectError, ReadError, WriteError
+from memidx.index.database import Database
+from memidx.index.index import Index, Requirement
+from memidx.store.discovery import ProjectLocation, locate
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.store.projects import Project, changing_projects, is_ignored
+from memidx.store.settings import Settings
+from memidx.texts import t
+from memidx.types import Actor, PathLike, ReadScope
+
+T = TypeVar("T")
+
+# The operations of `Memory` that a model may call. Every other one is the person's, a new one included.
+MODEL_MAY = frozenset(
+    {
+        *("find", "list", "read", "search", "left_out"),
+        *("save", "edit", "delete", "archive", "restore", "resolve"),
+        *("page_save", "page_show", "page_list", "page_reindex"),
+        *("capture", "recent", "turns", "compile"),
+        *("usage", "usage_totals", "verify", "merge", "audit_recipes"),
+        *("config", "sync", "rebuild", "maintain", "maintain_if_due", "timer_state"),
+    }
+)
+
+
+class Coverage(NamedTuple):
+    """The memories that a scope such as `both` or `all` covers for one caller."""
+
+    settings: Settings
+    near: tuple[Folder, ...]  # this project's and the user's, which are checked on every call
+    projects: frozenset[str | None]  # all the roots, with None for the user's memory
+    everywhere: Mapping[str, Folder] | None = None  # set when it takes the index of all projects
+    left_out: int = 0  # projects that a model may not read
+    repositories: frozenset[str] = frozenset()  # the main checkouts of those `projects` that are worktrees
+
+
+class Context:
+    """One caller's view of one home folder from one project. Features are functions of it."""
+
+    def __init__(self, home: Home, index: Index, project: PathLike | None) -> None:
+        """Start as the person, in the project that holds this folder. Raises ProjectError, SettingsError."""
+        self.home, self.index = home, index
+        self.actor = Actor()
+        self._enter(project)
+
+    def _enter(self, project: PathLike | None) -> None:
+        self._start = None if project is None else os.path.abspath(os.path.expanduser(project))
+        self._located: tuple[Settings | None, ProjectLocation | None] = None, None
+        self._coverages: dict[tuple[str, bool], tuple[object, Coverage]] = {}
+        with self.speaking():
+            self._locate(self.settings)  # a wrong folder is reported now, not at the first call
+
+    def at(self, project: PathLike | None) -> Self:
+        """Return the same caller's context in another project, sharing the index."""
+        other = copy.copy(self)
+        other._enter(project)
+        return other
+
+    def as_model(self, session: str | None = None) -> Self:
+        """Return this context with a model as the caller."""
+        other = copy.copy(self)
+        other.actor = Actor(None, session)
+        return other
+
+    def speaking(self) -> texts.Speaking:
+        """Return a context manager inside which every text is in this home's language."""
+        return texts.Speaking(self.home.language)
+
+    def check_allowed(self, operation: str) -> None:
+        """Raise InputError if a model is asking for an operation that is not in `MODEL_MAY`."""
+        if self.actor.is_model and operation not in MODEL_MAY:
+            raise InputError(t("facts.not_for_models", command=operation.strip("_").replace("_", " ")))
+
+    @property
+    def settings(self) -> Settings:
+        """The settings as they are now. Raises SettingsError."""
+        return self.home.settings()
+
+    @property
+    def location(self) -> ProjectLocation | None:
+        """Where the project is, or None if there is no project."""
+        return self._locate(self.settings)
+
+    @property
+    def project(self) -> str | None:
+        """The project's root folder."""
+        location = self.location
+        return location and location.root
+
+    @property
+    def identity(self) -> str | None:
+        """The project's root, but the same in all worktrees of a repository."""
+        location = self.location
+        return location and location.identity
+
+    @property
+    def ignored(self) -> bool:
+        """Whether the person has turned off capture, indexing and tools in this project."""
+        known = self.home.projects()
+        return any(is_ignored(root, known) for root in self.location or ())
+
+    def _locate(self, settings: Settings) -> ProjectLocation | None:
+        seen, location = self._located
+        if seen is not settings:
+            location = None if self._start is None else locate(self._start, settings.project_memory_dir)
+            self._located = settings, location
+        return location
+
+    def is_withheld(self, fact: Fact) -> bool:
+        """Tell whether this caller may not see the fact: a model sees no obsolete or frozen one."""
+        return self.actor.is_model and (fact.obsolete or (fact.pending and self.settings.conflict_freeze))
+
+    def folder(self, scope: str) -> Folder:
+        """Return the memory folder of `project` or `user`.
+
+        Raises ProjectError if there is no project, or if a model asks for an ignored one.
+        """
+        if scope == "user":
+            return self.home.folder(None)
+        root = self.require_project()
+        if self.actor.is_model and self.ignored:
+            raise ProjectError(t("projects.is_ignored", path=root))
+        return self.home.folder(root)
+
+    def require_project(self) -> str:
+        """Return the project's root. Raises ProjectError if there is no project."""
+        if (root := self.project) is None:
+            raise ProjectError(t("projects.none"))
+        return root
+
+    def root_among(self, roots: Container[str | None], path: PathLike) -> str | None:
+        """Return the one of these roots that the path names, even if it is gone, or that holds the path."""
+        root = os.path.abspath(path) if os.path.abspath(path) in roots else os.path.realpath(path)
+        if root not in roots and os.path.isdir(root):
+            root = locate(root, self.settings.project_memory_dir).root
+        return root if root in roots else None
+
+    def register_project_if_used(self) -> None:
+        """Add this project to the known ones, provided that it has a memory folder and is not ignored."""
+        location = self.location
+        if location is None or location.root in self.home.projects() or self.ignored:
+            return
+        if os.path.isdir(self.home.folder(location.root).directory):
+            # A sandbox may keep the home folder read-only; the project's own memory still works.
+            with suppress(WriteError, ProjectError):
+                self.register_project()
+
+    def register_project(self) -> None:
+        """Add this project to the known ones. Raises WriteError, ProjectError."""
+        if (location := self.location) and location.root not in self.home.projects():
+            with changing_projects(self.home.path) as projects:
+                projects.setdefault(location.root, project_at(location))
+
+    def coverage(self, scope: ReadScope) -> Coverage:
+        """Return what the scope covers for this caller.
+
+        Raises InputError for an unknown scope, and ProjectError for `project` where there is none.
+        """
+        known, key = self.home.projects(), (scope, self.actor.is_model)
+        seen, coverage = self._coverages.get(key, (None, None))
+        if coverage and seen is known and coverage.settings is self.home.settings():
+            own = coverage.near[0]
+            if own.project is None or own.project in known or not os.access(own.directory, os.F_OK):
+                return coverage
+        check_choice("scope", scope, ReadScope)
+        self.register_project_if_used()
+        known, coverage = self.home.projects(), self._work_out_coverage(scope)
+        self._coverages[key] = known, coverage
+        return coverage
+
+    def _work_out_coverage(self, scope: ReadScope) -> Coverage:
+        settings = self.settings
+        if scope in ("project", "user"):
+            scopes = [str(scope)]
+        elif self.project is None or (self.ignored and (self.actor.is_model or scope == "all")):
+            scopes = ["user"]
+        else:
+            scopes = ["project", "user"]
+        near = tuple(map(self.folder, scopes))
+        roots = [folder.project for folder in near]
+        if scope != "all":
+            return Coverage(settings, near, frozenset(roots))
+        others = self._other_projects()
+        allowed = [root for root, shared in others.items() if shared or not self.actor.is_model]
+        everywhere = self.index.known_folders() if allowed else None
+        projects = frozenset(roots + allowed)
+        known = self.home.projects().values()
+        repositories = frozenset(x.worktree_of for x in known if x.worktree_of and x.path in projects)
+        return Coverage(settings, near, projects, everywhere, len(others) - len(allowed), repositories)
+
+    def _other_projects(self) -> dict[str, bool]:
+        """Map one root of each other repository that is not ignored to whether it is shared."""
+        known = self.home.projects()
+        others = {root: x.shared for root, x in known.items() if not (x.ignored or x.worktree_of)}
+        worktrees: dict[str, list[Project]] = {}
+        for project in known.values():
+            if project.worktree_of:
+                worktrees.setdefault(project.worktree_of, []).append(project)
+        own = self.identity or ""
+        for main, linked in worktrees.items():
+            group = [known[main], *linked] if main in known else linked
+            others.pop(main, None)
+            if main != own and not any(project.ignored for project in group):
+                # The main checkout, unless only a worktree has a memory.
+                best = min(group, key=lambda x: not os.path.exists(self.home.folder(x.path).memory))
+                others[best.path] = any(project.shared for project in group)
+        others.pop(own, None)
+        return others
+
+    def folders(self, scope: ReadScope) -> list[Folder]:
+        """Return every folder that a scope covers: the near ones first, then the others by path."""
+        coverage = self.coverage(scope)
+        near, everywhere = coverage.near, coverage.everywhere or {}
+        others = sorted(root for root in coverage.projects.difference(x.project for x in near) if root)
+        return [*near, *(everywhere[root] for root in others if root in everywhere)]
+
+    def documents(self, scope: ReadScope, archived: bool = False) -> Iterator[tuple[Folder, Document]]:
+        """Yield each MEMORY.md, or each ARCHIVE.md, that the scope covers.
+
+        Raises ReadError for a file that cannot be read; under `all` that is only a warning.
+        """
+        for folder in self.folders(scope):
+            try:
+                memory, archive = self.home.documents(folder)
+            except ReadError as error:
+                if scope != "all":
+                    raise
+                warnings.warn(str(error), MemidxWarning, stacklevel=1)
+                continue
+            document, path = (archive, folder.archive) if archived else (memory, folder.memory)
+            if document.unmerged:
+                warnings.warn(t("store.unmerged_read", path=path), MemidxWarning, stacklevel=1)
+            yield folder, document
+
+    def ask_index(self, loaders: Sequence[str], coverage: Coverage, question: Callable[[Database], T]) -> T:
+        """Run `question` on the index, once these loaders' rows match the covered files.
+
+        The index may hold projects that are not covered, so the question must filter by project.
+        """
+        requirement = Requirement(loaders, coverage.near, coverage.everywhere)
+        return self.index.ask(requirement, question, coverage.projects)
+
+
+def project_at(location: ProjectLocation) -> Project:
+    """Return an unmarked entry of the list of known projects for this location."""
+    is_worktree = location.identity != location.root
+    return Project(location.root, worktree_of=location.identity if is_worktree else None)

@@ -1,0 +1,132 @@
+"""The journal's account set against the files."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from memidx.core.document import Document, still_archived
+from memidx.core.fact import Fact
+from memidx.core.journal.replay import EntryLife, Replay, Version
+from memidx.core.text import fact_hash, topic_key
+
+FindingKind = Literal["missing", "orphan", "changed", "duplicate"]
+
+
+class StoredFact(NamedTuple):
+    """An entry in one of a scope's two files."""
+
+    fact: Fact
+    archived: bool
+    hash: str
+
+
+class Difference(NamedTuple):
+    kind: FindingKind
+    id: str
+    archived: bool
+    entry: StoredFact | None = None
+    version: Version | None = None
+
+
+def stored_facts(memory: Document, archive: Document) -> list[StoredFact]:
+    return [
+        StoredFact(fact, archived, fact_hash(fact.topic, fact.content))
+        for archived, facts in ((False, memory.facts), (True, still_archived(memory, archive)))
+        for fact in facts
+    ]
+
+
+class Comparison:
+    """Pairs each entry that has an id with the version in the journal that it is."""
+
+    def __init__(self, replay: Replay, memory: Document, archive: Document) -> None:
+        self._replay = replay
+        self.entries = stored_facts(memory, archive)
+        self.versions: dict[StoredFact, Version] = {}
+        self._taken: set[Version] = set()
+        self._unpaired = [entry for entry in self.entries if entry.fact.id]
+        self._pair(lambda x: (v for v in self._live(x.fact.id) if v.record.hash == x.hash))
+        self._pair(self._renumbered)
+        # A merge can keep an earlier text of an entry beside its latest.
+        paired_lives = {version.life for version in self._taken}
+        self._unpaired = [x for x in self._unpaired if self._life_that_held(x) not in paired_lives]
+        self._pair(lambda x: self._on_topic(x, x.fact.id))
+        self._pair(lambda x: self._on_topic(x, x.fact.was_id))
+        self._pair(lambda x: self._live(x.fact.id))
+        self.survivors = [x for x in self._unpaired if self._outlasted_deletion(x, memory)]
+        self._unpaired = [x for x in self._unpaired if x not in self.survivors]
+
+    def life_of(self, entry: StoredFact) -> EntryLife | None:
+        version = self.versions.get(entry)
+        return version.life if version else self._life_that_held(entry)
+
+    def superseded(self) -> list[Version]:
+        """Versions that are in no file because a merge kept another, or the same words under another id."""
+        lives = {version.life for version in self._taken}
+        hashes = {version.record.hash for version in self._taken} - {None}
+        return [
+            version
+            for version in self._replay.versions
+            if version not in self._taken
+            and (version.may_be_absent or version.life in lives or version.record.hash in hashes)
+        ]
+
+    def differences(self) -> list[Difference]:
+        """Less those that a `clear` record dismissed."""
+        counts = Counter((entry.fact.id, entry.archived) for entry in self.entries)
+        found = [Difference("duplicate", id, where) for (id, where), n in counts.items() if id and n > 1]
+        found += [
+            Difference("missing", x.fact.handle, x.archived, x)
+            for x in self._unpaired
+            if counts[x.fact.id, x.archived] == 1
+        ]
+        found += [
+            Difference("changed", x.fact.handle, x.archived, x, version)
+            for x, version in self.versions.items()
+            if _differs(x, version)
+        ]
+        explained = self._taken.union(self.superseded())
+        found += [
+            Difference("orphan", version.id, version.state == "archived", None, version)
+            for version in self._replay.versions
+            if version not in explained
+        ]
+        return [x for x in found if x.kind not in self._replay.silenced.get(x.id, ())]
+
+    def _pair(self, candidates: Callable[[StoredFact], Iterable[Version]]) -> None:
+        for entry in self._unpaired:
+            if free := [version for version in candidates(entry) if version not in self._taken]:
+                best = max(reversed(free), key=lambda x: (x.state == "archived") == entry.archived)
+                self.versions[entry] = best
+                self._taken.add(best)
+        self._unpaired = [entry for entry in self._unpaired if entry not in self.versions]
+
+    def _live(self, entry_id: str | None) -> list[Version]:
+        return self._replay.live.get(entry_id or "", [])
+
+    def _on_topic(self, entry: StoredFact, entry_id: str | None) -> list[Version]:
+        return [version for version in self._live(entry_id) if version.topic == topic_key(entry.fact.topic)]
+
+    def _renumbered(self, entry: StoredFact) -> list[Version]:
+        life = self._life_that_held(entry)
+        return [version for version in (life.versions if life else ()) if version.record.hash == entry.hash]
+
+    def _outlasted_deletion(self, entry: StoredFact, memory: Document) -> bool:
+        """One branch deleted it, and the other changed it or settled a conflict in its favour."""
+        life = self._life_that_held(entry)
+        if life is None:
+            return False
+        contested = entry.fact.id in memory.disputed or any(x.op == "resolve" for x in life.records)
+        return self._replay.branched and (contested or life.maybe_kept == entry.hash)
+
+    def _life_that_held(self, entry: StoredFact) -> EntryLife | None:
+        held, fact = self._replay.held, entry.fact
+        return (
+            held.get((fact.id, entry.hash)) or (fact.was_id and held.get((fact.was_id, entry.hash))) or None
+        )
+
+
+def _differs(entry: StoredFact, version: Version) -> bool:
+    # The older plugin hashes the topic `Indent Style`, and writes it so that it reads back as `Indent`.
+    misread = version.record.text is None and version.topic != topic_key(entry.fact.topic)
+    return version.hash_is_sure and version.record.hash != entry.hash and not misread

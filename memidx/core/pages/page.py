@@ -1,0 +1,243 @@
+"""A concept page's text: reading it, and replacing the part that memidx wrote while keeping the rest."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, get_args
+from zlib import crc32
+
+from memidx.core.markdown import outline
+from memidx.core.pages import front_matter
+from memidx.core.pages.front_matter import day_in, text_of, texts_of
+from memidx.core.pages.titles import links_in
+from memidx.core.text import normalize_text
+from memidx.errors import WriteError
+from memidx.texts import LANGUAGES, catalogue, t
+from memidx.types import Scope
+
+Domain = Literal["persona", "execution", "knowledge"]
+DOMAINS: tuple[Domain, ...] = get_args(Domain)
+PAGE_KIND = "memory-concept"
+
+# Ends what was saved, with a short checksum of each line: any other line there was typed by a person.
+_SAVED = r"<!-- memidx:saved ([A-Za-z0-9+/]*) -->\s*"
+# Code and tables are kept whole, since a typed one shares its fences or rule with a saved one.
+_UNIT = r"(?m)^ *+(`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^ *+\1.*\n?|\Z)|(?:^ *+\|.*\n?)+|.*\n|.+"
+_SUM_CHARS = 4
+_MOST_SOURCES = 20
+
+
+class Page(NamedTuple):
+    """A concept page. `content` is its text without the front matter, the title and empty sections."""
+
+    title: str
+    domain: Domain | None
+    aliases: tuple[str, ...]
+    content: str
+    status: str | None
+    created: str | None
+    updated: str | None
+    links: tuple[str, ...]
+    backlinks: tuple[str, ...]
+    scope: Scope
+    project: str | None
+    path: str
+
+
+class Revision(NamedTuple):
+    """What one save brings to a page."""
+
+    title: str
+    content: str
+    domain: Domain
+    day: str
+    aliases: Sequence[str] = ()
+    source: str | None = None
+
+
+class _Body(NamedTuple):
+    head: list[str]  # up to and including the heading of the core content
+    core: list[str]
+    sums: set[str] | None  # None if the older plugin or a person wrote the page
+    tail: list[str]
+
+
+def parse_page(text: str, title: str, project: str | None, path: str) -> tuple[Page, bool]:
+    """The page, and whether its front matter is sound. If it is not, it counts as content."""
+    front, lines = front_matter.split(text)
+    parsed = front_matter.parse(front)
+    values = parsed or {}
+    head, core, _, tail = _divide(lines, title)
+    sources = texts_of(values.get("source"))
+    parts = [*_prose(head, title), "".join(core), *_sections(tail, sources)]
+    content = _joined(["".join(front[1:-1]) * (parsed is None), *parts])
+    names = [*texts_of(values.get("title")), *_aliases(values)]
+    tags = [tag.lower() for tag in _tags(values)]
+    page = Page(
+        title,
+        next((domain for domain in DOMAINS if domain in tags), None),
+        tuple(name for name in dict.fromkeys(names) if name != title),
+        content,
+        text_of(values.get("status")),
+        day_in(text_of(values.get("created"))),
+        day_in(text_of(values.get("updated"))),
+        tuple(links_in(content)),
+        (),
+        "project" if project else "user",
+        project,
+        path,
+    )
+    return page, parsed is not None
+
+
+def revised(old: str, new: Revision) -> str:
+    """The text after a save; `old` itself if that changes nothing. Its front matter must be sound.
+
+    Raises WriteError if that is laid out so that no key can be set on its own, as in `{a: b}`.
+    """
+    front, lines = front_matter.split(old)
+    values = front_matter.parse(front) or {}
+    sources = texts_of(values.get("source"))
+    body = _revised_body(lines, new, sources)
+    aliases = _aliases(values)
+    tags = [tag for tag in _tags(values) if tag.lower() not in DOMAINS]
+    wanted: dict[str, str | Sequence[str]] = {
+        "title": text_of(values.get("title")) or new.title,
+        "aliases": list(dict.fromkeys([*(aliases or [new.title]), *new.aliases])),
+        "kind": text_of(values.get("kind")) or PAGE_KIND,
+        "source": list(dict.fromkeys([*sources, *filter(None, [new.source])]))[
+            : max(len(sources), _MOST_SOURCES)
+        ],
+        "created": text_of(values.get("created")) or new.day,
+        "updated": new.day,
+        "tags": [new.domain, *tags],
+        "links": [*links_in(body), *(link for link in texts_of(values.get("links")) if "://" in link)],
+        "status": text_of(values.get("status")) or "draft",
+    }
+    changes = {
+        key: value
+        for key, value in wanted.items()
+        if key not in values or set(texts_of(values[key])) != set(texts_of(value))
+    }
+    if body == "".join(lines) and changes.keys() <= {"updated", "source"}:
+        return old
+    front = front_matter.with_values(front, changes)
+    if not (front_matter.parse(front) or {}).keys() >= wanted.keys():
+        raise WriteError(t("pages.unsafe_edit", title=new.title))
+    text = "".join(front) + body
+    return "\ufeff" * old.startswith("\ufeff") + (text.replace("\n", "\r\n") if "\r\n" in old else text)
+
+
+def index_text(pages: Iterable[Page]) -> str:
+    """`_index.md`."""
+    rows = ((f"[[{x.title}]]", x.domain, x.status, x.updated) for x in pages)
+    lines = (" | ".join((cell or "-").replace("|", "\\|") for cell in row) for row in rows)
+    return t("pages.index_head") + "".join(f"| {line} |\n" for line in lines)
+
+
+def _aliases(values: dict[str, Any]) -> list[str]:
+    return texts_of(values.get("aliases") or values.get("alias"))
+
+
+def _tags(values: dict[str, Any]) -> list[str]:
+    tags = values.get("tags")
+    return texts_of(re.split("[,，]", tags) if isinstance(tags, str) else tags)
+
+
+def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
+    head, core, sums, tail = _divide(lines, new.title)
+    if not "".join(lines).strip():
+        head = ["\n", f"# {new.title}\n"]
+        tail = [f"## {t('pages.sources')}\n", "\n", f"## {t('pages.related')}\n"]
+    content = re.sub(r"\r\n?", "\n", new.content.removeprefix("\ufeff"))
+    content = _joined(_prose([f"{line}\n" for line in content.split("\n")], new.title))
+    # A caller that read the page sends back the person's parts too, and they are already there.
+    for kept in (*_prose(head, new.title), *_sections(tail, sources)):
+        content = _joined(f"\n\n{content}\n\n".split(f"\n\n{_joined([kept])}\n\n", 1))
+    saved = {_checksum(line): None for line in content.split("\n") if line.strip()}
+    known = saved.keys() | (sums or ())
+    typed = "" if sums is None else _typed("".join(core), known)
+    has_heading = bool(head) and _is_heading(head[-1], "core")
+    parts = [
+        "".join(head),
+        "" if has_heading else f"## {t('pages.core')}",
+        content,
+        f"<!-- memidx:saved {''.join(saved)} -->",
+        re.sub(r"\n{3,}", "\n\n", typed),
+        "".join(tail),
+    ]
+    return f"\n{_joined(parts)}\n"
+
+
+def _typed(core: str, known: set[str]) -> str:
+    """Its blank lines, and each unit with a line whose checksum is not known."""
+
+    def is_saved(unit: str) -> bool:
+        sums = {_checksum(line) for line in unit.split("\n") if line.strip()}
+        return bool(sums) and sums <= known
+
+    return "".join(found[0] for found in re.finditer(_UNIT, core) if not is_saved(found[0]))
+
+
+def _divide(lines: list[str], title: str) -> _Body:
+    marks = [at for at, line in enumerate(lines) if line[0] == "<" and re.fullmatch(_SAVED, line)]
+    before = lines[: marks[-1]] if marks else lines
+    headings = [heading.line for heading in outline(before).headings]
+    start = next((at + 1 for at in headings if _is_heading(lines[at], "core")), None)
+    first = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    after_title = first + 1 if lines and _is_title(lines[first], title) else 0
+    if marks:
+        sums = set(re.findall("." * _SUM_CHARS, lines[marks[-1]].split()[2]))
+        start = start or after_title
+        return _Body(lines[:start], before[start:], sums, lines[marks[-1] + 1 :])
+    if start is None:  # all of it is a person's
+        return _Body(lines[:after_title], [], None, lines[after_title:])
+    end = next((at for at in headings if at >= start), len(lines))
+    return _Body(lines[:start], lines[start:end], None, lines[end:])
+
+
+def _prose(lines: list[str], title: str) -> list[str]:
+    """The lines as one text, less a title and a heading of the core content at either end; or nothing."""
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    if filled and _is_title(lines[filled[0]], title):
+        del filled[0]
+    for end in (0, -1):
+        if filled and _is_heading(lines[filled[end]], "core"):
+            del filled[end]
+    return ["".join(lines[filled[0] : filled[-1] + 1])] if filled else []
+
+
+def _sections(tail: list[str], sources: list[str]) -> list[str]:
+    """Those that say something: not the two standard ones as a save leaves them."""
+    starts = [0, *(heading.line for heading in outline(tail).headings), len(tail)]
+    idle = {"", "-", *sources}
+    return [
+        text
+        for start, end in pairwise(starts)
+        if (text := "".join(tail[start:end])).strip()
+        and not (
+            _is_heading(tail[start], "sources", "related")
+            and idle.issuperset(map(str.strip, tail[start + 1 : end]))
+        )
+    ]
+
+
+def _is_title(line: str, title: str) -> bool:
+    return normalize_text(line) == normalize_text(f"# {title}")
+
+
+def _is_heading(line: str, *keys: str) -> bool:
+    names = (catalogue("pages", language)[key] for language in LANGUAGES for key in keys)
+    return line.startswith("##") and any(
+        normalize_text(line) == normalize_text(f"## {name}") for name in names
+    )
+
+
+def _checksum(line: str) -> str:
+    """An editor that only tidies white space does not make a line its user's."""
+    return b64encode(crc32("".join(line.split()).encode()).to_bytes(4))[:_SUM_CHARS].decode()
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(part.rstrip().lstrip("\n") for part in parts if part.strip())

@@ -1,0 +1,105 @@
+"""The ways in which two texts can be "the same"."""
+
+import re
+from typing import Literal
+from unicodedata import category, normalize
+
+BOM = "\ufeff"
+
+_ASCII_PUNCTUATION = bytes(code for code in range(128) if category(chr(code))[0] == "P")
+
+
+class _WithoutPunctuation(dict[int, int | None]):
+    """A `str.translate` table filled as characters are met: listing all of Unicode takes 100 ms."""
+
+    def __missing__(self, code: int) -> int | None:
+        kept = self[code] = None if category(chr(code))[0] == "P" else code
+        return kept
+
+
+_WITHOUT_PUNCTUATION = _WithoutPunctuation()
+
+
+def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """`unicodedata.normalize`, whose time is the square of a run of combining marks, so long runs are cut."""
+    if form == "NFKC" and not text.isascii():  # without these, most Chinese passes the quick check
+        text = (
+            text.replace("，", ",")
+            .replace("：", ":")
+            .replace("；", ";")
+            .replace("（", "(")
+            .replace("）", ")")
+        )
+    if len(text) < 2000:
+        return normalize(form, text)
+    pieces = re.split(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){100})", text)
+    return "".join(normalize(form, piece) for piece in pieces)
+
+
+def without_bom(text: str) -> str:
+    """Return the text without the byte order marks that Windows programs put in front."""
+    return text.lstrip(BOM)
+
+
+def with_bom_of(original: str, edited: str) -> str:
+    """Return the edited text with a byte order mark in front if the original had one."""
+    return BOM + edited if original.startswith(BOM) else edited
+
+
+def encodable(text: str) -> str:
+    """Half characters, which is what stray bytes in an argument become, replaced with U+FFFD."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def normalize_text(text: str) -> str:
+    """The text as typed, case, width and runs of white space aside."""
+    return " ".join(normalized("NFKC", text).lower().split())
+
+
+def fold(text: str) -> str:
+    """NFKC, lower case, no punctuation, single spaces."""
+    if text.isascii():
+        bare = text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
+    else:
+        bare = normalized("NFKC", text).lower().translate(_WITHOUT_PUNCTUATION)
+    return " ".join(bare.split())
+
+
+def as_whole_words(text: str) -> str:
+    """A pattern for the text with any spacing, by which `Use Go` is not a part of `Use Google`."""
+    words = text.split()
+    start = r"(?<![A-Za-z0-9])" * (words[0][0].isascii() and words[0][0].isalnum())
+    end = r"(?![A-Za-z0-9])" * (words[-1][-1].isascii() and words[-1][-1].isalnum())
+    return start + r"\s+".join(map(re.escape, words)) + end
+
+
+def topic_key(topic: str | None) -> str:
+    """`indent-style`, `indent_style` and `Indent Style` are one topic."""
+    return fold(topic or "").replace(" ", "")
+
+
+def fact_hash(topic: str | None, content: str) -> str:
+    """The journal's `hash`."""
+    from hashlib import sha256
+
+    return sha256(f"{topic_key(topic)}\0{fold(content)}".encode()).hexdigest()
+
+
+_CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
+# A mark is sentence punctuation where it closes a word and does not run into the next one.
+_SENTENCE_MARKS = (
+    rf"(?<=[\w)\]`'\"”’%#+])[.,;:!?]+(?= |$|[{_CJK}])|(?<=[{_CJK}])[.,;:!?]+(?![\da-z=/])"
+    rf"|(?<=[{_CJK}])[,;:!?]|(?<=[a-z]),(?=[a-z])|[。、]"
+)
+# Spacing matters between two words or numbers (`1 5`), and before a mark that starts one (`rm .x`, `a -b`).
+_IDLE_SPACE = (
+    rf"(?<=[{_CJK}]) | (?=[{_CJK}])|(?<=[=<>(,]) | (?=[=<>(),]|!=)|(?<=\d) (?=[a-z])|(?<=[a-z]) (?=\d)"
+)
+# What `loosen` flattens though it carries meaning: the case of an option (`-d`, `-D`), and an exponent.
+_EXACT = r"(?<![A-Za-z\d-])-[a-z]*[A-Z][A-Za-z]*|(?<=\d)[\u00b2\u00b3\u00b9\u2070-\u207b]+"
+
+
+def fact_key(content: str) -> str:
+    """Equal for two spellings of one fact; when in doubt they differ, since a dedupe drops one."""
+    text = " ".join(re.sub(_SENTENCE_MARKS, " ", normalize_text(content).replace("’", "'")).split())
+    return "\0".join([re.sub(_IDLE_SPACE, "", text), *re.findall(_EXACT, content)])

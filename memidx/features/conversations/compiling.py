@@ -1,0 +1,92 @@
+"""Handing past turns to an agent, for it to distil into facts and pages."""
+
+import os
+from typing import NamedTuple
+
+from memidx.context import Context
+from memidx.core.digest_format import Turn
+from memidx.core.rendering import Masker, fact_line
+from memidx.core.speech import framed, shortened
+from memidx.errors import (
+    ProjectError,
+)
+from memidx.features.conversations.compiled_turns import add_batch, batches, key_of
+from memidx.features.conversations.recall import recent_sessions, turn_line
+from memidx.features.conversations.subjects import by_subject
+from memidx.features.facts.searching import search
+from memidx.store.digests import CANDIDATES_NAME, digest_folder, readable_turns
+from memidx.texts import t
+
+_BATCH_TURNS = 40
+_BATCH_BYTES = 8000  # hosts cut long output, and a turn that was cut off would still count as compiled
+_RELATED_BYTES = 4000
+_TURN_CHARS = 1500
+_RELATED = 2
+_RELATED_CHARS = 300
+
+
+class Compiled(NamedTuple):
+    text: str  # for the agent
+    turns: int
+    subjects: int
+    remaining: int  # turns that are left for the next time
+
+
+def compile_turns(context: Context, dry_run: bool, again: bool) -> Compiled:
+    """Return the next batch of turns by subject, and note it as compiled unless it is a `dry_run`."""
+    turns = {key_of(turn): turn for turn in _all_turns(context)}
+    done = [batch for batch in batches(context.home) if not batch.isdisjoint(turns)]
+    compiled = set().union(*done)
+    waiting = [turn for key, turn in turns.items() if key not in compiled]
+    if again:
+        batch = [turn for key, turn in turns.items() if done and key in done[-1]]
+    else:
+        batch = _first_batch(waiting)
+    remaining = len(waiting) - (0 if again else len(batch))
+    if not batch:
+        return Compiled(t("sessions.nothing_to_compile"), 0, 0, remaining)
+    masker, subjects = Masker(context.settings.sensitive_scan), by_subject(batch)
+    lines, mentioned = [t("sessions.compile_request")], set[str]()
+    for number, subject in enumerate(subjects, 1):
+        lines += ["", t("sessions.subject", number=number), *_subject(context, subject, masker, mentioned)]
+    if remaining:
+        lines += ["", t("sessions.more_to_compile", count=remaining)]
+    if not (dry_run or again):
+        add_batch(context.home, batch)
+    return Compiled(framed("compile", lines + masker.notes()), len(batch), len(subjects), remaining)
+
+
+def _all_turns(context: Context) -> list[Turn]:
+    """Return this project's turns, evicted ones too, oldest first. Raises ProjectError."""
+    root = context.require_project()
+    if context.ignored:
+        raise ProjectError(t("projects.is_ignored", path=root))
+    evicted = readable_turns(os.path.join(digest_folder(context.home), CANDIDATES_NAME))
+    identity, sessions = context.identity, [evicted, *recent_sessions(context, None)]
+    turns = (turn for session in sessions for turn in session if turn.project == identity and turn.text)
+    return sorted(turns, key=lambda turn: turn.at)
+
+
+def _subject(context: Context, turns: list[Turn], masker: Masker, mentioned: set[str]) -> list[str]:
+    """Return one subject's lines: its turns, and what memory holds on it that is not `mentioned` yet."""
+    model, question = context.as_model(), " ".join(f"{x.user[:200]} {x.assistant[:200]}" for x in turns[:10])
+    related = [fact_line(hit, masker) for hit in search(model, question, "both", "fact", _RELATED)]
+    for page in search(model, question, "both", "page", _RELATED):
+        related.append(t("sessions.related_page", title=masker(page.topic or "")))
+    has_room = len("".join(mentioned).encode()) < _RELATED_BYTES
+    related = [shortened(line, _RELATED_CHARS) for line in related if has_room]
+    related = [line for line in related if line not in mentioned]
+    mentioned.update(related)
+    lines = [turn_line(turn, _TURN_CHARS, masker) for turn in turns]
+    if related:
+        lines += [t("sessions.related"), *related]
+    return lines
+
+
+def _first_batch(turns: list[Turn]) -> list[Turn]:
+    """Return as many of the first turns as fit in one batch."""
+    room = _BATCH_BYTES
+    for count, turn in enumerate(turns[:_BATCH_TURNS]):
+        if (room := room - len(turn.text[:_TURN_CHARS].encode())) < 0:
+            return turns[:count]
+    return turns[:_BATCH_TURNS]

@@ -1,0 +1,134 @@
+"""Editing, deleting, archiving and restoring the entries that are already there."""
+
+from memidx.context import Context
+from memidx.core.fact import Fact
+from memidx.errors import InputError
+from memidx.features.changes import apply_change
+from memidx.features.facts.admission import decide, one_line
+from memidx.features.facts.lookup import find_unchanged, folder_holding
+from memidx.features.facts.saving import reject_if_invalid
+from memidx.store.draft import Draft
+from memidx.texts import t
+from memidx.types import Entry, Result, Scope
+
+
+def edit(context: Context, id: str, scope: Scope | None, seen: Entry | None, **given: str | None) -> Result:
+    """Change those of an entry's fields that are not None in `given`."""
+    folder, _ = folder_holding(context, id, scope, (False,))
+    area = given.get("area")
+    if not folder.project:
+        given["area"] = None
+    fields = {
+        name: one_line(text, "fact" if name == "content" else "label")
+        for name, text in given.items()
+        if text is not None
+    }
+    if area and not fields:
+        raise InputError(t("facts.area_needs_project", id=id))
+    return apply_change(
+        context, folder, lambda draft: _draft_edit(draft, find_unchanged(draft, id, seen), fields)
+    )
+
+
+def delete(context: Context, id: str, scope: Scope | None, reason: str | None, seen: Entry | None) -> Result:
+    """Remove an entry from MEMORY.md or from the archive."""
+    folder, archived = folder_holding(context, id, scope, (False, True))
+    why = one_line(reason)
+    return apply_change(
+        context,
+        folder,
+        lambda draft: _draft_delete(draft, find_unchanged(draft, id, seen, archived), archived, why),
+    )
+
+
+def archive(
+    context: Context, id: str, scope: Scope | None, obsolete: bool, reason: str | None, seen: Entry | None
+) -> Result:
+    """Move an entry to the archive, or mark one that is there already as obsolete."""
+    folder, archived = folder_holding(context, id, scope, (False, True) if obsolete else (False,))
+    why = one_line(reason)
+    if archived:
+        return apply_change(
+            context,
+            folder,
+            lambda draft: _draft_mark_obsolete(draft, find_unchanged(draft, id, seen, True), why),
+        )
+    return apply_change(
+        context, folder, lambda draft: _draft_archive(draft, find_unchanged(draft, id, seen), obsolete, why)
+    )
+
+
+def restore(context: Context, id: str, scope: Scope | None) -> Result:
+    """Move an entry from the archive back to MEMORY.md."""
+    folder, _ = folder_holding(context, id, scope, (True,))
+    return apply_change(context, folder, lambda draft: _draft_restore(draft, draft.find(id, archived=True)))
+
+
+def _draft_edit(draft: Draft, old: Fact, fields: dict[str, str | None]) -> Result:
+    """`fields` holds the new content, topic, section or area, of those that change."""
+    content = fields.get("content", old.content) or ""
+    topic, area = fields.get("topic", old.topic), fields.get("area", old.area)
+    section = draft.memory.section_named(fields["section"]) if "section" in fields else old.section
+    new = old._replace(content=content, topic=topic, area=area, section=section)
+    if new == old:
+        return Result("unchanged", old.id, t("facts.unchanged", id=old.handle))
+    # What a person typed into the file is theirs: only the text that this edit brings is judged.
+    brought = [
+        text for text in fields.values() if text not in (old.content, old.topic, old.section, old.area)
+    ]
+    if refusal := reject_if_invalid(draft, new, brought):
+        return refusal
+    new = new._replace(id=old.id or draft.new_id())
+    if section == old.section:
+        draft.log("update", new, old)
+        draft.memory = draft.memory.replace({old: new})
+    else:
+        draft.log("update", new._replace(prefix="- "), old)
+        draft.memory = draft.memory.replace({old: None}).add([new], section)
+    return Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
+
+
+def _draft_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -> Result:
+    draft.log("delete", None, fact, reason=reason, archived=archived or None)
+    draft.replace({fact: None}, archived)
+    return Result("deleted", fact.id, t("facts.deleted", id=fact.handle, content=fact.content))
+
+
+def _draft_archive(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:
+    taken = not fact.id or draft.archive.named(fact.id)
+    retired = _for_moving(draft, fact, taken=bool(taken))._replace(obsolete=obsolete)
+    draft.log("archive", retired, fact, reason=reason)
+    draft.add([retired], fact.section, archived=True)
+    draft.memory = draft.memory.replace({fact: None})
+    told = "obsolete" if obsolete else "archived_pending" if fact.pending else "archived"
+    return Result("archived", retired.id, t(f"facts.{told}", id=retired.id))
+
+
+def _draft_mark_obsolete(draft: Draft, fact: Fact, reason: str | None) -> Result:
+    """For an entry that is in the archive already."""
+    if not fact.obsolete:
+        marked = fact._replace(id=fact.id or draft.new_id(), obsolete=True)
+        draft.log("update", marked, fact, reason=reason, archived=True)
+        draft.replace({fact: marked}, archived=True)
+        fact = marked
+    return Result("archived", fact.id, t("facts.obsolete", id=fact.handle))
+
+
+def _draft_restore(draft: Draft, fact: Fact) -> Result:
+    action, existing, _ = decide(draft.memory.facts, fact, "new")
+    if action == "deduped":
+        return Result(action, existing[0].id, t("facts.not_restored", id=fact.handle, twin=existing[0].id))
+    taken = not fact.id or draft.memory.named(fact.id)
+    back = _for_moving(draft, fact, taken=bool(taken))._replace(obsolete=False)
+    rivals = "; ".join(f"{x.id}: {x.content}" for x in existing)
+    notes = [t("facts.also_in_use", others=rivals)] if rivals else []
+    draft.log("restore", back, fact)
+    draft.add([back], fact.section)
+    draft.archive = draft.archive.replace({fact: None})
+    return Result("restored", back.id, " ".join([t("facts.restored", id=back.id), *notes]))
+
+
+def _for_moving(draft: Draft, fact: Fact, taken: bool) -> Fact:
+    """An entry crosses between the files under an id that the other file does not use."""
+    renamed = fact._replace(id=draft.new_id(), was_id=fact.id) if taken else fact
+    return renamed._replace(prefix="- ")

@@ -1,0 +1,152 @@
+"""Reading facts: by keyword, as a list, and as the text that a model gets."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from memidx.arguments import check_paging
+from memidx.context import Context, Coverage
+from memidx.core import rendering
+from memidx.core.document import still_archived
+from memidx.core.keywords import parse_keywords
+from memidx.core.rendering import ScopeListing
+from memidx.core.rows import Query, best_hits, ranked, to_hit
+from memidx.core.text import encodable, topic_key
+from memidx.errors import (
+    ReadError,
+)
+from memidx.index.find import keywords as indexed
+from memidx.index.loaders.facts import fact_rows
+from memidx.index.sync import faults
+from memidx.store.folder import CONFLICTS_NAME, Folder
+from memidx.store.page_files import page_paths, pages_directory
+from memidx.texts import t
+from memidx.types import (
+    Entry,
+    Hit,
+    ReadScope,
+)
+
+READ_ALL_LIMIT = 20
+
+Words = str | Iterable[str]
+
+
+def find(
+    context: Context, keywords: Words, scope: ReadScope, limit: int, topic: str | None, obsolete: bool
+) -> list[Hit]:
+    """Return the best facts by the keyword rule; none if there is neither a keyword nor a topic."""
+    coverage = context.coverage(scope)
+    query = _query(context, keywords, topic, coverage, limit, obsolete)
+    if not (any(query.keywords) or query.topic is not None):
+        return []
+    return _find(context, query, coverage, scope)
+
+
+def list_entries(context: Context, scope: ReadScope, topic: str | None, archived: bool) -> list[Entry]:
+    """Return the entries that the caller may see, in file order."""
+    wanted = _topic_filter(topic)
+    return [
+        folder.entry(fact, archived)
+        for folder, document in context.documents(scope, archived)
+        for fact in (still_archived(context.home.document(folder), document) if archived else document.facts)
+        if (wanted is None or topic_key(fact.topic) == wanted) and not context.is_withheld(fact)
+    ]
+
+
+def read(context: Context, scope: ReadScope, topic: str | None, keywords: Words | None) -> str:
+    """Return the text that a model gets, whoever is asking."""
+    model = context if context.actor.is_model else context.as_model()
+    coverage, settings = model.coverage(scope), context.settings
+    query = _query(model, keywords or "", topic, coverage, READ_ALL_LIMIT if scope == "all" else sys.maxsize)
+    if scope == "all":
+        hits = _find(model, query, coverage, scope)
+        notes = [t("reading.unreadable", cause=fault) for fault in _faults(model, coverage)]
+        if coverage.left_out:
+            notes.append(t("reading.left_out", count=coverage.left_out))
+        return rendering.render_all(hits, notes, settings.project_max_bytes, settings.sensitive_scan)
+    filtered = any(query.keywords) or query.topic is not None
+    scopes = [_listing(context, folder, query, filtered) for folder in coverage.near]
+    return rendering.render_scopes(scopes, filtered, settings.sensitive_scan)
+
+
+def _query(
+    context: Context,
+    keywords: Words,
+    topic: str | None,
+    coverage: Coverage,
+    limit: int,
+    obsolete: bool = False,
+) -> Query:
+    """Turn the arguments into a query under this caller's limits. Raises InputError."""
+    check_paging(limit)
+    settings, model = coverage.settings, context.actor.is_model
+    return Query(
+        parse_keywords(keywords if isinstance(keywords, str) else " ".join(keywords)),
+        coverage.projects,
+        limit,
+        _topic_filter(topic),
+        obsolete and not model,
+        not settings.conflict_freeze,
+        model and settings.sensitive_scan,
+    )
+
+
+def _find(context: Context, query: Query, coverage: Coverage, scope: ReadScope) -> list[Hit]:
+    """Answer the query from the index if it covers other projects, and else from the files themselves."""
+    if coverage.everywhere:
+        resident, narrow = context.index.watch, len(coverage.projects) < len(coverage.everywhere) * 0.75
+        return context.ask_index(
+            ("facts",), coverage, lambda database: indexed.find(database, query, resident, narrow)
+        )
+    rows = (row for folder, _ in context.documents(scope) for row in fact_rows(context.home, folder))
+    return best_hits(ranked(query, rows), query.limit)
+
+
+def _faults(context: Context, coverage: Coverage) -> tuple[str, ...]:
+    """Return the reasons why some of the covered facts could not be read."""
+    if not coverage.everywhere:
+        nothing = Query(parse_keywords(""), frozenset(), 1)
+        return tuple(
+            filter(None, (_listing(context, folder, nothing, True).fault for folder in coverage.near))
+        )
+    found = context.ask_index((), coverage, lambda database: database.until_changed(faults))
+    return tuple(fault for feed, root, fault in found if feed == "facts" and root in coverage.projects)[:5]
+
+
+def _listing(context: Context, folder: Folder, query: Query, filtered: bool) -> ScopeListing:
+    """Gather what a read shows of one folder. If the folder cannot be read, the result says why."""
+    try:
+        document, rows = context.home.document(folder), fact_rows(context.home, folder)
+        budget = context.home.budget(folder)
+    except ReadError as error:
+        return ScopeListing(folder.scope, folder.memory, fault=str(error))
+    passed = ranked(query, rows)
+    if filtered:
+        hits = best_hits(passed, query.limit)
+    else:
+        hits = [hit for hit in (to_hit(found[-1], 0) for found in passed) if hit.kind == "fact"]
+    pending, conflicts = sum(fact.pending for fact in document.facts), folder.path(CONFLICTS_NAME)
+    return ScopeListing(
+        folder.scope,
+        folder.memory,
+        document.size,
+        budget,
+        hits,
+        pending=pending,
+        archived=len(passed) - len(hits),
+        conflicts_path=conflicts if pending and os.path.exists(conflicts) else "",
+        unmerged=bool(document.unmerged),
+        pages=() if filtered else _page_titles(context, folder),
+    )
+
+
+def _page_titles(context: Context, folder: Folder) -> tuple[str, ...]:
+    try:
+        return tuple(page_paths(folder, pages_directory(context.home, folder)))
+    except ReadError:  # the facts are still good; asking for a page names the fault
+        return ()
+
+
+def _topic_filter(topic: str | None) -> str | None:
+    return topic_key(encodable(topic)) if topic and topic.strip() else None

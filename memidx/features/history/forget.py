@@ -1,0 +1,125 @@
+"""Removing an entry, and every text that it has had, from all that memidx stores."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from memidx.arguments import scope_or_both
+from memidx.context import Context
+from memidx.core.document import fact_in
+from memidx.core.journal.records import Forgotten, Record, parse_fields, timestamp
+from memidx.core.text import as_whole_words
+from memidx.errors import NotFoundError, ReadError
+from memidx.features.changes import apply_change
+from memidx.features.history.entry_history import subjects, traces
+from memidx.features.history.log import entries_named
+from memidx.store import files, journal
+from memidx.store.digests import blank_text
+from memidx.store.draft import Draft
+from memidx.store.folder import CONFLICTS_NAME, Folder
+from memidx.store.home import Home
+from memidx.store.page_files import page_paths, pages_directory
+from memidx.texts import t
+from memidx.types import Result, Scope
+
+_EVERYDAY = "[A-Za-z][a-z]{0,7}(?: [a-z]{1,8})?|[\u4e00-\u9fff]{1,3}"
+
+
+def forget(context: Context, id: str, scope: Scope | None) -> Result:
+    """Delete an entry for good, and wipe its texts from the journal, the digests and the index."""
+    ((folder, found),) = entries_named(context, id, scope_or_both(scope)).items()
+    texts = traces(id, found).contents
+    # Said in another project, an everyday word such as `main` is not this fact.
+    everyday = {text for text in texts if folder.project and re.fullmatch(_EVERYDAY, text)}
+    try:
+        # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
+        for text in sorted(texts, key=len, reverse=True):
+            blank_text(context.home, text, t("history.blank"), context.identity if text in everyday else None)
+        result = apply_change(context, folder, lambda draft: _draft_forget(draft, id), budgeted=False)
+    finally:
+        context.index.discard()
+    elsewhere = still_mentioned(context.home, context.folders("both"), texts)
+    notes = [t("history.still_in", paths=", ".join(elsewhere))] if elsewhere else []
+    notes += [t("history.everyday")] if everyday else []
+    return result._replace(message=" ".join([result.message, *notes]))
+
+
+def words_of(context: Context, id: str, scope: Scope | None) -> str:
+    """Return the last known words of the entry that `forget` would take. Raises as `forget` does."""
+    (found,) = entries_named(context, id, scope_or_both(scope)).values()
+    traces(id, found)  # raises if they are several entries
+    return found[0].label
+
+
+def _draft_forget(draft: Draft, handle: str) -> Result:
+    """Rewrites the journal at once, and drafts the rest. Raises MemidxError."""
+    folder = draft.folder
+    (records, _, _), replay = journal.replayed(folder)
+    found = subjects(handle, records, replay, draft.memory, draft.archive)
+    if not found:
+        raise NotFoundError(t("facts.not_found", id=handle, path=folder.memory))
+    ids, hashes, said = traces(handle, found)
+    mentions = _mentioning(said)
+    hashes |= {text_hash for record in records for text_hash in _copies(record, said, mentions)}
+    entries = [subject.entry for subject in found if subject.entry]
+    for fact, archived, _ in entries:
+        draft.log("delete", None, fact, was=None, forgotten=True, archived=archived or None)
+    for archived in (False, True):
+        draft.replace({x.fact: None for x in entries if x.archived == archived}, archived)
+    entry_id = entries[0].fact.id if entries else handle.lower() if handle.lower() in ids else None
+    ids -= {fact.id for fact in (*draft.memory.facts, *draft.archive.facts)}  # a merge gave them to others
+    cover = Record("forget", timestamp(), ids=",".join(sorted(ids)), hashes=",".join(sorted(hashes)))
+    draft.log(
+        "forget", id=entry_id, hash=entries[0].hash if entries else None, ids=cover.ids, hashes=cover.hashes
+    )
+    forgotten = Forgotten([cover])
+    journal.rewrite(folder, lambda line: _without(line, forgotten, hashes, mentions))
+    for path in (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME)):
+        files.remove(files.temporary_name(folder.guard(path)))
+    return Result("forgotten", entry_id, t("history.forgot", id=entry_id or handle))
+
+
+def still_mentioned(home: Home, folders: Iterable[Folder], texts: set[str]) -> list[str]:
+    """The files in which other entries or pages, which are not ours to reword, hold one of the texts."""
+    mentions, found = _mentioning(texts), []
+    for folder in folders:
+        with suppress(ReadError):
+            if any(mentions(line.decode(errors="replace")) for line in journal.lines(folder)):
+                found.append(folder.journal)
+            pages = page_paths(folder, pages_directory(home, folder)).values()
+            for path in (folder.memory, folder.archive, *pages):
+                if mentions(files.read_text(folder.guard(path)) or ""):
+                    found.append(path)
+    return found
+
+
+def _mentioning(texts: Iterable[str]) -> Callable[[str], object]:
+    """A test for any of the texts as whole words, whatever the case and spacing, or as JSON spells them."""
+    spellings = {x for text in texts if text for x in (text, json.dumps(text, ensure_ascii=False)[1:-1])}
+    return re.compile(
+        "|".join(map(as_whole_words, filter(str.strip, spellings))) or "(?!)", re.IGNORECASE
+    ).search
+
+
+def _copies(record: Record, said: set[str], mentions: Callable[[str], object]) -> Iterable[str]:
+    """The hashes under which a record of some other entry or page holds the same words."""
+    for source, text_hash in ((record.text, record.hash), (record.was, record.was_hash or record.hash)):
+        if (
+            source
+            and text_hash
+            and (mentions(source) if record.op == "page" else fact_in(source).content in said)
+        ):
+            yield text_hash
+
+
+def _without(line: bytes, forgotten: Forgotten, hashes: set[str], mentions: Callable[[str], object]) -> bytes:
+    def blank(fields: dict[str, Any]) -> dict[str, Any]:
+        kept = forgotten.blank(fields)
+        return kept | {"reason": None} if mentions(kept.get("reason", "")) else kept
+
+    if parse_fields(line) is not None:
+        return journal.blanked(line, blank)
+    text = line.decode(errors="replace")  # torn, perhaps in the middle of the words
+    return b"" if mentions(text) or hashes.intersection(re.findall("[0-9a-f]{64}", text)) else line

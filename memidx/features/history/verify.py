@@ -1,0 +1,163 @@
+"""The three-way check of the journal, the files and the index."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from memidx.context import Context
+from memidx.core.document import fact_in
+from memidx.core.journal.comparison import Comparison, Difference
+from memidx.core.journal.records import parse_time
+from memidx.core.journal.replay import Replay, Version
+from memidx.errors import (
+    InputError,
+    ReadError,
+    WriteError,
+)
+from memidx.features.changes import apply_change
+from memidx.index.index import Requirement
+from memidx.index.integrity import COMPARED_LOADERS, damaged_file, differing
+from memidx.store import journal
+from memidx.store.files import LOCK_NAME
+from memidx.store.folder import Folder
+from memidx.store.reconcile import accept as accept_edits
+from memidx.texts import t
+from memidx.types import (
+    ReadScope,
+    Scope,
+)
+
+_WRITE_SECONDS = 1.0
+
+
+class Finding(NamedTuple):
+    kind: str  # missing, orphan, changed, duplicate, stale; or unmerged, unreadable for a whole file
+    id: str | None
+    path: str
+    advice: str
+
+
+class Replayed(NamedTuple):
+    """An entry as the journal has it. `content` is None where the journal holds no text."""
+
+    id: str
+    topic: str | None
+    content: str | None
+    state: str  # active, pending or archived
+    scope: Scope
+    project: str | None
+
+
+class Report(NamedTuple):
+    ok: bool
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    records: int  # replayed
+    skipped: int  # lines of the journal that are torn or foreign
+    entries: tuple[Replayed, ...]  # only with `at`: what memory held then
+
+
+def verify(
+    context: Context, scope: ReadScope, at: str | datetime | None, accept: bool, index: bool
+) -> Report:
+    """Compare each folder's journal with its files, and then, given `index`, the index with the files."""
+    if accept and at is not None:
+        raise InputError(t("history.accept_now"))
+    if accept or at is not None:
+        context.check_allowed("accept" if accept else "history")
+    until = None if at is None else parse_time(at, end_of_day=True)
+    folders, audited = context.folders(scope), context.settings.audit_enabled
+    parts = [_verify_folder(context, folder, until, accept and audited) for folder in folders]
+    findings = [finding for part in parts for finding in part.findings]
+    findings += _verify_index(context, scope, folders) if index else ()
+    notes = [note for part in parts for note in part.notes]
+    if not audited:
+        notes.append(t("history.no_journal"))
+    counts = sum(part.records for part in parts), sum(part.skipped for part in parts)
+    entries = tuple(entry for part in parts for entry in part.entries)
+    return Report(not findings, tuple(findings), tuple(notes), *counts, entries)
+
+
+def _verify_folder(context: Context, folder: Folder, until: str | None, accept: bool) -> Report:
+    """Check one folder; given `accept`, first journal what differs as the caller's own change."""
+    try:
+        report = _replay(context, folder, until)
+        if report.findings and not until and _may_have_a_writer(folder):
+            with suppress(WriteError), folder.locked(_WRITE_SECONDS):
+                report = _replay(context, folder, until)
+    except ReadError as error:
+        return _of_one_file("unreadable", folder.memory, str(error))
+    if not (accept and report.findings) or report.findings[0].kind == "unmerged":
+        return report
+    accepted = apply_change(context, folder, accept_edits, budgeted=False)
+    report = _replay(context, folder, None)
+    return report._replace(notes=(f"{folder.memory}: {accepted.message}", *report.notes))
+
+
+def _replay(context: Context, folder: Folder, until: str | None) -> Report:
+    """Replay one folder's journal up to a time, and report how the files differ from the result."""
+    memory, archive = context.home.documents(folder)
+    for document, path in ((memory, folder.memory), (archive, folder.archive)):
+        if document.unmerged:
+            return _of_one_file("unmerged", path, t("store.unmerged", path=path))
+    if not context.settings.audit_enabled:
+        duplicates = (x for x in Comparison(Replay(), memory, archive).differences() if x.kind == "duplicate")
+        findings = tuple(_finding(x, folder, past=False) for x in duplicates)
+        return Report(not findings, findings, (), 0, 0, ())
+    (records, skipped, _), replay = journal.replayed(folder, until)
+    differences = Comparison(replay, memory, archive).differences()
+    findings = tuple(_finding(x, folder, past=bool(until)) for x in differences)
+    notes = (t("history.skipped", path=folder.journal, count=skipped),) if skipped else ()
+    then = tuple(_replayed(x, folder) for x in replay.versions if not x.doubted) if until else ()
+    return Report(not findings, findings, notes, len(records), skipped, then)
+
+
+def _verify_index(context: Context, scope: ReadScope, folders: Sequence[Folder]) -> list[Finding]:
+    """Report where the index is damaged or differs from the files, and rebuild it if so."""
+
+    def compare() -> list[str]:
+        coverage = context.coverage(
+            scope
+        )  # not through `ask_index`, which would warn of what is a finding here
+        need = Requirement(COMPARED_LOADERS, coverage.near, coverage.everywhere)
+        return context.index.ask(need, lambda database: differing(database, context.home, folders))
+
+    if damaged := damaged_file(context.index.generations):
+        findings = [Finding("stale", None, damaged, t("history.damaged"))]
+    else:
+        # A file that changed between the sync and the comparison is taken in by the second look.
+        stale = compare() and compare()
+        findings = [Finding("stale", None, path, t("history.stale")) for path in stale]
+    if findings:
+        context.index.discard()
+        compare()
+    return findings
+
+
+def _may_have_a_writer(folder: Folder) -> bool:
+    """Tell whether a write may be under way: for a moment in each, the file is ahead of the journal."""
+    lock = os.path.join(os.path.dirname(os.path.realpath(folder.memory)), LOCK_NAME)
+    with suppress(OSError):
+        return os.path.exists(lock) and time.time() - os.path.getmtime(folder.memory) < _WRITE_SECONDS
+    return False
+
+
+def _of_one_file(kind: str, path: str, advice: str) -> Report:
+    """Return a report whose only finding is about a whole file."""
+    return Report(False, (Finding(kind, None, path, advice),), (), 0, 0, ())
+
+
+def _finding(difference: Difference, folder: Folder, past: bool) -> Finding:
+    kind, entry_id, archived, _, _ = difference
+    key = f"{kind}_then" if past and kind != "duplicate" else kind
+    advice = t(f"history.{key}", id=entry_id, scope=folder.scope)
+    return Finding(kind, entry_id, folder.archive if archived else folder.memory, advice)
+
+
+def _replayed(version: Version, folder: Folder) -> Replayed:
+    record = version.record
+    content = record.text and fact_in(record.text).content
+    return Replayed(version.id, record.topic, content, version.state, folder.scope, folder.project)

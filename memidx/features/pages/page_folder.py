@@ -1,0 +1,82 @@
+"""Reading and writing one scope's concept pages."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from hashlib import sha256
+from typing import Any
+
+from memidx import limits
+from memidx.core.pages.page import Page, index_text
+from memidx.errors import MemidxError, MemidxWarning, ReadError
+from memidx.store import files
+from memidx.store.draft import Draft
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.store.page_files import INDEX_NAME, page_paths, pages_directory
+from memidx.store.page_reading import read_page
+
+_LOCK_NAME = ".memidx-pages.lock"
+
+
+class PageFolder:
+    """One scope's pages, as listed when it was made. Raises ReadError."""
+
+    def __init__(self, home: Home, folder: Folder) -> None:
+        self.folder, self.directory = folder, pages_directory(home, folder)
+        self.paths = page_paths(folder, self.directory)
+
+    def pages(self, warn: bool = True) -> Iterator[Page]:
+        """By title. One that cannot be read is left out."""
+        for _, path in sorted(self.paths.items()):
+            try:
+                yield read_page(self.folder, path, warn)
+            except ReadError as error:
+                if warn:
+                    warnings.warn(str(error), MemidxWarning, stacklevel=1)
+
+    def text(self, title: str) -> str | None:
+        return files.read_text(self.folder.guard(self.paths[title])) if title in self.paths else None
+
+    def put(self, draft: Draft, title: str, text: str | None, old: str | None, **fields: Any) -> None:
+        """Writes or (None) removes a page that says `old`, and logs it. Raises WriteError, ChangedError."""
+        path = self.paths.get(title) or os.path.join(self.directory, f"{title}.md")
+        if text is None:
+            files.remove(self.folder.guard(path))
+            self.paths.pop(title, None)
+        else:
+            limits.check("file", len(text.encode()), limits.FILE_BYTES)
+            self.folder.write(path, text, replacing=old or "")
+            self.paths[title] = path
+        draft.log("page", topic=title, hash=page_hash(text), was=old, **fields)
+
+    def refresh_index(self) -> None:
+        """Hold the lock. Raises ReadError, WriteError."""
+        path = os.path.join(self.folder.guard(self.directory), INDEX_NAME)
+        # A cloned project's link must not have one of its other files overwritten.
+        if not self.paths or (self.folder.project and os.path.islink(path)):
+            files.remove(path)
+        if self.paths and (text := index_text(self.pages(warn=False))) != files.read_text(path):
+            self.folder.write(path, text)
+
+
+@contextmanager
+def changing(home: Home, folder: Folder) -> Iterator[PageFolder]:
+    """The shelf, to write to while holding the folder's lock; `_index.md` follows. Raises MemidxError."""
+    # Two homes may share one `wikiDir`, which the lock of neither one's memory folder covers.
+    with nullcontext() if folder.project else files.locked(pages_directory(home, folder), name=_LOCK_NAME):
+        shelf = PageFolder(home, folder)
+        yield shelf
+        try:
+            for path in files.temporaries(shelf.directory):
+                if path.endswith(".md.tmp"):  # a `wikiDir` may hold other programs' files too
+                    files.remove(path)
+            shelf.refresh_index()
+        except MemidxError as error:  # the pages themselves are stored by now
+            warnings.warn(str(error), MemidxWarning, stacklevel=1)
+
+
+def page_hash(text: str | None) -> str | None:
+    """Git converts line ends on checkout, which is no change to the page."""
+    return None if text is None else sha256(text.replace("\r\n", "\n").encode()).hexdigest()

@@ -1,0 +1,100 @@
+"""Saving a page, and taking a save back."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from unicodedata import normalize
+
+from memidx import limits
+from memidx.arguments import check_choice
+from memidx.context import Context
+from memidx.core.journal.records import Record
+from memidx.core.pages import front_matter
+from memidx.core.pages.page import Domain, Revision, revised
+from memidx.core.pages.titles import file_key, title_fault
+from memidx.errors import ChangedError, InputError
+from memidx.features.changes import apply_change
+from memidx.features.facts.admission import one_line, rejection_reason
+from memidx.features.pages.page_folder import PageFolder, changing, page_hash
+from memidx.store.draft import Draft
+from memidx.store.home import Home
+from memidx.texts import t
+from memidx.types import Result, Scope
+
+
+def save_page(
+    context: Context, title: str, content: str, domain: Domain, aliases: Iterable[str], scope: Scope | None
+) -> Result:
+    """Create or revise a page. Raises InputError for an argument that cannot be used."""
+    check_choice("domain", domain, Domain)
+    scope = scope or default_page_scope(context, domain)
+    check_choice("scope", scope, Scope)
+    limits.check("page", len(content), limits.PAGE_CHARS)
+    try:
+        (title + content).encode()
+    except UnicodeEncodeError:
+        raise InputError(t("facts.not_unicode")) from None
+    names = list(filter(None, map(one_line, [aliases] if isinstance(aliases, str) else aliases)))
+    limits.check("aliases", len(names), limits.ALIASES)
+    source = context.actor.session and one_line(f"session/{context.actor.session}"[: limits.LABEL_CHARS])
+    new = Revision(title, content, domain, date.today().isoformat(), names, source)
+    return apply_change(
+        context, context.folder(scope), lambda draft: _draft_save(context.home, draft, new), mending=True
+    )
+
+
+def reindex_pages(context: Context, scope: Scope) -> int:
+    """Write the scope's `_index.md` anew, and count its pages."""
+    check_choice("scope", scope, Scope)
+    folder = context.folder(scope)
+    if not PageFolder(context.home, folder).paths:
+        return 0
+    with folder.locked(), changing(context.home, folder) as shelf:
+        folder.write_gitignore()
+        return len(shelf.paths)
+
+
+def default_page_scope(context: Context, domain: Domain) -> Scope:
+    """Return the scope in which a page of this domain is saved when none is given."""
+    return "user" if domain == "persona" or context.settings.wiki_dir else "project"
+
+
+def _draft_save(home: Home, draft: Draft, new: Revision) -> Result:
+    """Raises ReadError, WriteError, and ChangedError if an editor saved the page meanwhile."""
+    if fault := rejection_reason(
+        new.content, (new.title, new.content, *new.aliases), draft.settings.sensitive_scan
+    ):
+        draft.log(
+            "reject", topic=new.title[: limits.LABEL_CHARS], reason="blank" if fault == "blank" else "secret"
+        )
+        return Result("rejected", None, t(f"facts.{fault}"))
+    with changing(home, draft.folder) as shelf:
+        twin = next((title for title in shelf.paths if file_key(title) == file_key(new.title)), None)
+        if twin and new.title not in shelf.paths:
+            if normalize("NFC", twin) != normalize("NFC", new.title):
+                return Result("rejected", None, t("pages.title_case", title=twin))
+            new = new._replace(title=twin)
+        if not twin and (why := title_fault(new.title)):
+            return Result("rejected", None, t("pages.bad_title", why=why))
+        old = shelf.text(new.title)
+        if old and front_matter.parse(front_matter.split(old)[0]) is None:
+            return Result("rejected", None, t("pages.broken_save", path=shelf.paths[new.title]))
+        text = revised(old or "", new)
+        action = "created" if old is None else "unchanged" if text == old else "updated"
+        if text != old:
+            shelf.put(draft, new.title, text, old)
+    scope = t(f"facts.{draft.folder.scope}")
+    return Result(action, new.title, t(f"pages.{action}", title=new.title, scope=scope))
+
+
+def take_back(home: Home, draft: Draft, records: Sequence[Record]) -> None:
+    """Undoes the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
+    changes = {record.topic or "": record for record in records}
+    with changing(home, draft.folder) as shelf:
+        now = {title: shelf.text(title) for title in changes}
+        for title, record in changes.items():
+            if page_hash(now[title]) != record.hash or (now[title] is None and title_fault(title)):
+                raise ChangedError(t("pages.changed_since", title=title))
+            if record.masked:
+                raise ChangedError(t("pages.was_masked", title=title))
+        for title, record in changes.items():
+            shelf.put(draft, title, record.was, now[title])

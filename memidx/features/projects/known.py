@@ -1,0 +1,112 @@
+"""The list of known projects, and the marks `shared` and `ignored`."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from memidx.context import Context, project_at
+from memidx.errors import (
+    ProjectError,
+)
+from memidx.store.digests import move_turns, wipe_turns
+from memidx.store.discovery import locate
+from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
+from memidx.texts import t
+from memidx.types import (
+    PathLike,
+)
+
+
+def list_projects(context: Context) -> list[Project]:
+    """Return the known projects in the order of `projects.txt`."""
+    return list(context.home.projects().values())
+
+
+def add(context: Context, paths: Sequence[PathLike], share: bool) -> list[Project]:
+    """Make the projects known and not ignored; given `share`, shared too."""
+    return _mark(context, paths, lambda old: old._replace(shared=old.shared or share, ignored=False))
+
+
+def scan(context: Context, directory: PathLike, share: bool) -> list[Project]:
+    """Make known every project below the directory that has a memory folder."""
+    if not os.path.isdir(directory):
+        raise ProjectError(t("projects.no_folder", path=directory))
+    roots = list(roots_under(os.fspath(directory), context.settings.project_memory_dir))
+    if not roots:
+        return []
+    return _mark(context, roots, lambda old: old._replace(shared=old.shared or (share and not old.ignored)))
+
+
+def unshare(context: Context, paths: Sequence[PathLike]) -> list[Project]:
+    """Take the mark `shared` off the projects."""
+    return _mark(context, paths, lambda old: old._replace(shared=False))
+
+
+def ignore(context: Context, paths: Sequence[PathLike]) -> list[Project]:
+    """Mark the projects, and the known ones below them, as ignored, and drop the index that holds them."""
+    changed = _mark(context, paths, lambda old: old._replace(shared=False, ignored=True), below=True)
+    context.index.discard()
+    return changed
+
+
+def move(context: Context, old: PathLike, new: PathLike) -> list[Project]:
+    """Give the project at `new` the marks and the turns of the one that was at `old`."""
+    place = locate(os.fspath(new), context.settings.project_memory_dir)
+    with changing_projects(context.home.path) as projects:
+        was = projects.pop(_known_root(context, old))
+        ignored = was.ignored or is_ignored(place.root, projects)
+        moved = project_at(place)._replace(shared=was.shared and not ignored, ignored=ignored)
+        projects[place.root] = moved
+        for root, project in projects.items():
+            if project.worktree_of == was.path:
+                projects[root] = project._replace(worktree_of=place.root)
+    if not was.worktree_of:
+        move_turns(context.home, was.path, place.identity)
+    return [moved]
+
+
+def remove(context: Context, paths: Sequence[PathLike], wipe: bool) -> list[Project]:
+    """Take the projects off the list; given `wipe`, delete their turns first."""
+    roots = dict.fromkeys(_known_root(context, path) for path in paths)
+    if wipe:  # first, so that the command can be repeated if this fails
+        wipe_turns(context.home, {x.identity for x in list_projects(context) if x.path in roots})
+        context.index.discard()
+    with changing_projects(context.home.path) as projects:
+        named = [projects[root] for root in roots if root in projects]
+        return [x if wipe and x.ignored else projects.pop(x.path) for x in named]
+
+
+def prune(context: Context) -> list[Project]:
+    """Take off the list the projects whose folders are gone, unless they are ignored."""
+    return remove(
+        context,
+        [x.path for x in list_projects(context) if not (x.ignored or os.path.isdir(x.path))],
+        wipe=False,
+    )
+
+
+def _mark(
+    context: Context, paths: Sequence[PathLike], mark: Callable[[Project], Project], below: bool = False
+) -> list[Project]:
+    """Apply `mark` to the named projects and all their worktrees, and return them as changed.
+
+    No paths means this project. Given `below`, the known projects under their folders are marked too.
+    """
+    known, memory_dir = context.home.projects(), context.settings.project_memory_dir
+    real = (os.path.realpath(path) for path in paths or [context.require_project()])
+    named = [known[path] if path in known else project_at(locate(path, memory_dir)) for path in real]
+    folders = tuple(os.path.join(project.path, "") for project in named if below)
+    with changing_projects(context.home.path) as projects:
+        for project in named:  # a line of its own must not take it out of an ignored folder
+            projects.setdefault(project.path, project._replace(ignored=is_ignored(project.path, projects)))
+        named += [project for project in projects.values() if project.identity.startswith(folders)]
+        identities = {project.identity for project in named}
+        changed = [mark(project) for project in projects.values() if project.identity in identities]
+        projects.update((project.path, project) for project in changed)
+    return changed
+
+
+def _known_root(context: Context, path: PathLike) -> str:
+    """Return the root of the known project that the path names. Raises ProjectError."""
+    if root := context.root_among(context.home.projects(), path):
+        return root
+    raise ProjectError(t("projects.unknown", path=path))

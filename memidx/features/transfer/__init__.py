@@ -1,0 +1,5 @@
+"""Importing other tools' memories, and exporting ours."""
+
+from memidx.lazy import load_on_first_use
+
+load_on_first_use(__name__)

@@ -1,0 +1,93 @@
+"""Questions about one block of parsed Markdown: what it says, and whether it can be a fact."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from memidx.features.transfer.pieces import LONG_CHARS
+
+LISTS = ("bullet_list", "ordered_list")
+CODE = ("fence", "code_block")
+
+
+def span(node: Node) -> tuple[int, int]:
+    return node.map or (0, 0)
+
+
+def text_of(node: Node) -> str:
+    """A block's own text. A step keeps its number, and a line of code its backticks."""
+    if node.type in CODE:
+        return f"`{node.content.strip()}`"
+    text = node.children[0].content if node.children else node.content
+    fact = node.parent
+    is_step = fact and fact.type == "list_item" and fact.info and fact.children[0] is node
+    return f"{fact.info}. {text}" if fact and is_step else text
+
+
+def plain_heading(heading: str) -> str:
+    return " ".join(re.sub(r"\[([^\[\]]*)\]\([^()]*\)|\*\*", r"\1", heading).split())
+
+
+def bulky_among(nodes: Sequence[Node]) -> list[bool]:
+    """One line of code stays with the longer examples under its heading."""
+    own = [is_bulky(node) for node in nodes]
+    sections = list(accumulate(node.type == "heading" for node in nodes))
+    with_code = {
+        at for at, node, bulky in zip(sections, nodes, own, strict=True) if bulky and node.type in CODE
+    }
+    return [
+        bulky or (node.type in CODE and at in with_code)
+        for at, node, bulky in zip(sections, nodes, own, strict=True)
+    ]
+
+
+def is_bulky(node: Node) -> bool:
+    """Whether it would suffer from being put on one line. Steps stay together."""
+    if node.type in CODE:
+        code = node.content.strip()
+        return "`" in code or code != " ".join(code.split()) or len(code) > LONG_CHARS
+    if node.type in ("paragraph", "html_block"):
+        return len(text := text_of(node)) > LONG_CHARS or ("\n" in text and bool(re.search("[│├└┌]", text)))
+    if node.type == "tr":
+        return sum(len(text_of(cell)) for cell in node.children) > LONG_CHARS
+    return node.type in ("ordered_list", "table") and any(
+        is_bulky(x) for x in node.walk() if x.type not in ("ordered_list", "table")
+    )
+
+
+def leads_into(node: Node, following: Node) -> bool:
+    """Whether a paragraph only makes sense with the block after it, or that block with it."""
+    if node.type != "paragraph" or following.type in ("heading", "hr", "html_block"):
+        return False
+    if following.type in CODE or (
+        following.type in LISTS and node.parent and node.parent.type == "list_item"
+    ):
+        return True
+    text = text_of(node)
+    is_label = ends_in_colon(text) or bool(re.fullmatch(r"\*\*[^*]{1,60}[^*.。!！]\*\*", text))
+    return is_label and not (following.type == "paragraph" and ends_in_colon(text_of(following)))
+
+
+def in_one_line(node: Node, room: int) -> str | None:
+    """A short, flat list with semicolons between its items."""
+    if node.type not in LISTS or any(
+        [x.type for x in fact.children] != ["paragraph"] for fact in node.children
+    ):
+        return None
+    *texts, last = (text_of(fact.children[0]) for fact in node.children)
+    text = " ".join([*(x if x.endswith((*".;,。；，",)) else f"{x};" for x in texts), last])
+    return text if len(text) <= room else None
+
+
+def ends_in_colon(text: str) -> bool:
+    return text.rstrip("*_ ").endswith((":", "："))
+
+
+def in_context(context: str, text: str) -> str:
+    if not context:
+        return text
+    if ends_in_colon(context):
+        return f"{context} {text}"
+    return f"{context} — {text}" if context[-1] in ".!?。！？…" else f"{context}: {text}"

@@ -1,0 +1,89 @@
+"""What a reader finds in a file, and what became of each find."""
+
+import re
+from typing import Literal, NamedTuple
+from unicodedata import category, normalize
+
+from memidx.core.fact import Fact
+from memidx.core.pages.page import Domain
+from memidx.types import Scope
+
+LONG_CHARS = 1000  # more than this is a page's worth, not one fact
+_TOPIC_CHARS = 40
+
+Action = Literal["created", "conflicted", "archived", "page", "deduped", "skipped", "rejected"]
+
+
+class Source(NamedTuple):
+    path: str
+    line: int
+    scope: Scope | None = None  # where the file says that it belongs
+    project: str | None = None
+
+
+class FoundFact(NamedTuple):
+    source: Source
+    fact: Fact
+    archived: bool = False
+    filed: bool = False  # an entry of memidx's own, whose id, topic and date are meant as they are
+
+
+class FoundPage(NamedTuple):
+    source: Source
+    title: str
+    content: str
+    domain: Domain = "knowledge"
+    aliases: tuple[str, ...] = ()
+    front: str = ""  # its own front matter, which the page keeps
+    filed: bool = False  # `content` is the whole file of a concept page
+
+
+class Placement(NamedTuple):
+    """Where one part of the input went. `id` is the fact's id or the page's title; `reason` says why not."""
+
+    path: str
+    line: int
+    action: Action
+    scope: Scope | None = None
+    id: str | None = None
+    topic: str | None = None
+    content: str | None = None
+    reason: str | None = None
+
+
+class Imported(NamedTuple):
+    """What an import did, or with `dry_run` would do: `parts` in the input's order, `counts` by action."""
+
+    dry_run: bool
+    counts: dict[Action, int]
+    parts: tuple[Placement, ...]
+    message: str
+
+
+Piece = FoundFact | FoundPage | Placement
+
+
+def place_of(piece: Piece) -> tuple[str, int]:
+    """The file and line that it came from."""
+    return piece[:2] if isinstance(piece, Placement) else piece.source[:2]
+
+
+def left_out(source: Source, action: Literal["skipped", "rejected"], reason: str) -> Placement:
+    return Placement(source.path, source.line, action, reason=reason)
+
+
+def topic_from(name: str) -> str | None:
+    """A heading or name in kebab case, without its number, emoji or remarks in brackets."""
+    plain = re.sub(
+        r"^\W*\d{1,2}(?:\.\d{1,2})*[.)、]\s*(?!\d)|^\d(?:\.\d)+ ", "", normalize("NFKC", name[:500])
+    )
+    for text in (re.sub(r"\([^()]*\)", " ", plain), plain):
+        kept = (
+            x if category(x)[0] in "LMN" or x in "+#." else " " for x in text.lower().replace("\ufe0f", "")
+        )
+        topic = "-".join(filter(None, (word.strip(".").lstrip("+#") for word in "".join(kept).split())))
+        if len(topic) > _TOPIC_CHARS:
+            topic = topic[: _TOPIC_CHARS + 1].rpartition("-")[0] or topic[:_TOPIC_CHARS]
+        if topic:
+            return topic
+    return None

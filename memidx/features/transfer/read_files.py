@@ -1,0 +1,75 @@
+"""Finding and reading the files that an import is pointed at."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from memidx import limits
+from memidx.errors import InputError, ReadError
+from memidx.features.transfer.pieces import Piece, Source, left_out, place_of
+from memidx.features.transfer.read_markdown import read_markdown, with_folders_scopes
+from memidx.store import files
+from memidx.store.folder import CONFLICTS_NAME, JOURNAL_NAME
+from memidx.store.page_files import INDEX_NAME
+from memidx.texts import t
+
+_MARKDOWN = (".md", ".markdown", ".mdc")
+_JSON = (".jsonl", ".json", ".ndjson")
+_NOT_MEMORY = (CONFLICTS_NAME, JOURNAL_NAME, INDEX_NAME, "_log.md", "shortterm", "node_modules")
+
+
+def read_pieces(path: str, scan: bool) -> list[Piece]:
+    """In a folder, a file that cannot be used is only reported. Raises InputError, ReadError."""
+    if not os.path.isdir(path):
+        if not os.path.isfile(path):
+            raise InputError(t("transfer.no_such", path=path))
+        return _read_file(path, scan)
+    root, found = os.path.join(os.path.realpath(path), ""), list(_walk(path))
+    wanted = {x for x in found if x.lower().endswith((*_MARKDOWN, ".jsonl")) and os.path.isfile(x)}
+    if not wanted:
+        raise InputError(t("transfer.no_files", path=path))
+    limits.check("import", sum(map(os.path.getsize, wanted)), limits.FILE_BYTES)
+    pieces: list[Piece] = []
+    for file in found:
+        source = Source(file.encode(errors="replace").decode(), 1)
+        if not os.path.realpath(file).startswith(root):  # a cloned folder must not steer the import elsewhere
+            pieces.append(left_out(source, "skipped", t("transfer.link")))
+        elif file not in wanted or os.path.basename(file) in _NOT_MEMORY:
+            pieces.append(left_out(source, "skipped", t("transfer.other_file")))
+        else:
+            try:
+                pieces += _read_file(file, scan)
+            except (InputError, ReadError) as error:
+                pieces.append(left_out(source, "rejected", str(error)))
+    memory_text = ""
+    with suppress(ReadError):  # it is reported above
+        memory_text = files.read_text(os.path.join(path, "MEMORY.md")) or ""
+    return with_folders_scopes(pieces, memory_text)
+
+
+def _walk(top: str) -> Iterator[str]:
+    """A MEMORY.md comes first, and so has the first claim on the budget. Hidden names are passed over."""
+
+    def fail(error: OSError) -> None:
+        raise files.unreadable(error.filename, error) from error
+
+    for folder, inner, names in os.walk(top, onerror=fail):
+        closed = [x for x in inner if x in _NOT_MEMORY or os.path.islink(os.path.join(folder, x))]
+        inner[:] = sorted(x for x in inner if x[0] != "." and x not in closed)
+        for name in sorted(names + closed, key=lambda name: (name.upper() != "MEMORY.MD", name)):
+            if name[0] != ".":
+                yield os.path.join(folder, name)
+
+
+def _read_file(path: str, scan: bool) -> list[Piece]:
+    text, shown = files.read_text(path) or "", path.encode(errors="replace").decode()
+    name, ending = os.path.splitext(os.path.basename(shown))
+    if "\0" in text or ending.lower() == ".csv":
+        raise InputError(t("transfer.unknown_format", path=shown))
+    if ending.lower() in _JSON or (ending.lower() not in _MARKDOWN and text.lstrip("\ufeff \r\n")[:1] == "{"):
+        from memidx.features.transfer.read_jsonl import read_jsonl
+
+        pieces = read_jsonl(text, shown)
+    else:
+        pieces = read_markdown(text, shown, name, scan)
+    return sorted(pieces, key=place_of)

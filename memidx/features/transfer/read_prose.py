@@ -1,0 +1,212 @@
+"""Free Markdown as facts that each stand on their own, and pages for what cannot be one line."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from memidx.core.fact import Fact
+from memidx.core.pages.front_matter import day_in
+from memidx.features.transfer.markdown_blocks import (
+    CODE,
+    LISTS,
+    bulky_among,
+    ends_in_colon,
+    in_context,
+    in_one_line,
+    is_bulky,
+    leads_into,
+    plain_heading,
+    span,
+    text_of,
+)
+from memidx.features.transfer.pieces import FoundFact, FoundPage, Piece, Source, left_out, topic_from
+from memidx.texts import t
+
+_HEADING_CHARS = 120
+_CONTEXT_CHARS = 160  # a longer lead-in is a fact of its own, and is shortened in front of its items
+_JOINED_CHARS = 240  # up to here, a lead-in and its items are one fact
+# Such a title says what the file is, not what it is about.
+_GENERIC_TITLE = r"(?i)\b(?:memory|agents?|claude|gemini|instructions|guide|rules)\b|记忆|指南|规则"
+_WORD = r"[\u2e80-\u9fff]{2}|[^\W\u2e80-\u9fff]+"
+_CONTENTS_LINE = r"\s*(?:(?:[-*+]|\d+\.)\s+\[[^\]]*\]\(#[^)]*\)\s*)?"
+_INDEX_LINK = r"\[[^\]]*\]\((?:\./)?([^/()]+)\.md\)"
+_TYPED_BULLET = r"\n(?:-(?=[\u2e80-\u9fff])|[•・·●] ?)"  # people mean a new item; CommonMark does not
+
+
+class _Heading(NamedTuple):
+    level: int
+    text: str
+    line: int
+
+
+def read_prose(lines: Sequence[str], source: Source, name: str) -> list[Piece]:
+    """`lines` end in LF. `name` is the file's, and stands in for a missing heading."""
+    parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable(["inline", "reference"])
+    root = Node(parser.parse("".join(lines)))
+    reader = _Reader(lines, source, name, root.children)
+    reader.blocks(root.children, "")
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, lines: Sequence[str], source: Source, name: str, top: Sequence[Node]) -> None:
+        self.lines, self.source, self.name = lines, source, name
+        headings = [node for node in top if node.type == "heading"]
+        alone = [node for node in headings if node.tag == "h1"] == headings[:1]
+        self.title_line = span(headings[0])[0] if headings and alone else None
+        self.topics = Counter(topic_from(plain_heading(text_of(node))) for node in headings)
+        self.path: tuple[_Heading, ...] = ()
+        self.label: tuple[object, Fact] = None, Fact("")
+        self.unused: set[_Heading] = set()
+        self.unread = {at for at, line in enumerate(lines) if line.strip(" \t\n>-*+_=")}
+        self.pieces: list[Piece] = []
+        self.pages: dict[str, set[int]] = {}  # the lines of each
+
+    def blocks(self, nodes: Sequence[Node], context: str) -> None:
+        """Sibling blocks. `context` is what must stand before their text for it to make sense."""
+        bulky = bulky_among(nodes)
+        lead: Node | None = None
+        for at, node in enumerate(nodes):
+            following = nodes[at + 1] if at + 1 < len(nodes) else None
+            leads = not lead and following and leads_into(node, following)
+            beside_code = any(
+                nodes[x].type in CODE and bulky[x] for x in (at - 1, at + 1) if 0 <= x < len(nodes)
+            )
+            if leads and not bulky[at]:
+                lead = node
+                continue
+            if bulky[at] or (node.type == "paragraph" and beside_code):
+                self.to_page(lead, node)
+            else:
+                self.block(node, context, lead)
+            lead = None
+
+    def block(self, node: Node, context: str, lead: Node | None) -> None:
+        start, end = span(node)
+        if node.type == "heading":
+            self.heading(node)
+        elif node.type in LISTS and all(re.fullmatch(_CONTENTS_LINE, x) for x in self.lines[start:end]):
+            self.skip(lead or node, end, "contents")
+        elif lead and (whole := in_one_line(node, _JOINED_CHARS - len(text_of(lead)))):
+            self.fact(in_context(context, in_context(text_of(lead), whole)), span(lead)[0], end)
+        elif node.type in LISTS:
+            self.items(node, context, lead)
+        elif node.type == "blockquote":
+            outside = self.path
+            self.blocks(node.children, self.context_from(lead, context))
+            self.path = outside
+        elif node.type == "table":
+            self.table(node, self.context_from(lead, context))
+        elif node.type == "html_block" and re.fullmatch(r"(?:\s*</?\w+/?>)+\s*", node.content):
+            self.skip(node, end, "markup")
+        elif node.type == "html_block" and (
+            comment := re.fullmatch(r"(?s)<!--(.*)-->", node.content.strip())
+        ):
+            self.fact(comment[1], start, end, archived=True)  # it may well be a rule that was switched off
+        elif node.type != "hr":
+            context = self.context_from(lead, context)
+            for part in re.split(_TYPED_BULLET, text_of(node)):
+                self.fact(in_context(context, part), start, start)
+                start += part.count("\n") + 1
+            self.unread.difference_update(range(*span(node)))
+
+    def items(self, node: Node, context: str, lead: Node | None) -> None:
+        plain = []
+        for item in node.children:
+            if any(map(is_bulky, item.walk())):
+                self.to_page(lead, item)
+            else:
+                plain.append(item)
+        context = self.context_from(lead, context) if plain else context
+        for item in plain:
+            self.blocks(item.children, context)
+
+    def table(self, node: Node, context: str) -> None:
+        head, *rows = (row for part in node.children for row in part.children)
+        names = [text_of(cell) for cell in head.children]
+        for row in rows or [head]:
+            start, end = span(row)
+            typed = self.lines[start].strip(" \t\n>").removeprefix("|").removesuffix("|")
+            pairs = zip(names, map(text_of, row.children), strict=True)
+            text = "; ".join(in_context(name, cell) for name, cell in pairs if cell)
+            # The parser throws away the cells that a bare `|` in code makes too many.
+            fits = rows and len(re.findall(r"(?<!\\)\|", typed)) < len(names)
+            self.fact(in_context(context, text if fits else typed), start, end)
+        self.unread.difference_update(range(*span(node)))
+
+    def context_from(self, lead: Node | None, context: str) -> str:
+        """The context for what a lead-in introduces. If it has to be shortened, it is saved whole too."""
+        if lead is None:
+            return context
+        whole = in_context(context, text_of(lead))
+        self.unread.difference_update(range(*span(lead)))
+        if len(whole) <= _CONTEXT_CHARS:
+            return whole
+        self.fact(whole, *span(lead))
+        sentences = re.split(r"(?<=[^\d\s][.!?])\s+|(?<=[。！？])", whole)
+        short = sentences[-1 if ends_in_colon(whole) else 0]
+        return short if len(short) <= _CONTEXT_CHARS else f"{short[: _CONTEXT_CHARS // 2]}…"
+
+    def heading(self, node: Node) -> None:
+        (start, end), level, text = span(node), int(node.tag[1]), plain_heading(text_of(node))
+        self.unread.difference_update(range(start, end))
+        short = text if len(text) <= _HEADING_CHARS else f"{text[:_HEADING_CHARS]}…"
+        self.path = (*(x for x in self.path if x.level < level), _Heading(level, short, start))
+        self.unused.add(self.path[-1])
+        if short != text or "](" in text_of(node):
+            self.fact(text_of(node), start, end)
+
+    def fact(self, text: str, start: int, end: int, archived: bool = False) -> None:
+        self.unread.difference_update(range(start, end))
+        if self.label[0] is not self.path:
+            self.label = self.path, self.labels()
+        fact = self.label[1]._replace(content=" ".join(text.split()))
+        if link := re.match(_INDEX_LINK, text):  # a line of an index is about the file that it names
+            fact = fact._replace(topic=topic_from(link[1]) or fact.topic)
+        self.pieces.append(FoundFact(self.source._replace(line=start + 1), fact, archived))
+
+    def labels(self) -> Fact:
+        """The topic, section and date that the headings above give to a fact."""
+        telling = [x for x in self.path if x.line != self.title_line or not re.search(_GENERIC_TITLE, x.text)]
+        self.unused.difference_update(telling or self.path)
+        names = [x.text for x in telling or self.path if x.text]
+        topics = list(filter(None, map(topic_from, (self.name, *names)))) or [t("pages.untitled").lower()]
+        # "Testing" under "Frontend" is not "Testing" under "Backend".
+        topic = "-".join(topics[-2:]) if len(topics) > 2 and self.topics[topics[-1]] > 1 else topics[-1]
+        day = next(filter(None, map(day_in, (*reversed(names), self.name))), None)
+        return Fact("", topic=topic, at=day, section=" / ".join(names[-4:]) or None)
+
+    def to_page(self, lead: Node | None, node: Node) -> None:
+        below_title = [x for x in self.path if x.line != self.title_line] or list(self.path)
+        self.unused.difference_update(below_title)
+        taken = {at for part in (lead, node) if part for at in range(*span(part))}
+        self.unread -= taken
+        page = self.pages.setdefault(below_title[0].text if below_title else self.name, set())
+        page.update(taken, (x.line for x in below_title[1:]))
+
+    def skip(self, first: Node, end: int, why: str) -> None:
+        start = span(first)[0]
+        self.unread.difference_update(range(start, end))
+        self.unused.difference_update(self.path[-1:])
+        self.pieces.append(left_out(self.source._replace(line=start + 1), "skipped", t(f"transfer.{why}")))
+
+    def finish(self) -> list[Piece]:
+        for heading in sorted(self.unused):
+            source = self.source._replace(line=heading.line + 1)
+            is_title = heading.line == self.title_line
+            # With nothing under it, "Never push to main" is a fact and "Key insights" is not.
+            if len(re.findall(_WORD, heading.text)) > (6 if is_title else 2):
+                self.pieces.append(FoundFact(source, Fact(heading.text, topic=topic_from(heading.text))))
+            else:
+                reason = t("transfer.title" if is_title else "transfer.heading", text=heading.text)
+                self.pieces.append(left_out(source, "skipped", reason))
+        if self.unread:  # nested deeper than the parser goes
+            self.pages.setdefault(self.name, set()).update(self.unread)
+        for title, lines in self.pages.items():
+            text = "".join("\n" * (at - 1 not in lines) + self.lines[at] for at in sorted(lines))
+            self.pieces.append(FoundPage(self.source._replace(line=min(lines) + 1), title, text))
+        return self.pieces

@@ -1,0 +1,109 @@
+"""A read-only map from numbers to bytes, stored in checksummed chunks of many values each.
+
+A chunk costs one read, where SQLite would take a page for each value, so a server can hold them all cheaply.
+"""
+
+import marshal
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from sqlite3 import Connection
+from typing import Any
+from zlib import crc32
+
+from memidx.index.database import IndexDamagedError
+
+_CHUNK_BYTES = 24 << 10
+_DIRECTORY = -(1 << 63)  # the chunk that lists the first keys of the others
+
+_Chunk = tuple[memoryview, memoryview, memoryview]  # keys, where each value starts and ends, the values
+
+
+def marshalled(value: Any) -> bytes:
+    """In a version of the format that every supported Python reads."""
+    return marshal.dumps(value, 4)
+
+
+def write(connection: Connection, name: str, values: Iterable[tuple[int, bytes]]) -> None:
+    """`values` are in the order of their keys."""
+    firsts = array("q")
+    for keys, parts in _grouped(values):
+        firsts.append(keys[0])
+        bounds = array("q", accumulate(map(len, parts), initial=0))
+        _insert(connection, name, keys[0], b"".join((array("q", [len(keys), *keys]), bounds, *parts)))
+    _insert(connection, name, _DIRECTORY, firsts.tobytes())
+
+
+def _grouped(values: Iterable[tuple[int, bytes]]) -> Iterator[tuple[list[int], list[bytes]]]:
+    keys: list[int] = []
+    parts: list[bytes] = []
+    size = 0
+    for key, value in values:
+        size += len(value) + 16
+        if size > _CHUNK_BYTES and keys:
+            yield keys, parts
+            keys, parts, size = [], [], len(value)
+        keys.append(key)
+        parts.append(value)
+    if keys:
+        yield keys, parts
+
+
+def _insert(connection: Connection, name: str, first: int, data: bytes) -> None:
+    connection.execute("INSERT INTO packs VALUES (?, ?, ?, ?)", (name, first, _checksum(first, data), data))
+
+
+def _checksum(first: int, data: bytes) -> int:
+    return crc32(data, first & 0xFFFFFFFF)
+
+
+def _read(connection: Connection, name: str, first: int) -> memoryview:
+    query = "SELECT checksum, data FROM packs WHERE name = ? AND first = ?"
+    checksum, data = connection.execute(query, (name, first)).fetchone() or (None, None)
+    if not isinstance(data, bytes) or checksum != _checksum(first, data):
+        raise IndexDamagedError
+    return memoryview(data)
+
+
+def check(connection: Connection) -> None:
+    """Reads every chunk, whose bytes SQLite's own checks do not cover. Raises Damaged."""
+    for (name,) in connection.execute("SELECT DISTINCT name FROM packs").fetchall():
+        Pack(connection, name, 0).read_all()
+
+
+class Pack:
+    """Keeps up to `budget` bytes of the chunks that it has read. Any method raises Damaged."""
+
+    def __init__(self, connection: Connection, name: str, budget: int) -> None:
+        self._connection, self._name, self._room = connection, name, budget
+        self._firsts = _read(connection, name, _DIRECTORY).cast("q").tolist()
+        self._chunks: dict[int, _Chunk] = {}
+
+    def get(self, key: int) -> memoryview | None:
+        place = bisect_right(self._firsts, key) - 1
+        if place < 0:
+            return None
+        keys, bounds, values = self._chunks.get(place) or self._load(place)
+        at = bisect_left(keys, key)
+        return values[bounds[at] : bounds[at + 1]] if at < len(keys) and keys[at] == key else None
+
+    def read_all(self) -> None:
+        for place in range(len(self._firsts)):
+            self._load(place)
+
+    def preload(self) -> None:
+        """Reads it all, if it all fits."""
+        query = "SELECT total(length(data)) FROM packs WHERE name = ?"
+        if self._connection.execute(query, (self._name,)).fetchone()[0] <= self._room:
+            self.read_all()
+
+    def _load(self, place: int) -> _Chunk:
+        data = _read(self._connection, self._name, self._firsts[place])
+        count = data[:8].cast("q")[0]
+        head = data[8 : 16 * count + 16].cast("q")
+        chunk = self._chunks[place] = head[:count], head[count:], data[16 * count + 16 :]
+        self._room -= len(chunk[2])
+        while self._room < 0 and self._chunks:
+            self._room += len(self._chunks.pop(next(iter(self._chunks)))[2])
+        return chunk

@@ -1,0 +1,113 @@
+"""The facts behind the positions in a bitmap: ranks for those that the build saw, numbers for later ones.
+
+SQLite spends more on handing over ten scattered rows than the rest of a query takes. So the build also
+packs the newest rows, and a process that stays running reads those, and later rows, from memory.
+"""
+
+import marshal
+from array import array
+from bisect import insort
+from collections.abc import Iterable, Iterator, Sequence
+from sqlite3 import Connection
+from typing import Any, TypeVar
+
+from pyroaring import BitMap
+
+from memidx.core.rows import place_among_equals
+from memidx.index import blob_store
+from memidx.index.database import Database, IndexDamagedError
+from memidx.index.row_table import COLUMNS, rows_of
+
+IS_FACT = "kind IN ('fact', 'archived')"
+MOST_PACKED = 120_000
+_HELD_BYTES = 64 << 20
+_BATCH = 25_000
+_FEW_LATE = 48
+_DEAD = 0
+
+T = TypeVar("T")
+AnyRow = tuple[Any, ...]
+
+
+def build(source: Connection, target: Connection) -> "array[int]":
+    """Returns the facts' numbers, by rank."""
+    query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, project, kind DESC, line"
+    numbers = array("I", [number for (number,) in source.execute(query)])
+    blob_store.write(target, "ranks", [(0, numbers.tobytes())])
+    newest = numbers[:MOST_PACKED]
+    blob_store.write(
+        target, "cards", enumerate(_in_order(newest, map(blob_store.marshalled, rows_of(source, newest))))
+    )
+    return numbers
+
+
+def in_batches(
+    connection: Connection, numbers: Sequence[int], columns: str
+) -> Iterator[tuple[range, list[AnyRow]]]:
+    """During a build: the places in `numbers`, and the rows that stand there."""
+    for first in range(0, len(numbers), _BATCH):
+        some = numbers[first : first + _BATCH]
+        yield range(first, first + len(some)), _in_order(some, rows_of(connection, some, columns))
+
+
+def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
+    found = dict(zip(sorted(numbers), by_number, strict=True))
+    return list(map(found.__getitem__, numbers))
+
+
+class RowCache:
+    """Any method raises Damaged."""
+
+    def __init__(self, database: Database) -> None:
+        self._connection, self._built = database.connection, database.built
+        ranks = blob_store.Pack(self._connection, "ranks", 0).get(0)
+        if ranks is None or len(ranks) > 4 * self._built:
+            raise IndexDamagedError
+        self._numbers = ranks.cast("I")
+        self._pack: blob_store.Pack | None = None
+        self._lines: dict[int, int] = {}  # by number, for rows that moved or died since they were packed
+        self._late: dict[int, AnyRow] = {}
+        self.late_places: dict[int, tuple[int, str]] = {}  # each later fact's recency and project
+        self._late_order: list[int] = []
+        self._seen = {"items": self._built, "moved": 0, "dead": 0}
+
+    def preload(self) -> None:
+        """Reads the packed rows from memory from now on. Call `catch_up` after each change to the table."""
+        self._pack = blob_store.Pack(self._connection, "cards", _HELD_BYTES)
+        self._pack.preload()
+
+    def catch_up(self) -> tuple[list[int], list[AnyRow]]:
+        """Learns what moved, died and was added. Returns the new facts' numbers and rows."""
+        for table, line in (("moved", "line"), ("dead", _DEAD)):
+            query = f"SELECT sequence, number, {line} FROM {table} WHERE sequence > ?"
+            for sequence, number, now in self._connection.execute(query, (self._seen[table],)):
+                self._lines[number], self._seen[table] = now, sequence
+        query = f"SELECT number, {COLUMNS} FROM items WHERE number > ? AND {IS_FACT}"
+        new = {row[0]: row[1:] for row in self._connection.execute(query, (self._seen["items"],))}
+        for number, row in new.items():
+            self._late[number], self._seen["items"] = row, number
+            self.late_places[number] = place_among_equals(row)[:2]
+            insort(self._late_order, number, key=self.late_places.__getitem__)
+        return list(new), list(new.values())
+
+    def late_in_order(self, tier: BitMap) -> Iterable[int]:
+        """The tier's later facts, by recency and project."""
+        if len(tier) - tier.rank(self._built) > _FEW_LATE:
+            return filter(tier.__contains__, self._late_order)
+        return sorted(tier.iter_equal_or_larger(self._built + 1), key=self.late_places.__getitem__)
+
+    def rows(self, positions: Iterable[int]) -> list[AnyRow]:
+        """Those that are alive. Given ranks in order, they come in that order."""
+        rows, unheld = [], []
+        for position in positions:
+            if position > self._built:
+                number, row = position, self._late[position]
+            elif self._pack and position < MOST_PACKED:
+                number, row = self._numbers[position], marshal.loads(self._pack.get(position) or b"")
+            else:
+                unheld.append(self._numbers[position])
+                continue
+            line = self._lines.get(number)
+            if line != _DEAD:
+                rows.append(row if line is None else (*row[:-1], line))
+        return rows + sorted(rows_of(self._connection, unheld), key=place_among_equals) if unheld else rows

@@ -1,0 +1,68 @@
+"""Whether the index is whole and says what the files say."""
+
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+from memidx.errors import ReadError
+from memidx.index import blob_store
+from memidx.index.audit.tallies import lines_of
+from memidx.index.database import Database
+from memidx.index.generations import Generations, is_damage
+from memidx.index.loaders.facts import fact_rows
+from memidx.index.row_table import COLUMNS
+from memidx.index.search import fts_tables
+from memidx.store import journal
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+
+COMPARED_LOADERS = ("facts", "journals")
+_FACTS = f"""SELECT {COLUMNS} FROM items
+    WHERE file IN (SELECT id FROM files WHERE feed = 'facts' AND folder = ?)"""
+
+
+def damaged_file(generations: Generations) -> str | None:
+    """The current index's path, if it is damaged. It is opened anew: a connection remembers good pages."""
+    path = generations.current_path()
+    if path is None or not os.path.exists(path):
+        return None
+    try:
+        if generations.is_of_another_version(path):  # the next question replaces it
+            return None
+        database = generations.open(path)
+        if database is None:
+            return path if generations.current_path() == path and os.path.exists(path) else None
+        with closing(database.connection) as connection:
+            if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                return path
+            blob_store.check(connection)
+            # `quick_check` does not read FTS5's own blobs. Despite its form, this changes nothing.
+            for table in (fts_tables.BUILT, fts_tables.LATE):
+                connection.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
+    except (sqlite3.Error, UnicodeError) as error:
+        return path if is_damage(error) else None
+    return None
+
+
+def differing(database: Database, home: Home, folders: Sequence[Folder]) -> list[str]:
+    """The files of which the index has another account. An unreadable one is not the index's fault."""
+    found = []
+    for folder in folders:
+        with suppress(ReadError):
+            facts = database.connection.execute(_FACTS, (folder.project or "",))
+            if Counter(facts) != Counter(fact_rows(home, folder)):
+                found.append(folder.memory)
+            if _journal_lines(database, folder) != sum(not line.isspace() for line in journal.lines(folder)):
+                found.append(folder.journal)
+    return found
+
+
+def _journal_lines(database: Database, folder: Folder) -> int:
+    execute = database.connection.execute
+    known = execute(
+        "SELECT number, skipped FROM journals WHERE folder = ?", (folder.project or "",)
+    ).fetchone()
+    count = "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?"
+    return int(known[1] + execute(count, lines_of(known[0], 0)).fetchone()[0]) if known else 0

@@ -1,0 +1,168 @@
+"""The feed of journals. SQLite takes in the ordinary lines, and `parse_fields` judges all the others."""
+
+import json
+import os
+from collections.abc import Iterator
+from sqlite3 import Connection, OperationalError
+from typing import Any, BinaryIO, NamedTuple
+from zlib import crc32
+
+from memidx.core.journal.records import KEYS, Forgotten, Record, forgets_in, parse_fields
+from memidx.index.audit import tallies
+from memidx.index.audit.tallies import LINE_BITS, lines_of
+from memidx.store.bookmark import Bookmark, blocks
+from memidx.store.files import ABSENT, signature, unreadable
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+
+_KEYS = frozenset(KEYS)
+# The table's checks turn away what is not an ordinary record.
+_INSERT = f"""
+    INSERT OR IGNORE INTO records VALUES (?1, ?1 >> {LINE_BITS}, ifnull(?2 ->> '$.at', ''), ?2 ->> '$.op',
+        iif(?2 ->> '$.by' = 'user', 'user', 'model'), ?2 ->> '$.id', nullif(?2 ->> '$.topic', ''),
+        nullif(?2 ->> '$.session', ''), ?2)"""
+_NOTE_DISMISSALS = """
+    INSERT INTO dismissals SELECT
+        number, journal, ifnull(source ->> '$.origAt', ''), source ->> '$.origOp', id, source ->> '$.origTxn'
+    FROM records NOT INDEXED WHERE number BETWEEN ? AND ? AND op = 'clear'"""
+
+
+class _Progress(NamedTuple):
+    """How far a journal's complete lines are taken in. A last line with no end is read again each time."""
+
+    bookmark: Bookmark = Bookmark()
+    lines: int = 0
+    records: int = 0
+    skipped: int = 0
+
+
+def sources(home: Home, folder: Folder) -> dict[str, str]:
+    path = folder.journal
+    found = signature(path)
+    return {} if found == ABSENT else {path: found}
+
+
+def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    try:
+        with open(folder.guard(path), "rb") as stream:
+            return _load(connection, *_journal(connection, file, folder), stream)
+    except FileNotFoundError:
+        unload(connection, file)
+        return 0
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def unload(connection: Connection, file: int) -> None:
+    for (journal,) in connection.execute("SELECT number FROM journals WHERE file = ?", (file,)).fetchall():
+        _remove(connection, journal, 0)
+        connection.execute("DELETE FROM journals WHERE number = ?", (journal,))
+
+
+def _journal(connection: Connection, file: int, folder: Folder) -> tuple[int, _Progress]:
+    """The journal's number and progress. A folder has one journal, even if a setting moves its file."""
+    key = folder.project or ""
+    if known := connection.execute(
+        "SELECT number, progress FROM journals WHERE folder = ?", (key,)
+    ).fetchone():
+        connection.execute("UPDATE journals SET file = ? WHERE number = ?", (file, known[0]))
+        bookmark, *counts = json.loads(known[1])
+        return known[0], _Progress(Bookmark(*bookmark), *counts)
+    number = crc32(os.fsencode(key))
+    insert = "INSERT INTO journals (number, file, folder) VALUES (?, ?, ?) ON CONFLICT (number) DO NOTHING"
+    while not connection.execute(insert, (number, file, key)).rowcount:
+        number = (number + 1) & 0xFFFFFFFF
+    return number, _Progress()
+
+
+def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryIO) -> int:
+    now = os.fstat(stream.fileno())
+    if not done.bookmark.holds(stream, now):
+        done = _Progress()
+    forgets = list(forgets_in(blocks(stream, done.bookmark.offset, now.st_size)))
+    if done.lines:
+        forgets, news = _stored_forgets(connection, journal), forgets
+        if news:  # they may cover text that is indexed already
+            done, forgets = _Progress(), list(forgets_in(blocks(stream, 0, now.st_size)))
+    _remove(connection, journal, done.lines + 1)
+    forgotten, read = Forgotten(forgets), done
+    for block in blocks(stream, done.bookmark.offset, now.st_size):
+        span = lines_of(journal, done.lines + 1)
+        lines, records, skipped = _take_in(connection, span[0], block, forgotten)
+        if b"clear" in block:
+            connection.execute(_NOTE_DISMISSALS, span)
+        tallies.add(connection, journal, done.lines + 1)
+        read = _Progress(
+            done.bookmark.after(block), done.lines + lines, done.records + records, done.skipped + skipped
+        )
+        if block.endswith(b"\n"):
+            done = read
+    progress = json.dumps(done._replace(bookmark=done.bookmark.placed_in(stream, now)))
+    connection.execute(
+        "UPDATE journals SET records = ?, skipped = ?, progress = ? WHERE number = ?",
+        (read.records, read.skipped, progress, journal),
+    )
+    return read.records
+
+
+def _take_in(connection: Connection, first: int, block: bytes, forgotten: Forgotten) -> tuple[int, int, int]:
+    """Inserts the block's records, numbered from `first`. Counts its lines, records and bad lines."""
+    block = block.removesuffix(b"\n")
+    count, records = block.count(b"\n") + 1, 0
+    if not forgotten:
+        plain = _plain_text(block)
+        texts = plain.split("\n") if plain else [_plain_text(line) for line in block.split(b"\n")]
+        records = _insert(connection, enumerate(texts, first))
+    if records == count:
+        return count, records, 0
+    query = "SELECT number FROM records WHERE number BETWEEN ? AND ?"
+    taken = {number for (number,) in connection.execute(query, (first, first + count - 1))}
+    rest = [x for x in enumerate(block.split(b"\n"), first) if x[0] not in taken and x[1].strip()]
+    mended = [
+        (number, json.dumps(known_fields(forgotten.blank(fields)), ensure_ascii=False))
+        for number, line in rest
+        if (fields := parse_fields(line))
+    ]
+    connection.executemany(_INSERT, mended)
+    return count, records + len(mended), len(rest) - len(mended)
+
+
+def _insert(connection: Connection, lines: Iterator[tuple[int, str | None]]) -> int:
+    """Counts the lines that went in. Going on after one that is not JSON is quicker than testing each."""
+    before = connection.total_changes
+    while True:
+        try:
+            connection.executemany(_INSERT, lines)
+            return connection.total_changes - before
+        except OperationalError as error:
+            if "malformed JSON" not in str(error):
+                raise
+
+
+def known_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """Another program's keys may hold anything, even what JSON cannot carry on."""
+    return {key: value for key, value in fields.items() if key in _KEYS}
+
+
+def _plain_text(data: bytes) -> str | None:
+    """None where SQLite would read it otherwise than Python: it stops at a NUL, and keeps half characters."""
+    if b"\0" in data or (b"\\" in data and (b"\\ud" in data or b"\\uD" in data)):
+        return None
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _stored_forgets(connection: Connection, journal: int) -> list[Record]:
+    query = "SELECT source FROM records WHERE op = 'forget' AND +journal = ?"
+    return list(forgets_in(source.encode() for (source,) in connection.execute(query, (journal,))))
+
+
+def _remove(connection: Connection, journal: int, from_line: int) -> None:
+    span = lines_of(journal, from_line)
+    if connection.execute("SELECT 1 FROM records WHERE number BETWEEN ? AND ?", span).fetchone():
+        tallies.subtract(connection, journal, from_line)
+        connection.execute("PRAGMA secure_delete = ON")  # a teammate may have forgotten this text
+        for table in ("records", "dismissals"):
+            connection.execute(f"DELETE FROM {table} WHERE number BETWEEN ? AND ?", span)

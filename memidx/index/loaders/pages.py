@@ -1,0 +1,48 @@
+"""The feed of concept pages: one row for each."""
+
+from sqlite3 import Connection
+
+from memidx.core.keywords import recency
+from memidx.core.rows import Row
+from memidx.core.text import fold
+from memidx.errors import ReadError
+from memidx.index.row_table import replace_rows
+from memidx.index.row_table import unload as unload
+from memidx.store.files import UNSETTLED, signature
+from memidx.store.folder import Folder
+from memidx.store.home import Home
+from memidx.store.page_files import page_paths, pages_directory
+
+
+def sources(home: Home, folder: Folder) -> dict[str, str]:
+    directory = pages_directory(home, folder)
+    try:
+        return {path: signature(path) for path in page_paths(folder, directory).values()}
+    except ReadError:  # loading the folder itself then fails too, and is reported
+        return {directory: UNSETTLED}
+
+
+def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    from memidx.store.page_reading import read_page
+
+    page = read_page(folder, path, warn=False)
+    content = "\n\n".join(filter(None, (page.content, ", ".join(page.aliases))))
+    row = Row(
+        id=None,
+        topic=page.title,
+        content=content,
+        at=page.updated,
+        section=None,
+        area=None,
+        project=folder.project,
+        path=path,
+        kind="page",
+        pending=0,
+        disputed=0,
+        obsolete=0,
+        folded_topic=fold(page.title),
+        folded_content="",  # only the keyword rule reads it, and that covers facts alone
+        recency=recency(page.updated, None),
+        line=1,
+    )
+    return replace_rows(connection, file, [row])

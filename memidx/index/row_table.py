@@ -1,0 +1,71 @@
+"""Keeping the `items` table equal to a file's rows, rewriting only those that changed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+from sqlite3 import Connection
+from typing import Any
+from zlib import crc32
+
+from memidx.core.rows import Row
+
+COLUMNS = ", ".join(Row._fields)
+_AT_ONCE = 20  # rows in one statement, which is a third quicker than one in each
+
+# By all of a row but its line: the line and number of each stored copy, the first in the file last.
+_Stored = dict[Sequence[Any], list[tuple[int, int]]]
+
+
+def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
+    """`rows` are in file order. Returns how many they are."""
+    stored: _Stored = {}
+    query = f"SELECT {COLUMNS}, number FROM items WHERE file = ? ORDER BY line DESC"
+    for old in connection.execute(query, (file,)):
+        stored.setdefault(old[:-2], []).append(old[-2:])
+    new = _not_yet_stored(connection, stored, rows) if stored else rows
+    for start in range(0, len(new), _AT_ONCE):
+        some = new[start : start + _AT_ONCE]
+        connection.execute(_insert(len(some)), [file, *chain.from_iterable(some)])
+    return len(rows)
+
+
+@cache
+def _insert(count: int) -> str:
+    row = f"(?1{', ?' * len(Row._fields)})"
+    return f"INSERT OR FAIL INTO items (file, {COLUMNS}) VALUES {', '.join([row] * count)}"
+
+
+def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]) -> list[Row]:
+    """Moves the stored rows that are still wanted to their new lines, and buries the rest."""
+    new, moved = [], []
+    last_kept: dict[tuple[int, str], int] = {}
+    for row in rows:
+        same = stored.get(row[:-1])
+        # Only their lines order rows of one date and id, so a row that overtook another loses its rank.
+        if same and same[-1][0] > last_kept.get((row.recency, row.kind), 0):
+            line, number = same.pop()
+            last_kept[row.recency, row.kind] = line
+            if line != row.line:
+                moved.append((row.line, number))
+        else:
+            new.append(row)
+    connection.executemany("UPDATE items SET line = ? WHERE number = ?", moved)
+    connection.executemany("INSERT OR REPLACE INTO moved (line, number) VALUES (?, ?)", moved)
+    dead = [(number,) for same in stored.values() for _, number in same]
+    connection.executemany("DELETE FROM items WHERE number = ?", dead)
+    connection.executemany("INSERT INTO dead (number) VALUES (?)", dead)
+    return new
+
+
+def rows_of(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[Any]:
+    """Those that are alive, in the order of their numbers: reading them out of it takes twice as long."""
+    query = f"SELECT {columns} FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+    return connection.execute(query, (str(sorted(numbers)),))
+
+
+def checksum(content: str) -> int:
+    return crc32(content.encode())
+
+
+def unload(connection: Connection, file: int) -> None:
+    replace_rows(connection, file, ())

@@ -1,0 +1,151 @@
+"""Where a term stands: read from the FTS5 tables, or from the build's copy of their longest lists."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import chain
+from sqlite3 import Connection
+
+import numpy as np
+
+from memidx.index import blob_store
+from memidx.index.database import Database, connect
+from memidx.index.search import fts_tables
+from memidx.index.search.ranking import Integers, Occurrences
+from memidx.index.search.terms import Term
+from memidx.index.search.vocabulary import FUNCTION_WORDS
+
+_LONG_LIST = 5000  # FTS5 takes half a millisecond to hand over this many places
+_MANY_ROWS = 200_000  # with fewer, too few lists are that long to be worth looking for
+_LONG_TERMS = -1  # in their pack, the key of the terms themselves
+_FEW = 500  # up to this many new rows are not worth a write
+_SMALL_SHARE = 500  # so small a part of the index is quicker to index again than to pick out of the rest
+_NEXT = "!"  # sorts before anything that can follow in a term
+_LAST_CHARACTER = "\U0010ffff"
+_NOWHERE = np.zeros(0, np.int32)
+
+
+class _Table:
+    """Gives a row's number once for each mention."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection, self._query = connection, f"SELECT group_concat(doc) FROM {name}_places WHERE"
+
+    def between(self, low: str, high: str) -> Iterator[Integers]:
+        """Of the terms from `low` up to, but not including, `high`."""
+        if high == low + _NEXT:
+            yield _numbers(self._connection, f"{self._query} term = ?", low)
+        elif low < high:
+            yield _numbers(self._connection, f"{self._query} term >= ? AND term < ?", low, high)
+
+
+class _Built(_Table):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database.connection, fts_tables.BUILT)
+        self._pack = blob_store.Pack(database.connection, "long lists", 0)
+        self._long = str(self._pack.get(_LONG_TERMS) or b"", "utf-8").split()
+
+    def between(self, low: str, high: str) -> Iterator[Integers]:
+        for place in range(bisect_left(self._long, low), bisect_left(self._long, high)):
+            yield from super().between(low, self._long[place])
+            yield np.frombuffer(self._pack.get(place) or b"", np.int32)
+            low = self._long[place] + _NEXT
+        yield from super().between(low, high)
+
+
+def copy_long_lists(connection: Connection) -> None:
+    """Part of a build, once `words` is filled."""
+    query = f"SELECT term FROM {fts_tables.BUILT}_counts WHERE cnt >= {_LONG_LIST}"
+    counted = connection.execute(query) if fts_tables.covered(connection) >= _MANY_ROWS else ()
+    terms, table = (
+        sorted({term for (term,) in counted} - FUNCTION_WORDS),
+        _Table(connection, fts_tables.BUILT),
+    )
+    lists = (next(table.between(*_only(term))).tobytes() for term in terms)
+    blob_store.write(
+        connection, "long lists", enumerate(chain([" ".join(terms).encode()], lists), _LONG_TERMS)
+    )
+
+
+class _Scratch(_Table):
+    """A table in memory, for rows that are not looked up in the stored ones."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(connect(":memory:"), fts_tables.LATE)
+        self._connection.executescript(fts_tables.schema(fts_tables.LATE))
+        self._source = database.connection
+        self._held: set[int] = set()
+
+    def __del__(self) -> None:
+        self._connection.close()
+
+    def hold(self, numbers: list[int]) -> None:
+        if new := sorted(set(numbers) - self._held):
+            with self._connection:
+                self._connection.execute("BEGIN")
+                fts_tables.add(self._connection, fts_tables.LATE, fts_tables.texts(self._source, new))
+            self._held.update(new)
+
+
+def catch_up(database: Database, numbers: Integers) -> bool:
+    """Writes the new rows' terms if `numbers` holds many of them, and says whether it did.
+
+    Where the new rows are mostly other projects', they are left for a question that needs them.
+    """
+    covered = fts_tables.covered(database.connection)
+    needed = np.count_nonzero(numbers > covered)
+    if needed <= _FEW:
+        return False
+    waiting = database.connection.execute("SELECT count(*) FROM items WHERE number > ?", (covered,))
+    if waiting.fetchone()[0] > 2 * needed:
+        return False
+    with database.writing() as connection:
+        fts_tables.extend(connection, fts_tables.LATE)
+    return True
+
+
+class TermPostings:
+    """Where terms stand among some rows, each of which is known by its position in `numbers`."""
+
+    def __init__(self, database: Database, numbers: Integers) -> None:
+        self._connection = database.connection
+        # The last place, like those of all other rows, says "not here".
+        self._positions = np.full(numbers.max(initial=0) + 2, -1, np.int32)
+        self._positions[numbers] = np.arange(len(numbers), dtype=np.int32)
+        covered = fts_tables.covered(self._connection)
+        self._stored = covered if len(numbers) * _SMALL_SHARE > covered else 0
+        self._tables: list[_Table] = [database.lasting(_Built)] if self._stored else []
+        if self._stored > database.built:
+            self._tables.append(_Table(self._connection, fts_tables.LATE))
+        self._scratch = None
+        if unstored := numbers[numbers > self._stored].tolist():
+            self._scratch = database.lasting(_Scratch)
+            self._scratch.hold(unstored)
+
+    def occurrences(self, term: Term) -> Occurrences:
+        text, family = term.text, term.family
+        if term.is_literal:
+            query = "SELECT group_concat(number) FROM items WHERE instr(content, ?1) OR instr(topic, ?1)"
+            return Occurrences(self._place(_numbers(self._connection, query, text)), _NOWHERE, _NOWHERE)
+        everywhere = self._look_up(_only(text))
+        in_topic = self._look_up(_only(fts_tables.IN_TOPIC + text)) if len(everywhere) else _NOWHERE
+        sides = [(family, text), (text + _NEXT, family + _LAST_CHARACTER)] if family else []
+        return Occurrences(everywhere, in_topic, self._look_up(*sides, *map(_only, term.synonyms)))
+
+    def _look_up(self, *spans: tuple[str, str]) -> Integers:
+        found = [numbers for span in spans for table in self._tables for numbers in table.between(*span)]
+        if self._scratch:
+            found += [more[more > self._stored] for span in spans for more in self._scratch.between(*span)]
+        return self._place(np.concatenate(found)) if found else _NOWHERE
+
+    def _place(self, numbers: Integers) -> Integers:
+        positions = self._positions.take(numbers, mode="clip")
+        return positions[positions >= 0]
+
+
+def _only(term: str) -> tuple[str, str]:
+    return term, term + _NEXT
+
+
+def _numbers(connection: Connection, query: str, *values: str) -> Integers:
+    listed = connection.execute(query, values).fetchone()[0]
+    return np.fromstring(listed, np.int32, sep=",") if listed else _NOWHERE

@@ -1,0 +1,42 @@
+"""What a watching process does between questions: take in reported changes, look for others, compact."""
+
+import time
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from memidx.errors import MemidxError
+from memidx.index import sync
+from memidx.index.database import Database, needs_rebuild
+from memidx.index.watch.follower import Follower
+from memidx.store.folder import Folder
+
+if TYPE_CHECKING:
+    from memidx.index.index import Index
+
+SWEEP_SECONDS = 20.0  # how long a change that the system did not report can go unseen
+_SWEEP_SLICE = 200  # projects checked in one hold of the index's lock
+_CALM_SECONDS = 0.25  # a save is several events, and saves come in runs
+
+
+def keep_up(index: "Index", follower: Follower) -> None:
+    """Runs on a thread of its own until the index is closed."""
+    next_sweep = time.monotonic() + SWEEP_SECONDS
+    while not index.closed:
+        if follower.changed.wait(max(0, next_sweep - time.monotonic())):
+            time.sleep(_CALM_SECONDS)
+        follower.changed.clear()
+        with suppress(MemidxError):  # the next question reports it
+            if time.monotonic() >= next_sweep:
+                next_sweep = time.monotonic() + SWEEP_SECONDS
+                folders = list(index.known_folders().values())
+                for start in range(0, len(folders), _SWEEP_SLICE):
+                    index.ask_if_open(partial(_sweep, index, follower, folders[start : start + _SWEEP_SLICE]))
+            if index.ask_if_open(needs_rebuild):
+                index.rebuild(wait=False)
+
+
+def _sweep(index: "Index", follower: Follower, folders: list[Folder], database: Database) -> None:
+    for name in follower.feeds:
+        for folder in sync.stale(database, index.home, name, folders):
+            follower.rearm(folder.project or "")

@@ -1,1 +1,0 @@
-"""Merging two branches' versions of a memory file."""

@@ -1,1 +1,0 @@
-"""Other tools' memories as facts and pages, and ours as files for other tools."""

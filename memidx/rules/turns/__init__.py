@@ -1,1 +1,0 @@
-"""The format of turn digests, and what is recalled from them."""

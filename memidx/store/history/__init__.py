@@ -1,1 +1,0 @@
-"""Changes that work from the journal: undo, forget, and mending after a merge."""

@@ -1,1 +1,0 @@
-"""Bringing other tools' memories in."""

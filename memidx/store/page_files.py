@@ -1,0 +1,50 @@
+"""Where a scope's concept pages are. Every search asks, so this imports little."""
+
+import os
+
+from memidx.core.text import encodable
+from memidx.store.files import unreadable
+from memidx.store.folder import CONFLICTS_NAME, Folder
+from memidx.store.home import Home
+
+PAGES_FOLDER = "knowledge"
+INDEX_NAME = "_index.md"
+
+
+def pages_directory(home: Home, folder: Folder) -> str:
+    if folder.project:
+        return folder.path(PAGES_FOLDER)
+    settings = home.settings()
+    return (
+        home.inside(settings.wiki_dir)
+        if settings.wiki_dir
+        else home.inside(settings.dir, "memory", "knowledge")
+    )
+
+
+def page_paths(folder: Folder, directory: str) -> dict[str, str]:
+    """Each page's file, by title. Raises ReadError."""
+    if not os.access(directory, os.F_OK):  # true of most projects, and much cheaper than an exception
+        return {}
+    try:
+        with os.scandir(folder.guard(directory)) as entries:
+            files = [
+                x for x in entries if _names_a_page(x.name) and x.is_file() and not _holds_facts(folder, x)
+            ]
+    except OSError as error:
+        raise unreadable(directory, error) from error
+    return dict(sorted((file.name[:-3], file.path) for file in files))
+
+
+def _holds_facts(folder: Folder, file: os.DirEntry[str]) -> bool:
+    """A link, or a `wikiDir` that is the memory folder, must not give a frozen fact away as a page."""
+    facts = (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME))
+    if file.is_symlink():
+        return os.path.realpath(file) in map(os.path.realpath, facts)
+    return file.path in facts
+
+
+def _names_a_page(name: str) -> bool:
+    """macOS leaves `._` files on other systems' disks, and a name that is not Unicode cannot be shown."""
+    is_text = encodable(name) == name
+    return is_text and name[-3:].lower() == ".md" and name not in (INDEX_NAME, ".md") and name[:2] != "._"

@@ -1,0 +1,138 @@
+"""Bringing the journal and the files back into agreement, after a git merge or an edit by hand.
+
+A merge driver may write only the file that git hands it, so what it did is journaled by the next write.
+"""
+
+from memidx.core.fact import Fact
+from memidx.core.journal.comparison import Comparison, Difference, StoredFact, stored_facts
+from memidx.core.journal.records import Forgotten, to_record
+from memidx.core.journal.replay import EntryLife, Replay
+from memidx.core.text import topic_key
+from memidx.store import journal
+from memidx.store.draft import Draft
+from memidx.store.folder import Folder
+from memidx.texts import t
+from memidx.types import Result
+
+
+def settle_merge(draft: Draft) -> Result:
+    """Records what merges did, freezes the contradictions that they let in, and forgets again."""
+    notes = _settle(draft)[1]
+    return Result("merged", None, " ".join(notes))
+
+
+def accept(draft: Draft) -> Result:
+    """Journals every difference between the journal and the files as the caller's own change."""
+    replay = _settle(draft)[0]
+    settled = len(draft.records)
+    draft.renumber_duplicates()
+    for fields in draft.records[settled:]:
+        replay.apply(to_record(fields))
+    comparison = Comparison(replay, draft.memory, draft.archive)
+    for difference in comparison.differences():
+        _log_difference(draft, difference)
+    count = len(draft.records) - settled
+    _log_explained(draft, comparison)
+    return Result("accepted", None, t("history.accepted", count=count))
+
+
+def blank_forgotten(folder: Folder, forgotten: Forgotten) -> None:
+    """In the journal, where a merge has brought it back. Raises MemidxError."""
+    if forgotten:
+        journal.rewrite(folder, lambda line: journal.blanked(line, forgotten.blank))
+
+
+def _settle(draft: Draft) -> tuple[Replay, list[str]]:
+    records, _, forgotten = journal.read(draft.folder)
+    blank_forgotten(draft.folder, forgotten)
+    notes = _remove_forgotten(draft, forgotten)
+    replay = Replay(records)
+    comparison = Comparison(replay, draft.memory, draft.archive)
+    _log_explained(draft, comparison)
+    for entry, version in comparison.versions.items():
+        fact = entry.fact
+        unrecorded = fact.pending and fact.conflict_with and version.state == "active"
+        if version.id != fact.id or (unrecorded and version.record.hash == entry.hash):
+            _log_merge(draft, entry, version.id, version.record.hash)
+    notes += _freeze_rivals(draft, comparison)
+    for fields in draft.records:
+        replay.apply(to_record(fields))
+    return replay, notes
+
+
+def _log_explained(draft: Draft, comparison: Comparison) -> None:
+    """Differences that are no findings now, and would become some once their entries change."""
+    for version in comparison.superseded():
+        was = version.record
+        draft.log("merge", action="superseded", id=version.id, topic=was.topic, hash=was.hash)
+    for fact, archived, text_hash in comparison.survivors:
+        draft.log("merge", fact, action="kept", wasHash=text_hash, archived=archived or None)
+
+
+def _log_merge(draft: Draft, entry: StoredFact, was_id: str, was_hash: str | None) -> None:
+    """It keeps the journal's hash, so that an edit by hand since the merge is still found."""
+    fact = entry.fact
+    fields = {"hash": was_hash, "wasHash": was_hash, "with": ",".join(fact.conflict_with) or None}
+    if was_hash != entry.hash:
+        fields["text"] = None
+    draft.log(
+        "merge",
+        fact,
+        action="frozen" if fact.pending else "renumbered",
+        wasId=was_id if was_id != fact.id else None,
+        archived=entry.archived or None,
+        **fields,
+    )
+
+
+def _remove_forgotten(draft: Draft, forgotten: Forgotten) -> list[str]:
+    entries = stored_facts(draft.memory, draft.archive) if forgotten else []
+    back = [x for x in entries if forgotten.names(x.hash, x.fact.id, x.fact.was_id)]
+    for fact, archived, _ in back:
+        draft.log("merge", None, fact, action="forgotten", was=None, archived=archived or None)
+    for archived in (False, True):
+        draft.replace({x.fact: None for x in back if x.archived == archived}, archived)
+    return [t("merge.forgotten", id=entry.fact.id) for entry in back]
+
+
+def _freeze_rivals(draft: Draft, comparison: Comparison) -> list[str]:
+    """Git joins two branches' conclusions on one topic silently, if they are far apart in the file."""
+    # An entry with `conflict-with` or `was-id` has been through a merge that judged it already.
+    untouched = {
+        entry: version
+        for entry, version in comparison.versions.items()
+        if not (entry.archived or entry.fact.pending or entry.fact.conflict_with or entry.fact.was_id)
+    }
+    by_life: dict[EntryLife, StoredFact] = {version.life: entry for entry, version in untouched.items()}
+    changes: dict[Fact, Fact] = {}
+    for entry, version in untouched.items():
+        for rival in (by_life[life] for life in version.rivals if life in by_life):
+            if rival.hash == entry.hash or topic_key(rival.fact.topic) != topic_key(entry.fact.topic):
+                continue
+            # Of two entries with one id, the later in the file is the one that gets a new id.
+            swap = rival.fact.id == entry.fact.id and rival.fact.start > entry.fact.start
+            stays, frozen = (entry, rival) if swap else (rival, entry)
+            if stays.fact not in changes and frozen.fact not in changes:
+                changes[frozen.fact] = frozen.fact._replace(pending=True, conflict_with=(stays.fact.handle,))
+                known = untouched[frozen].record.hash
+                _log_merge(draft, frozen._replace(fact=changes[frozen.fact]), frozen.fact.handle, known)
+    draft.replace(changes)
+    return [t("merge.frozen", topic=fact.topic) for fact in changes]
+
+
+def _log_difference(draft: Draft, difference: Difference) -> None:
+    kind, entry_id, archived, entry, version = difference
+    fields: dict[str, object] = {"reason": t("history.by_hand"), "archived": archived or None}
+    if entry:
+        fields["text"] = draft.document(archived).source(entry.fact)
+    if version:
+        was = version.record
+        fields |= {"was": was.text, "wasHash": was.hash, "masked": was.masked}
+    if entry and version:
+        draft.log("update", entry.fact, **fields)
+    elif entry:
+        draft.log(
+            "archive" if archived else "conflict" if entry.fact.pending else "save", entry.fact, **fields
+        )
+    elif kind == "orphan":
+        draft.log("delete", id=entry_id, topic=was.topic, hash=was.hash, section=was.section, **fields)

@@ -1,1 +1,0 @@
-"""Turn digests, and the state of conversations under way."""
