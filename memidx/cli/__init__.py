@@ -1,1 +1,1 @@
-"""The command line. Each command mirrors a method of `Memory`."""
+"""The command line. Its modules are named after the features, and each command calls `Memory`."""

@@ -1,4 +1,4 @@
-"""The `memidx` group, which finds a command's module on demand."""
+"""The top-level `memidx` command, which loads each subcommand on demand."""
 
 import gettext
 import os
@@ -9,47 +9,68 @@ import click
 from memidx import __version__
 from memidx.texts import catalogue, language, t
 
-# Each module of this package, with the commands that it defines, in the order of `--help`.
-COMMANDS = {
-    "saving": ("save",),
-    "finding": ("find", "list", "read"),
-    "search": ("search",),
-    "editing": ("edit", "delete", "archive", "restore"),
-    "conflicts": ("conflicts", "resolve"),
-    "history": ("history", "undo", "forget", "verify"),
-    "merging": ("merge", "merge-driver"),
-    "pages": ("page",),
-    "transfer": ("import", "export"),
-    "sessions": ("recent", "compile", "maintain", "hook"),
-    "usage": ("usage",),
-    "audit": ("audit",),
-    "projects": ("projects",),
-    "ui": ("ui",),
-    "mcp": ("mcp",),
-    "install": ("install", "uninstall"),
-    "doctor": ("doctor",),
-    "upkeep": ("rebuild", "watch", "config", "completion"),
+# Each command, in the order of `--help`, with the module of this package that defines it.
+_MODULE_OF_COMMAND = {
+    "save": "facts.editing",
+    "find": "facts.reading",
+    "list": "facts.reading",
+    "read": "facts.reading",
+    "search": "facts.searching",
+    "edit": "facts.editing",
+    "delete": "facts.editing",
+    "archive": "facts.editing",
+    "restore": "facts.editing",
+    "conflicts": "facts.conflicts",
+    "resolve": "facts.conflicts",
+    "history": "history",
+    "undo": "history",
+    "forget": "history",
+    "verify": "history",
+    "merge": "merge",
+    "merge-driver": "merge",
+    "page": "pages",
+    "import": "transfer",
+    "export": "transfer",
+    "recent": "conversations",
+    "compile": "conversations",
+    "maintain": "maintenance",
+    "hook": "conversations",
+    "usage": "audit.usage",
+    "audit": "audit.journal",
+    "projects": "projects",
+    "ui": "ui",
+    "mcp": "mcp",
+    "install": "install",
+    "uninstall": "install",
+    "doctor": "doctor",
+    "rebuild": "maintenance",
+    "watch": "maintenance",
+    "config": "config",
+    "completion": "completion",
 }
 
 
 class _LazyGroup(click.Group):
+    """Imports a command's module only when that command is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in COMMANDS.items():
-            if cmd_name in names:
-                defined = vars(import_module(f"memidx.cli.{module}")).values()
-                return next(x for x in defined if isinstance(x, click.Command) and x.name == cmd_name)
-        return None
+        if cmd_name not in _MODULE_OF_COMMAND:
+            return None
+        defined = vars(import_module(f"memidx.cli.{_MODULE_OF_COMMAND[cmd_name]}")).values()
+        return next(x for x in defined if isinstance(x, click.Command) and x.name == cmd_name)
 
 
 def make_group() -> click.Group:
+    """Build the `memidx` command, with its help in the current language."""
+
     @click.group(
         "memidx",
         cls=_LazyGroup,
         # Only the names, from which click suggests one for a mistyped command.
-        commands=dict.fromkeys(name for names in COMMANDS.values() for name in names),
+        commands=dict.fromkeys(_MODULE_OF_COMMAND),
         help=t("cli.help"),
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
@@ -69,7 +90,7 @@ def make_group() -> click.Group:
 
 
 def translate_click() -> None:
-    """click words its usage messages through gettext, which would look for compiled catalogues on disk."""
+    """Make click take its own messages from our texts; gettext would look for compiled ones on disk."""
     texts = catalogue("click", language())
 
     def translated(domain: str, message: str, plural: str = "", count: int = 1) -> str:

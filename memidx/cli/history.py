@@ -1,4 +1,4 @@
-"""`history`, `undo`, `forget` and `verify`."""
+"""The commands that work from the journal: `history`, `undo`, `forget` and `verify`."""
 
 import sys
 from collections.abc import Sequence
@@ -8,28 +8,29 @@ from typing import get_args
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import entry_id, read_scope, with_memory
-from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, style
+from memidx.cli.options import entry_id_argument, read_scope_options, with_memory
+from memidx.cli.output import Mask, Output, short_path, style
 from memidx.core.journal.display import local_time
 from memidx.features.history.entry_history import Change
 from memidx.features.history.verify import Report
 from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 
-_RECENT = 30
+_DEFAULT_LIMIT = 30
 
 
 @click.command(help=t("history.help"))
 @click.argument("id", required=False)
-@click.option("--limit", type=click.IntRange(1), help=t("history.limit_help", count=_RECENT))
-@read_scope
+@click.option("--limit", type=click.IntRange(1), help=t("history.limit_help", count=_DEFAULT_LIMIT))
+@read_scope_options
 @with_memory
 def history(memory: Memory, output: Output, id: str | None, limit: int | None, scope: ReadScope) -> None:
-    shown = limit or (None if id or output.as_json else _RECENT)
-    changes = memory.history(id, scope, shown and shown + 1)
-    output.show(changes[:shown], lambda: _timeline(changes[:shown], output.mask, scope == "all"))
-    if shown and len(changes) > shown:
+    if limit is None and not id and not output.as_json:
+        limit = _DEFAULT_LIMIT
+    changes = memory.history(id, scope, limit and limit + 1)  # the extra one shows that there are more
+    shown = changes[:limit]
+    output.show(shown, lambda: _format_changes(shown, output.mask, name_projects=scope == "all"))
+    if len(changes) > len(shown):
         output.hint(t("history.more"))
     if not changes:
         output.hint(t("history.none" if memory.settings.audit_enabled else "history.no_journal"))
@@ -41,14 +42,15 @@ def history(memory: Memory, output: Output, id: str | None, limit: int | None, s
 @click.option("--redo", is_flag=True, help=t("history.redo_help"))
 @with_memory
 def undo(memory: Memory, output: Output, scope: Scope | None, txn: str | None, redo: bool) -> None:
-    action, id, message, changes = memory.undo(scope, txn=txn, redo=redo)
-    if action == "rejected":
-        output.result(Result(action, id, message))
-    output.show(changes, lambda: f"{output.mask(message)}\n{_timeline(changes, output.mask)}")
+    undone = memory.undo(scope, txn=txn, redo=redo)
+    if undone.action == "rejected":
+        output.result(Result(undone.action, undone.id, undone.message))
+    changes = undone.changes
+    output.show(changes, lambda: f"{output.mask(undone.message)}\n{_format_changes(changes, output.mask)}")
 
 
 @click.command(help=t("history.forget_help"))
-@entry_id
+@entry_id_argument
 @click.option("--yes", is_flag=True, help=t("history.yes_help"))
 @with_memory
 def forget(memory: Memory, output: Output, id: str, scope: Scope | None, yes: bool) -> None:
@@ -63,19 +65,19 @@ def forget(memory: Memory, output: Output, id: str, scope: Scope | None, yes: bo
 @click.command(help=t("history.verify_help"))
 @click.option("--at", metavar="TIME", help=t("history.at_help"))
 @click.option("--accept", is_flag=True, help=t("history.accept_help"))
-@read_scope
+@read_scope_options
 @with_memory
 def verify(memory: Memory, output: Output, at: str | None, accept: bool, scope: ReadScope) -> None:
     if at and accept:
         raise click.UsageError(t("history.accept_now"))
     report = memory.verify(scope, at, accept)
-    output.show(report, lambda: _verdict(report, output.mask))
+    output.show(report, lambda: _format_report(report, output.mask))
     if not report.ok:
         sys.exit(1)
 
 
-def _timeline(changes: Sequence[Change], mask: Mask, name_projects: bool = False) -> str:
-    """A heading for each operation, and under it each entry's words before and after."""
+def _format_changes(changes: Sequence[Change], mask: Mask, name_projects: bool = False) -> str:
+    """Return a heading for each operation, and under it each entry's text before and after."""
     lines = []
     for _, group in groupby(changes, lambda change: change.txn or id(change)):
         operation = list(group)
@@ -91,7 +93,7 @@ def _timeline(changes: Sequence[Change], mask: Mask, name_projects: bool = False
 
 
 def _change_lines(change: Change, mask: Mask) -> list[str]:
-    moved = change.was_section is not None and f"{change.was_section} → {change.section}"
+    moved = None if change.was_section is None else f"{change.was_section} → {change.section}"
     details = (
         change.action,
         change.was_id and t("history.was_id", id=change.was_id),
@@ -109,18 +111,24 @@ def _change_lines(change: Change, mask: Mask) -> list[str]:
         "; ".join(mask(detail) for detail in details if isinstance(detail, str) and detail),
     ]
     lines = ["  " + " ".join(filter(None, parts))]
-    if change.was == change.content:
-        return lines + ([f"      {mask(change.was)}"] if change.was else [])
-    texts = (("-", change.was, "red"), ("+", change.content, "green"))
-    return lines + [style(f"    {sign} {mask(text)}", fg=colour) for sign, text, colour in texts if text]
+    if change.was and change.was == change.content:
+        return [*lines, f"      {mask(change.was)}"]
+    if change.was:
+        lines.append(style(f"    - {mask(change.was)}", fg="red"))
+    if change.content:
+        lines.append(style(f"    + {mask(change.content)}", fg="green"))
+    return lines
 
 
-def _verdict(report: Report, mask: Mask) -> str:
-    lines = [style(t("history.held_then"), bold=True)] if report.entries else []
+def _format_report(report: Report, mask: Mask) -> str:
+    """Return what `verify` found: the replayed entries, the findings by file, and a summary."""
+    lines = []
+    if report.entries:
+        lines.append(style(t("history.held_then"), bold=True))
     for entry in report.entries:
-        state = entry.state != "active" and f"[{t(f'cli.{entry.state}')}]"
+        state = None if entry.state == "active" else f"[{t(f'cli.{entry.state}')}]"
         parts = (entry.scope, entry.id, entry.topic, state, entry.content)
-        lines.append("  " + "  ".join(mask(part) for part in parts if isinstance(part, str)))
+        lines.append("  " + "  ".join(mask(part) for part in parts if part is not None))
     for path, findings in groupby(report.findings, lambda finding: finding.path):
         lines.append(style(mask(short_path(path)), bold=True))
         lines += [f"  {style(x.kind, fg='red')}  {mask(x.advice)}" for x in findings]

@@ -12,6 +12,7 @@ from memidx.texts import t
 
 
 def run() -> None:
+    """Run the command in `sys.argv` and exit. An expected error becomes a message and status 1."""
     warnings.simplefilter("default", MemidxWarning)
     warnings.showwarning = lambda message, *_, **__: complain(t("cli.warning", message=message))
     try:
@@ -19,22 +20,25 @@ def run() -> None:
     except (BrokenPipeError, KeyboardInterrupt):
         sys.exit(1)
     except (MemidxError, OSError, UnicodeError) as error:
-        is_adrift = isinstance(error, FileNotFoundError) and error.filename is None  # from `os.getcwd`
-        complain(t("cli.error", message=t("cli.no_directory") if is_adrift else error))
+        # `os.getcwd` names no file when the working directory has been deleted.
+        cwd_is_gone = isinstance(error, FileNotFoundError) and error.filename is None
+        complain(t("cli.error", message=t("cli.no_directory") if cwd_is_gone else error))
         sys.exit(1)
 
 
 def _dispatch() -> None:
     # Help and warnings are worded early, so the language must be known first. The command itself
     # reports whatever is wrong with the settings.
+    """Choose the language, then hand the arguments to the fast `find` or to click."""
     with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
         home = Home()
         texts.configure(home.language)
         home.settings()
+    # These imports are late, so that a simple `find` does not pay for click, nor the others for `find`.
     if sys.argv[1:2] == ["find"]:
-        from memidx.cli import quick
+        from memidx.cli.facts.fast_find import try_find
 
-        if quick.find(sys.argv[2:]):
+        if try_find(sys.argv[2:]):
             sys.exit(0)
     from memidx.cli.group import make_group, translate_click
 

@@ -1,6 +1,10 @@
-"""Everything that a command prints goes through here, to be masked first. Only a terminal needs click."""
+"""Prints what commands have to say, with secrets masked.
+
+It imports click only for a terminal, so that a script's `find` starts without it.
+"""
 
 import json
+import os
 import sys
 from collections.abc import Callable
 from typing import Any, Self, TextIO
@@ -9,14 +13,24 @@ from memidx.core.rendering import Masker
 from memidx.texts import t
 from memidx.types import Result
 
+Mask = Callable[[str], str]  # hides the secrets in a stored text
+
 
 def style(text: str, **how: Any) -> str:
-    """`click.style`, where standard output is a terminal."""
+    """Return the text as `click.style` colours it, or unchanged if standard output is not a terminal."""
     if not sys.stdout.isatty():
         return text
     import click
 
     return click.style(text, **how)
+
+
+def short_path(path: str) -> str:
+    """Return the path relative to the working directory if it is below it, else with `~` for home."""
+    for base, name in ((os.getcwd(), ""), (os.path.expanduser("~"), "~" + os.sep)):
+        if path.startswith(base + os.sep):
+            return name + path[len(base) + 1 :]
+    return path
 
 
 def _echo(text: str, stream: TextIO) -> None:
@@ -29,41 +43,47 @@ def _echo(text: str, stream: TextIO) -> None:
 
 
 def complain(message: str) -> None:
-    """A message for the person, on standard error."""
+    """Print a message for the person on standard error, with secrets masked."""
     _echo(Masker(scan=True)(message), sys.stderr)
 
 
-def plain(value: Any, text: Callable[[str], str] = str) -> Any:
-    """A result as JSON's lists and objects, with `text` applied to each string in it."""
+def as_json_data(value: Any, mask: Mask = str) -> Any:
+    """Convert a result to the lists and dicts that JSON takes, masking each string in it."""
     if isinstance(value, str):
-        return text(value)
+        return mask(value)
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return {plain(key, text): plain(inner, text) for key, inner in value.items()}
-    return [plain(inner, text) for inner in value] if isinstance(value, list | tuple) else value
+        return {as_json_data(key, mask): as_json_data(inner, mask) for key, inner in value.items()}
+    return [as_json_data(inner, mask) for inner in value] if isinstance(value, list | tuple) else value
 
 
 class Output:
+    """Prints one command's result, as JSON or for a person.
+
+    As a context manager, it says at the end how many secrets were masked.
+    """
+
     def __init__(self, as_json: bool, raw: bool, scan: bool) -> None:
+        """Set up the output. `raw` turns all masking off; `scan` is the `sensitiveScan` setting."""
         self.as_json = as_json
         self._masker = Masker(scan)
-        self.mask: Callable[[str], str] = str if raw else self._masker
+        self.mask: Mask = str if raw else self._masker
 
     def show(self, data: Any, readable: Callable[[], str]) -> None:
-        """The data as JSON, or what `readable` makes of it, which must pass stored text through `mask`."""
+        """Print the data as JSON, or else the text from `readable`, which must `mask` any stored text."""
         if self.as_json:
-            _echo(json.dumps(plain(data, self.mask), ensure_ascii=False, indent=2), sys.stdout)
+            _echo(json.dumps(as_json_data(data, self.mask), ensure_ascii=False, indent=2), sys.stdout)
         elif text := readable():
             _echo(text, sys.stdout)
 
     def hint(self, message: str) -> None:
-        """For the person, such as why the answer is empty. JSON speaks for itself."""
+        """Tell the person something, such as why the answer is empty, unless the output is JSON."""
         if not self.as_json:
             complain(message)
 
     def result(self, result: Result) -> None:
-        """What a change did. A refusal ends the command with status 1."""
+        """Print what a change did. Exit with status 1 if it was rejected."""
         refused = result.action == "rejected"
         if refused and not self.as_json:
             complain(result.message)

@@ -1,4 +1,4 @@
-"""`page`."""
+"""The `page` commands, which save, show and list concept pages."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -8,9 +8,8 @@ from typing import Any, get_args
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import DASHES_ARE_TEXT, read_scope, text_argument, with_memory
-from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, style
+from memidx.cli.options import DASHES_ARE_TEXT, read_scope_options, text_or_stdin, with_memory
+from memidx.cli.output import Mask, Output, short_path, style
 from memidx.core.pages.page import DOMAINS, Page
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
@@ -31,29 +30,29 @@ def page() -> None:
 def save(memory: Memory, output: Output, title: str, content: str, **options: Any) -> None:
     if title.startswith("--"):
         raise click.NoSuchOption(title)
-    output.result(memory.page_save(title, text_argument(content), **options))
+    output.result(memory.page_save(title, text_or_stdin(content), **options))
 
 
 @page.command(help=t("pages.show"), context_settings=DASHES_ARE_TEXT)
 @click.argument("title", nargs=-1, required=True)
-@read_scope
+@read_scope_options
 @with_memory
 def show(memory: Memory, output: Output, title: tuple[str, ...], scope: ReadScope) -> None:
     found = memory.page_show(" ".join(title), scope)
-    output.show(found, lambda: _whole(found, output.mask))
+    output.show(found, lambda: _format_page(found, output.mask))
 
 
 @page.command("list", help=t("pages.list"))
-@read_scope
+@read_scope_options
 @with_memory
 def list_pages(memory: Memory, output: Output, scope: ReadScope) -> None:
     pages = memory.page_list(scope)
-    output.show(pages, lambda: _listing(pages, output.mask))
+    output.show(pages, lambda: _format_page_list(pages, output.mask))
     if not pages:
         output.hint(t("pages.none"))
 
 
-def _whole(found: Page, mask: Mask) -> str:
+def _format_page(found: Page, mask: Mask) -> str:
     lines = [
         _heading(found, mask),
         style(mask(short_path(found.path)), dim=True),
@@ -65,7 +64,7 @@ def _whole(found: Page, mask: Mask) -> str:
     return "\n".join(lines)
 
 
-def _listing(pages: Sequence[Page], mask: Mask) -> str:
+def _format_page_list(pages: Sequence[Page], mask: Mask) -> str:
     lines = []
     for directory, group in groupby(pages, lambda x: dirname(x.path)):
         lines.append(style(mask(short_path(directory)), bold=True))
@@ -74,6 +73,6 @@ def _listing(pages: Sequence[Page], mask: Mask) -> str:
 
 
 def _heading(found: Page, mask: Mask) -> str:
-    aliases = found.aliases and t("pages.also", aliases=", ".join(found.aliases))
-    notes = "  ".join(filter(None, (found.domain, found.status, found.updated, aliases or None)))
+    aliases = t("pages.also", aliases=", ".join(found.aliases)) if found.aliases else None
+    notes = "  ".join(filter(None, (found.domain, found.status, found.updated, aliases)))
     return f"{style(mask(found.title), fg='cyan')}  {style(mask(notes), dim=True)}".rstrip()

@@ -1,17 +1,17 @@
-"""`projects`."""
+"""The `projects` commands, which manage the list of known projects."""
 
 import os
 
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import with_memory
+from memidx.cli.options import with_memory
 from memidx.cli.output import Output
 from memidx.store.projects import Project
 from memidx.texts import t
 
-_paths = click.argument("paths", nargs=-1, type=click.Path(file_okay=False))
-_share = click.option("--share", is_flag=True, help=t("projects.share_option"))
+_paths_argument = click.argument("paths", nargs=-1, type=click.Path(file_okay=False))
+_share_option = click.option("--share", is_flag=True, help=t("projects.share_option"))
 
 
 @click.group(help=t("projects.help"), invoke_without_command=True)
@@ -37,40 +37,40 @@ def list_projects(memory: Memory, output: Output) -> None:
 
 
 @projects.command(help=t("projects.add"))
-@_paths
-@_share
+@_paths_argument
+@_share_option
 @with_memory
 def add(memory: Memory, output: Output, paths: tuple[str, ...], share: bool) -> None:
-    _report(output, "added", memory.projects_add(*paths, share=share))
+    _print_changed(output, "added", memory.projects_add(*paths, share=share))
 
 
 @projects.command(help=t("projects.scan"))
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False))
-@_share
+@_share_option
 @with_memory
 def scan(memory: Memory, output: Output, directory: str, share: bool) -> None:
-    _report(output, "found", memory.projects_scan(directory, share=share))
+    _print_changed(output, "found", memory.projects_scan(directory, share=share))
 
 
 @projects.command(help=t("projects.share"))
-@_paths
+@_paths_argument
 @with_memory
 def share(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
-    _report(output, "now_shared", memory.projects_share(*paths))
+    _print_changed(output, "now_shared", memory.projects_share(*paths))
 
 
 @projects.command(help=t("projects.unshare"))
-@_paths
+@_paths_argument
 @with_memory
 def unshare(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
-    _report(output, "now_private", memory.projects_unshare(*paths))
+    _print_changed(output, "now_private", memory.projects_unshare(*paths))
 
 
 @projects.command(help=t("projects.ignore"))
-@_paths
+@_paths_argument
 @with_memory
 def ignore(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
-    _report(output, "now_ignored", memory.projects_ignore(*paths))
+    _print_changed(output, "now_ignored", memory.projects_ignore(*paths))
 
 
 @projects.command(help=t("projects.move"))
@@ -78,7 +78,7 @@ def ignore(memory: Memory, output: Output, paths: tuple[str, ...]) -> None:
 @click.argument("new", type=click.Path(file_okay=False))
 @with_memory
 def move(memory: Memory, output: Output, old: str, new: str) -> None:
-    _report(output, "moved", memory.projects_move(old, new))
+    _print_changed(output, "moved", memory.projects_move(old, new))
 
 
 @projects.command(help=t("projects.remove"))
@@ -87,15 +87,16 @@ def move(memory: Memory, output: Output, old: str, new: str) -> None:
 @with_memory
 def remove(memory: Memory, output: Output, paths: tuple[str, ...], wipe: bool) -> None:
     named = memory.projects_remove(*paths, wipe=wipe)
-    _report(output, "wiped" if wipe and any(x.ignored for x in named) else "removed", named)
+    _print_changed(output, "wiped" if wipe and any(x.ignored for x in named) else "removed", named)
 
 
 @projects.command(help=t("projects.prune"))
 @with_memory
 def prune(memory: Memory, output: Output) -> None:
-    _report(output, "removed", memory.projects_prune())
+    _print_changed(output, "removed", memory.projects_prune())
 
 
-def _report(output: Output, verb: str, changed: list[Project]) -> None:
+def _print_changed(output: Output, verb: str, changed: list[Project]) -> None:
+    """Say which projects were changed, in the words of the text `projects.<verb>`."""
     what = changed[0].path if len(changed) == 1 else t("projects.count", count=f"{len(changed):,}")
     output.show(changed, lambda: t(f"projects.{verb}", what=output.mask(what)))

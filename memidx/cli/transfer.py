@@ -1,4 +1,4 @@
-"""`import` and `export`."""
+"""The `import` and `export` commands."""
 
 import os
 import sys
@@ -9,9 +9,9 @@ from typing import get_args
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import read_scope, with_memory
-from memidx.cli.entries import Mask
-from memidx.cli.output import Output, complain, style
+from memidx.cli.options import read_scope_options, with_memory
+from memidx.cli.output import Mask, Output, complain, style
+from memidx.core.text import BOM
 from memidx.errors import InputError
 from memidx.features.transfer.exporting import Format
 from memidx.features.transfer.pieces import Action, Imported, Placement
@@ -27,7 +27,7 @@ _COLOURS = {
     "created": "green",
     "page": "cyan",
 }
-_ENDINGS: dict[str, Format] = {".csv": "csv", ".md": "markdown", ".markdown": "markdown"}
+_FORMAT_BY_EXTENSION: dict[str, Format] = {".csv": "csv", ".md": "markdown", ".markdown": "markdown"}
 
 
 @click.command("import", help=t("transfer.import"))
@@ -37,7 +37,7 @@ _ENDINGS: dict[str, Format] = {".csv": "csv", ".md": "markdown", ".markdown": "m
 @with_memory
 def import_(memory: Memory, output: Output, path: str, dry_run: bool, scope: Scope | None) -> None:
     done = memory.import_(path, dry_run=dry_run, scope=scope)
-    output.show(done, lambda: "\n".join(_report(done, output.mask)))
+    output.show(done, lambda: "\n".join(_import_report(done, output.mask)))
     if "rejected" in done.counts:
         sys.exit(1)
 
@@ -45,30 +45,32 @@ def import_(memory: Memory, output: Output, path: str, dry_run: bool, scope: Sco
 @click.command(help=t("transfer.export"))
 @click.option("--format", "form", type=click.Choice(get_args(Format)), help=t("transfer.format_option"))
 @click.option("-o", "--output", "path", type=click.Path(dir_okay=False), help=t("transfer.output_option"))
-@read_scope
+@read_scope_options
 @with_memory
 def export(memory: Memory, output: Output, form: Format | None, path: str | None, scope: ReadScope) -> None:
     if output.as_json and form not in (None, "jsonl"):
         raise click.UsageError(t("transfer.json_is_jsonl"))
-    ending = "" if output.as_json else os.path.splitext(path or "")[1].lower()
-    form = form or _ENDINGS.get(ending, "jsonl")
+    extension = "" if output.as_json else os.path.splitext(path or "")[1].lower()
+    form = form or _FORMAT_BY_EXTENSION.get(extension, "jsonl")
     text = memory.export(form, scope, mask=output.mask)
     if path is None or path == "-":
         click.echo(text.encode(), nl=False)
     elif os.path.exists(path) and not os.path.isfile(path):
         raise InputError(t("transfer.not_a_file", path=path))
-    elif os.path.realpath(path) in map(os.path.realpath, _own_files(memory)):
+    elif os.path.realpath(path) in map(os.path.realpath, _memory_files(memory)):
         raise InputError(t("transfer.onto_memory", path=path))
     else:
-        # Without the mark, Excel reads a CSV file in the system's own encoding.
-        files.write_text(path, "\ufeff" * (form == "csv") + text)
+        if form == "csv":
+            text = BOM + text  # without it, Excel reads the file in the system's own encoding
+        files.write_text(path, text)
         complain(t("transfer.exported", path=path))
 
 
-def _report(done: Imported, mask: Mask) -> Iterator[str]:
+def _import_report(done: Imported, mask: Mask) -> Iterator[str]:
+    """Yield a line for each imported part, under its file, and then a summary."""
     for path, parts in groupby(done.parts, lambda part: part.path):
         yield style(mask(path), bold=True)
-        yield from (_line(part, mask) for part in parts)
+        yield from (_placement_line(part, mask) for part in parts)
     counts = (t(f"transfer.count_{x}", count=done.counts[x]) for x in get_args(Action) if x in done.counts)
     summary = t("transfer.comma").join(counts) or t("transfer.nothing")
     yield t("transfer.would" if done.dry_run else "transfer.did", summary=summary)
@@ -77,7 +79,7 @@ def _report(done: Imported, mask: Mask) -> Iterator[str]:
         yield mask(done.message)
 
 
-def _line(part: Placement, mask: Mask) -> str:
+def _placement_line(part: Placement, mask: Mask) -> str:
     content = mask(part.content or "")
     shown = content if len(content) <= _SHOWN_CHARS else f"{content[:_SHOWN_CHARS]}…"
     cells = (
@@ -90,6 +92,7 @@ def _line(part: Placement, mask: Mask) -> str:
     return f"{part.line:>6}  {'  '.join(filter(None, cells))}"
 
 
-def _own_files(memory: Memory) -> list[str]:
+def _memory_files(memory: Memory) -> list[str]:
+    """Return the project's and the user's memory files, which an export must not overwrite."""
     folders = (memory.store.folder(root) for root in (memory.project, None))
     return [path for folder in folders for path in (folder.memory, folder.archive, folder.journal)]

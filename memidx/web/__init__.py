@@ -1,1 +1,1 @@
-"""The panel that `memidx ui` serves."""
+"""The web panel that `memidx ui` serves."""

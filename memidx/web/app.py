@@ -1,4 +1,4 @@
-"""The panel's routes: each view is drawn on GET, and on POST after the form's action."""
+"""Routes the panel's requests. A GET draws a view; a POST runs the form's action and then draws it."""
 
 import os
 import threading
@@ -18,15 +18,16 @@ from memidx import limits, texts
 from memidx.api import Memory
 from memidx.errors import MemidxError, MemidxWarning, NotFoundError
 from memidx.texts import t
-from memidx.web.actions import act
-from memidx.web.markup import render
-from memidx.web.names import Directory, Shown
+from memidx.web.actions import run_action
+from memidx.web.keys import Snapshots
+from memidx.web.project_list import ProjectList
+from memidx.web.request_context import RequestContext
+from memidx.web.templating import render
 from memidx.web.views import VIEWS
-from memidx.web.visit import RequestContext
 
 
 def make_app(memory: Memory) -> Starlette:
-    """Unguarded: see `Guard`."""
+    """Build the panel's web application. It checks no access, so serve it only inside a `Guard`."""
     panel = _Panel(memory)
     static = StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static"))
     routes = [
@@ -37,46 +38,51 @@ def make_app(memory: Memory) -> Starlette:
 
 
 class _Panel:
+    """Answers requests, and holds what lasts from one to the next."""
+
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._shown = Shown()
-        self._directory: Directory | None = None
-        # One visit at a time: no change of ours falls inside a view, and each gets its own warnings.
+        self._snapshots = Snapshots()
+        self._project_list: ProjectList | None = None
+        # One request at a time: no change of ours falls inside a view, and each gets its own warnings.
         self._lock = threading.Lock()
 
-    async def respond(self, request: Request) -> Response:
-        view = request.path_params.get("view", "browse")
+    async def respond(self, http: Request) -> Response:
+        """Read an HTTP request, and answer it on a worker thread."""
+        view = http.path_params.get("view", "browse")
         if view not in VIEWS:
             return PlainTextResponse(t("panel.no_view"), 404)
-        body = (await request.body()).decode(errors="replace")
-        form = dict(parse_qsl(body, keep_blank_values=True)) if request.method == "POST" else None
-        return await run_in_threadpool(self._visit, view, dict(request.query_params), form, request.cookies)
+        body = (await http.body()).decode(errors="replace")
+        form = dict(parse_qsl(body, keep_blank_values=True)) if http.method == "POST" else None
+        return await run_in_threadpool(self._handle, view, dict(http.query_params), form, http.cookies)
 
-    def _visit(
-        self, view: str, asked: dict[str, str], form: dict[str, str] | None, cookies: dict[str, str]
+    def _handle(
+        self, view: str, params: dict[str, str], form: dict[str, str] | None, cookies: dict[str, str]
     ) -> Response:
+        """Run the action of the form, if any, and draw the view, or the failure page on a MemidxError."""
         if (language := cookies.get("memidx_language")) in texts.LANGUAGES:
             texts.chosen.set(language)  # in this request's own copy of the context
         with self._lock, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", MemidxWarning)
-            visit = RequestContext(self._memory, self._shown, self._projects, view, asked)
+            request = RequestContext(self._memory, self._snapshots, self._current_projects, view, params)
             template, status, pending = view, 200, 0
             try:
-                visit.enter()
+                request.open_project()
                 if form is not None:
-                    act(visit, form)
+                    run_action(request, form)
                 with suppress(MemidxError):  # the view that needs the file says what is wrong with it
-                    pending = len(visit.memory.conflicts())
-                values: dict[str, Any] = VIEWS[view](visit)
+                    pending = len(request.memory.conflicts())
+                values: dict[str, Any] = VIEWS[view](request)
             except MemidxError as error:
                 template, values = "failure", {"cause": str(error)}
                 status = 404 if isinstance(error, NotFoundError) else 409
             notes = dict.fromkeys(str(x.message) for x in caught if x.category is MemidxWarning)
             frame = {"pending": pending, "warnings": list(notes), "theme": cookies.get("memidx_theme")}
-            return HTMLResponse(render(template, visit, frame | values).encode(errors="replace"), status)
+            return HTMLResponse(render(template, request, frame | values).encode(errors="replace"), status)
 
-    def _projects(self) -> Directory:
+    def _current_projects(self) -> ProjectList:
+        """Return the project list, building it again only if the known projects have changed."""
         known = self._memory.projects()
-        if self._directory is None or self._directory.known != known:
-            self._directory = Directory(known, self._memory.project)
-        return self._directory
+        if self._project_list is None or self._project_list.known != known:
+            self._project_list = ProjectList(known, self._memory.project)
+        return self._project_list

@@ -1,4 +1,4 @@
-"""Who may talk to the panel: this run's token, from its own pages, by a loopback name."""
+"""Admits only requests that carry this run's token, name a loopback host and come from no other site."""
 
 import secrets
 
@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from memidx.texts import t
 
 ADDRESS = "127.0.0.1"
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
@@ -21,7 +21,10 @@ _HEADERS = {
 
 
 class Guard:
-    """The token leads every path. A cookie would not do: browsers send those to all of a host's ports."""
+    """Wraps the application, checks each request, and adds security headers to each response.
+
+    The token starts every path. A cookie would not do: browsers send those to all of a host's ports.
+    """
 
     def __init__(self, app: ASGIApp, port: int) -> None:
         self._app = app
@@ -32,36 +35,39 @@ class Guard:
 
     @property
     def url(self) -> str:
+        """The panel's address, with the token in it."""
         return f"{self._origin}/{self._token}/"
 
-    def url_for_once(self) -> str:
-        """Leads to `url` a single time. For a browser's command line, which other users can read."""
+    def single_use_url(self) -> str:
+        """Return a URL that redirects to `url` once, for a browser's command line, which others can read."""
         self._ticket = secrets.token_hex(16)
         return f"{self._origin}/{self._ticket}/"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
-        app = self._turn_away(scope) or self._app
+        app = self._refusal_or_redirect(scope) or self._app
         await app({**scope, "root_path": f"/{self._token}"}, receive, send_guarded)
 
-    def _turn_away(self, scope: Scope) -> Response | None:
+    def _refusal_or_redirect(self, scope: Scope) -> Response | None:
+        """Return the response that the request gets in place of the panel's, or None to let it through."""
         headers = Headers(scope=scope)
         host = headers.get("host")
         if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
             return PlainTextResponse(t("panel.foreign"), 403)
         given, slash, _ = scope["path"][1:].partition("/")
-        if self._ticket and _same(given, self._ticket):
+        if self._ticket and _matches_secret(given, self._ticket):
             self._ticket = None
-        elif not _same(given, self._token):
+        elif not _matches_secret(given, self._token):
             return PlainTextResponse(t("panel.no_token"), 403)
         elif slash:
             return None
         return RedirectResponse(f"/{self._token}/")
 
 
-def _same(given: str, secret: str) -> bool:
+def _matches_secret(given: str, secret: str) -> bool:
+    """Compare the two in constant time."""
     return secrets.compare_digest(given.encode(errors="replace"), secret.encode())

@@ -1,4 +1,4 @@
-"""Running the panel on the loopback address."""
+"""Runs the panel's server on the loopback address."""
 
 import mimetypes
 import socket
@@ -16,8 +16,11 @@ from memidx.web.app import make_app
 from memidx.web.guard import ADDRESS, Guard
 
 
-def serve(memory: Memory, port: int, browse: bool, announce: Callable[[str], None]) -> None:
-    """Until interrupted. `announce` gets the URL once it can be opened. Raises InputError for the port."""
+def serve(memory: Memory, port: int, open_browser: bool, announce: Callable[[str], None]) -> None:
+    """Serve the panel until interrupted, calling `announce` with its URL once that can be opened.
+
+    Raises InputError if the port cannot be used.
+    """
     try:
         listener = socket.create_server((ADDRESS, port))
     except OSError as error:
@@ -30,8 +33,8 @@ def serve(memory: Memory, port: int, browse: bool, announce: Callable[[str], Non
         guard, lifespan="off", ws="none", proxy_headers=False, access_log=False, log_level="error"
     )
     announce(guard.url)
-    if browse:
-        threading.Thread(target=webbrowser.open, args=(guard.url_for_once(),), daemon=True).start()
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=(guard.single_use_url(),), daemon=True).start()
     stop_timer = start_timer(memory)
     try:
         uvicorn.Server(config).run([listener])

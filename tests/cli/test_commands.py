@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from memidx.core.text import BOM
 from tests.support import MEMIDX, git, write
 
 TOKEN = "ghp_" + "Zq7wX2" * 6
@@ -12,7 +13,7 @@ TOKEN = "ghp_" + "Zq7wX2" * 6
 
 def test_save_then_find_list_and_read(cli, project, memory_file):
     assert cli.json("save", "tools", "Use pnpm.", "--section", "Decisions")["action"] == "created"
-    cli("save", "editor", "-", "--scope", "user", input="\ufeffUses vim,\r\nnot pnpm.\r\n")
+    cli("save", "editor", "-", "--scope", "user", input=BOM + "Uses vim,\r\nnot pnpm.\r\n")
     first, second = cli.json("find", "tools", "pnpm")
     assert first.items() >= {
         "id": "m001", "topic": "tools", "content": "Use pnpm.", "section": "Decisions", "area": None,
@@ -52,7 +53,7 @@ def test_output_is_masked_unless_raw(cli, memory_file):
 
 def test_any_text_survives_a_windows_console(cli):
     legacy = {"PYTHONIOENCODING": "cp1252"}
-    cli("save", "t", "-", input="\ufeffĐộ 中文 🎉", env=legacy)
+    cli("save", "t", "-", input=BOM + "Độ 中文 🎉", env=legacy)
     assert "Độ 中文 🎉" in cli("list", env=legacy).stdout
 
 

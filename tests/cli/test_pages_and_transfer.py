@@ -1,5 +1,6 @@
 import os
 
+from memidx.core.text import BOM
 from tests.support import read, write
 
 TOKEN = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"
@@ -39,7 +40,7 @@ def test_import_says_where_each_line_went_and_fails_if_one_was_refused(cli, tmp_
 def test_export_writes_a_private_file_in_the_format_that_its_name_asks_for(cli, memory, project):
     memory.save("部署", "Độ 中文 🎉")
     cli("export", "-o", "facts.csv")
-    assert read(project / "facts.csv").startswith('\ufeff"kind"')
+    assert read(project / "facts.csv").startswith(BOM + '"kind"')
     assert os.name == "nt" or (project / "facts.csv").stat().st_mode & 0o077 == 0
     assert cli.json("export", env={"PYTHONIOENCODING": "cp1252"})["content"] == "Độ 中文 🎉"
 

@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memidx.core.text import BOM
 from memidx.store.projects import Project
 from memidx.web.markdown import render_markdown
-from memidx.web.names import Directory
+from memidx.web.project_list import ProjectList
 from tests.support import journal_of, lay_out_older_plugins, needs_data, read, write
 from tests.web.support import SECRET, VIEWS
 
@@ -90,8 +91,19 @@ def test_undo_takes_back_its_own_delete_and_not_a_later_change(panel, memory, me
     assert read(memory_file) == before
 
 
+def test_a_running_panel_follows_the_language_setting(start_panel, memory):
+    memory.config_set("language", "en")
+    panel = start_panel(env={"MEMIDX_LANG": ""})
+    assert '<html lang="en"' in panel.get("").body
+    refusal = panel.get("/").body
+    memory.config_set("language", "zh")
+    assert '<html lang="zh-CN"' in panel.get("").body
+    assert panel.get("/").body != refusal
+    assert '<html lang="en"' in panel.get("", Cookie="memidx_language=en").body
+
+
 def test_a_hand_typed_fact_can_be_deleted_and_brought_back(panel, memory, memory_file):
-    write(memory_file, "\ufeff## Notes\r\n\r\n- By hand.\r\n- Another.\r\n")
+    write(memory_file, BOM + "## Notes\r\n\r\n- By hand.\r\n- Another.\r\n")
     deleted = panel.post("", action="delete", key=panel.get("").keys[0])
     assert "By hand" not in read(memory_file) and 'value="undo"' in deleted.body
     panel.post("", action="undo", key=deleted.keys[-1])
@@ -185,8 +197,8 @@ def test_a_pending_fact_whose_other_side_is_gone_can_be_dropped(panel, memory, m
 
 def test_the_switcher_puts_a_name_before_a_path_that_only_holds_it():
     roots = ["/shop/api", "/work/shop", "/work/a-shop", "/work/other"]
-    directory = Directory(list(map(Project, roots)), None)
-    assert directory.matching("ＳＨＯＰ", 2) == (["/work/shop", "/work/a-shop"], 3)
+    projects = ProjectList(list(map(Project, roots)), None)
+    assert projects.matching("ＳＨＯＰ", 2) == (["/work/shop", "/work/a-shop"], 3)
 
 
 _BITS = (

@@ -1,10 +1,10 @@
-"""Each view gathers the values for the template of its name."""
+"""The panel's views. Each is a function that gathers the values for the template named in `VIEWS`."""
 
 from collections.abc import Callable
 from typing import Any
 
+from memidx.web.request_context import RequestContext
 from memidx.web.views import audit, browse, conflicts, search, usage
-from memidx.web.visit import RequestContext
 
 VIEWS: dict[str, Callable[[RequestContext], dict[str, Any]]] = {
     "browse": browse.facts,

@@ -1,16 +1,17 @@
-"""Usage: how full each memory is."""
+"""The Usage view, which shows how full each memory is."""
 
 from typing import Any
 
-from memidx.web.names import key_of
-from memidx.web.views.browse import listing
-from memidx.web.visit import RequestContext, name_of
+from memidx.web.keys import key_of, key_of_entry
+from memidx.web.request_context import RequestContext
+from memidx.web.views.browse import fact_list_values
 
-_PROJECTS_A_PAGE = 10
+_PROJECTS_PER_PAGE = 10
 
 
-def usage(visit: RequestContext) -> dict[str, Any]:
-    memory, settings = visit.memory, visit.memory.settings
+def usage(request: RequestContext) -> dict[str, Any]:
+    """Gather each memory's usage, with the opened section's facts or else the fullest projects."""
+    memory, settings = request.memory, request.memory.settings
     cards = memory.usage()
     values: dict[str, Any] = {
         "totals": memory.usage_totals(),
@@ -19,13 +20,18 @@ def usage(visit: RequestContext) -> dict[str, Any]:
         "scope": None,
     }
     sections = {key_of((x.scope, part.name)): (x.scope, part.name) for x in cards for part in x.sections}
-    typed = visit.typed  # is handed back even if its entry has left the section, or the section is gone
-    scope, name = sections.get(visit.asked.get("section", ""), (typed.scope if typed else None, None))
+    # Unsaved input is handed back even if its entry has left the section, or the section is gone.
+    unsaved = request.unsaved
+    fallback_scope = unsaved.scope if unsaved else None
+    scope, name = sections.get(request.params.get("section", ""), (fallback_scope, None))
     if scope:
         entries = memory.list(scope)
-        inside = [x for x in entries if x.section == name or (typed and typed.entry == name_of(x))]
-        return values | {"scope": scope, "section": name} | listing(visit, inside, entries)
-    fullest = visit.fetch_page(
-        lambda limit, offset: visit.own.usage("all", limit=limit, offset=offset), _PROJECTS_A_PAGE
+        inside = [
+            x for x in entries if x.section == name or (unsaved and unsaved.entry_key == key_of_entry(x))
+        ]
+        return values | {"scope": scope, "section": name} | fact_list_values(request, inside, entries)
+    fullest = request.fetch_page(
+        lambda limit, offset: request.start_memory.usage("all", limit=limit, offset=offset),
+        _PROJECTS_PER_PAGE,
     )
-    return values | {"fullest": fullest, "overall": visit.own.usage_totals("all")}
+    return values | {"fullest": fullest, "overall": request.start_memory.usage_totals("all")}

@@ -1,11 +1,9 @@
-"""`recent`, `compile`, `maintain` and `hook`."""
-
-import sys
+"""The commands that capture and read past conversations: `hook`, `recent` and `compile`."""
 
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import with_memory
+from memidx.cli.options import with_memory
 from memidx.cli.output import Output
 from memidx.texts import t
 
@@ -26,21 +24,8 @@ def recent(memory: Memory, output: Output) -> None:
 @with_memory
 def compile_turns(memory: Memory, output: Output, dry_run: bool, again: bool) -> None:
     compiled = memory.compile(dry_run=dry_run, again=again)
-    output.mask = str
+    output.mask = str  # it is masked already
     output.show(compiled, lambda: compiled.text)
-
-
-@click.command(help=t("upkeep.help"))
-@click.option("--dry-run", is_flag=True, help=t("upkeep.dry_run_help"))
-@click.option("--if-due", is_flag=True, help=t("upkeep.if_due"))
-@with_memory
-def maintain(memory: Memory, output: Output, dry_run: bool, if_due: bool) -> None:
-    if dry_run and if_due:
-        raise click.UsageError(t("upkeep.dry_run_or_due"))
-    done = memory.maintain_if_due() if if_due else memory.maintain(dry_run=dry_run)
-    output.show(done, lambda: output.mask(done.message) if done else t("upkeep.not_due"))
-    if done and not done.ok:
-        sys.exit(1)
 
 
 # For `--help`, and `-C DIR hook`: `__main__` runs a plain `hook` before click is imported.
@@ -49,6 +34,6 @@ def maintain(memory: Memory, output: Output, dry_run: bool, if_due: bool) -> Non
 )
 @click.argument("arguments", nargs=-1, metavar="HOST [--home DIR]")
 def hook(arguments: tuple[str, ...]) -> None:
-    from memidx.hosts.hook import run
+    from memidx.hosts.hook import run  # the other commands here do without the hosts
 
     run(arguments)

@@ -1,25 +1,24 @@
-"""`usage`."""
+"""The `usage` command, which shows how full each memory is."""
 
 from collections.abc import Iterator
 
 import click
 
 from memidx.api import Memory
-from memidx.cli.charts import bar, on_one_line, project_name
-from memidx.cli.common import read_scope, with_memory
-from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output, complain, style
+from memidx.cli.audit.charts import bar, on_one_line, project_label
+from memidx.cli.options import read_scope_options, with_memory
+from memidx.cli.output import Mask, Output, complain, short_path, style
 from memidx.index.audit.usage import Usage
 from memidx.texts import t
 from memidx.types import ReadScope
 
-_WIDTH = 20
+_BAR_WIDTH = 20
 _NEARLY_FULL = 0.8
 _SUMMED = ("bytes", "entries", "pending", "archived", "runs", "skipped_lines")
 
 
 @click.command(help=t("audit.usage"))
-@read_scope
+@read_scope_options
 @click.option("--limit", type=click.IntRange(1), help=t("audit.limit"))
 @click.option("--sections", is_flag=True, help=t("audit.usage_sections"))
 @with_memory
@@ -27,7 +26,7 @@ def usage(memory: Memory, output: Output, scope: ReadScope, limit: int | None, s
     every = memory.usage(scope)  # summing these is quicker than checking all the files again
     found = every[:limit]
     brief = scope == "all" and not sections
-    output.show(found, lambda: "\n".join(line for x in found for line in _lines(x, output.mask, brief)))
+    output.show(found, lambda: "\n".join(line for x in found for line in _usage_lines(x, output.mask, brief)))
     if output.as_json:
         return
     sums = {name: sum(getattr(x, name) for x in every) for name in _SUMMED}
@@ -38,12 +37,18 @@ def usage(memory: Memory, output: Output, scope: ReadScope, limit: int | None, s
         complain(t("audit.usage_full"))
 
 
-def _lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:
+def _gauge_colour(share: float) -> str:
+    if share >= 1:
+        return "red"
+    return "yellow" if share >= _NEARLY_FULL else "green"
+
+
+def _usage_lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:
+    """Yield one memory's gauge and, unless `brief`, its path and a bar for each section."""
     share = used.bytes / used.limit
-    colour = "red" if share >= 1 else "yellow" if share >= _NEARLY_FULL else "green"
-    gauge = f"{bar(share, _WIDTH, colour, '·')} {round(share * 100):>4}%"
+    gauge = f"{bar(share, _BAR_WIDTH, _gauge_colour(share), '·')} {round(share * 100):>4}%"
     if brief:
-        name = mask(project_name(used.project))
+        name = mask(project_label(used.project))
         yield f"{gauge}  {f'{used.bytes:,}/{used.limit:,}':>15}  {on_one_line(name)}"
         return
     yield style(mask(short_path(used.path)), bold=True)
@@ -52,5 +57,5 @@ def _lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:
         part = section.bytes / used.limit
         name = mask(section.name) if section.name else t("audit.no_section")
         counts = style(t("audit.usage_section", **section._asdict()), dim=True)
-        yield f"{bar(part, _WIDTH, 'cyan')} {round(part * 100):>4}%  {name}  {counts}"
+        yield f"{bar(part, _BAR_WIDTH, 'cyan')} {round(part * 100):>4}%  {name}  {counts}"
     yield ""

@@ -1,4 +1,4 @@
-"""`audit`: the timeline, counts, dismissing a record, and SQL."""
+"""The `audit` commands, which list, count, dismiss and query the journal's records."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, get_args
@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from memidx.api import Memory
-from memidx.cli.charts import bar, on_one_line, project_name, table
-from memidx.cli.common import DASHES_ARE_TEXT, Callback, read_scope, text_argument, with_memory
-from memidx.cli.output import Output, complain, plain, style
+from memidx.cli.audit.charts import bar, on_one_line, project_label, table
+from memidx.cli.options import DASHES_ARE_TEXT, Callback, read_scope_options, text_or_stdin, with_memory
+from memidx.cli.output import Mask, Output, as_json_data, complain, style
 from memidx.core.journal.display import before_and_after, local_time
 from memidx.core.journal.records import OPS
+from memidx.core.spreadsheet import csv_text
+from memidx.features.audit.recipes import QUERIES
 from memidx.features.audit.timeline import ActorName, Dimension
 from memidx.texts import t
 from memidx.types import ReadScope
 
 if TYPE_CHECKING:
-    from memidx.cli.entries import Mask
-    from memidx.index.audit.timeline import Count, Run
+    from memidx import Count, Run, Table
 
 _BAR_WIDTH = 30
 _CHART_ROWS = 40
@@ -33,17 +34,18 @@ _FILTERS: dict[str, dict[str, Any]] = {
 }
 
 
-def _scope(command: Callback) -> Callback:
-    return read_scope(command, default="all", help=t("audit.scope"))
+def _scope_options(command: Callback) -> Callback:
+    """Add `--scope` and `--all`, covering all projects by default."""
+    return read_scope_options(command, default="all", help=t("audit.scope"))
 
 
-def _filters(command: Callback) -> Callback:
+def _filter_options(command: Callback) -> Callback:
     for name, options in reversed(_FILTERS.items()):
         command = click.option(f"--{name}", help=t(f"audit.filter_{name}"), **options)(command)
     return command
 
 
-def _mention_skipped(memory: Memory, scope: ReadScope) -> None:
+def _warn_of_skipped_lines(memory: Memory, scope: ReadScope) -> None:
     if count := memory.audit_skipped(scope):
         complain(t("audit.skipped", count=count))
 
@@ -54,8 +56,8 @@ def audit() -> None:
 
 
 @audit.command(help=t("audit.log"))
-@_scope
-@_filters
+@_scope_options
+@_filter_options
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help=t("audit.limit"))
 @click.option("--offset", type=click.IntRange(0), default=0, help=t("audit.offset"))
 @with_memory
@@ -63,66 +65,70 @@ def log(memory: Memory, output: Output, scope: ReadScope, limit: int, offset: in
     found = memory.audit_log(scope, limit=limit + 1, offset=offset, **filters)
     runs = found[:limit]
     records = [run.fields | {k: v for k, v in run._asdict().items() if k != "fields"} for run in runs]
-    output.show(records, lambda: "\n".join(line for run in runs for line in _run_lines(run, output.mask)))
-    _mention_skipped(memory, scope)
+    output.show(records, lambda: "\n".join(line for run in runs for line in _record_lines(run, output.mask)))
+    _warn_of_skipped_lines(memory, scope)
     if len(found) > limit:
         complain(t("audit.more", offset=offset + limit))
     elif not found:
         output.hint(t("audit.nothing"))
 
 
-def _run_lines(run: "Run", mask: "Mask") -> Iterator[str]:
-    def shown(text: str | None, **how: Any) -> str | None:
+def _record_lines(run: "Run", mask: Mask) -> Iterator[str]:
+    """Yield a journal record's heading, then the entry's text before and after."""
+
+    def styled(text: str | None, **how: Any) -> str | None:
         return text and style(on_one_line(mask(text)), **how)
 
     parts = [
-        shown(run.name, dim=True),
+        styled(run.name, dim=True),
         local_time(run.at),
         style(f"{run.op:<8}", bold=True),
         f"{run.actor:<5}",
-        shown(run.id, fg="yellow"),
-        shown(run.topic, fg="cyan"),
-        shown(run.action or run.fields.get("origOp")),
-        shown(run.reason and f"({run.reason})"),
-        shown(project_name(run.project), dim=True),
+        styled(run.id, fg="yellow"),
+        styled(run.topic, fg="cyan"),
+        styled(run.action or run.fields.get("origOp")),
+        styled(run.reason and f"({run.reason})"),
+        styled(project_label(run.project), dim=True),
     ]
     yield "  ".join(filter(None, parts))
     was, text = before_and_after(run.op, run.was, run.text)
     if was and was != text:
-        yield f"    {shown(f'- {was}', fg='red')}"
+        yield f"    {styled(f'- {was}', fg='red')}"
     if text:
-        yield f"    {shown(text if was == text else f'+ {text}', fg='green')}"
+        yield f"    {styled(text if was == text else f'+ {text}', fg='green')}"
 
 
 @audit.command(help=t("audit.stats"))
 @click.option("--by", type=click.Choice(get_args(Dimension)), default="op", help=t("audit.by"))
-@_scope
-@_filters
+@_scope_options
+@_filter_options
 @click.option("--limit", type=click.IntRange(1), help=t("audit.limit"))
 @with_memory
 def stats(
     memory: Memory, output: Output, by: Dimension, scope: ReadScope, limit: int | None, **filters: Any
 ) -> None:
-    most = limit or (None if output.as_json else _CHART_ROWS + 1)
+    most = limit
+    if limit is None and not output.as_json:
+        most = _CHART_ROWS + 1  # the extra row shows that there are more
     counts = memory.audit_stats(by, scope, limit=most, **filters)
     cut = limit is None and len(counts) == most
     if cut:
         counts = counts[1:] if by == "day" else counts[:-1]
-    output.show(counts, lambda: _chart(counts, by, output.mask))
-    _mention_skipped(memory, scope)
+    output.show(counts, lambda: _bar_chart(counts, by, output.mask))
+    _warn_of_skipped_lines(memory, scope)
     if cut:
         complain(t("audit.more_counts", count=_CHART_ROWS))
     elif not counts:
         output.hint(t("audit.nothing"))
 
 
-def _chart(counts: "list[Count]", by: Dimension, mask: "Mask") -> str:
-    most = max((count for _, count in counts), default=0)
+def _bar_chart(counts: "list[Count]", by: Dimension, mask: Mask) -> str:
+    most = max((row.count for row in counts), default=0)
     lines = []
-    for key, count in counts:
-        label = project_name(key) if by == "project" else key or t("audit.no_key")
-        number = f"{count:,}".rjust(len(f"{most:,}"))
-        lines.append(f"{bar(count / most, _BAR_WIDTH, 'cyan')} {number}  {on_one_line(mask(label))}")
+    for row in counts:
+        label = project_label(row.key) if by == "project" else row.key or t("audit.no_key")
+        number = f"{row.count:,}".rjust(len(f"{most:,}"))
+        lines.append(f"{bar(row.count / most, _BAR_WIDTH, 'cyan')} {number}  {on_one_line(mask(label))}")
     return "\n".join(lines)
 
 
@@ -135,31 +141,32 @@ def clear(memory: Memory, output: Output, record: str) -> None:
 
 @audit.command(help=t("audit.sql"), context_settings=DASHES_ARE_TEXT)
 @click.argument("query")
-@_scope
+@_scope_options
 @click.option("--csv", "as_csv", is_flag=True, help=t("audit.csv"))
 @with_memory
 def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bool) -> None:
-    from memidx.core.spreadsheet import csv_text
-    from memidx.features.audit.recipes import QUERIES
-
     if as_csv and output.as_json:
         raise click.UsageError(t("audit.csv_or_json"))
-    columns, rows = answer = memory.audit_sql(QUERIES.get(query) or text_argument(query), scope)
-    _mention_skipped(memory, scope)
+    answer = memory.audit_sql(QUERIES.get(query) or text_or_stdin(query), scope)
+    _warn_of_skipped_lines(memory, scope)
     if as_csv:
-        click.echo(csv_text(plain([columns, *rows], output.mask)).encode(), nl=False)
+        click.echo(csv_text(as_json_data([answer.columns, *answer.rows], output.mask)).encode(), nl=False)
         return
-    objects = [dict(zip(columns, row, strict=True)) for row in rows]
-    output.show(objects, lambda: table(*plain(tuple(answer), output.mask)))
-    if not rows:
+    objects = [dict(zip(answer.columns, row, strict=True)) for row in answer.rows]
+    output.show(objects, lambda: _masked_table(answer, output.mask))
+    if not answer.rows:
         output.hint(t("audit.no_rows"))
+
+
+def _masked_table(answer: "Table", mask: Mask) -> str:
+    return table(as_json_data(answer.columns, mask), as_json_data(answer.rows, mask))
 
 
 @audit.command(help=t("audit.recipes"))
 @with_memory
 def recipes(memory: Memory, output: Output) -> None:
     found = memory.audit_recipes()
-    texts = (f"{style(f'-- {name}: {title}', bold=True)}\n{query};" for name, title, query in found)
+    texts = (f"{style(f'-- {recipe.name}: {recipe.title}', bold=True)}\n{recipe.sql};" for recipe in found)
     output.show(found, lambda: "\n\n".join(texts))
 
 

@@ -1,14 +1,14 @@
-"""`find`, `list` and `read`."""
+"""The commands that look facts up: `find`, `list` and `read`."""
 
 from typing import Any
 
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import DASHES_ARE_TEXT, query_of, read_scope, with_memory
-from memidx.cli.entries import file_lines
+from memidx.cli.facts.fast_find import find_and_print
+from memidx.cli.facts.layout import format_entries
+from memidx.cli.options import DASHES_ARE_TEXT, join_query, read_scope_options, with_memory
 from memidx.cli.output import Output, complain
-from memidx.cli.quick import show_found
 from memidx.texts import t
 
 
@@ -17,20 +17,20 @@ from memidx.texts import t
 @click.option("--topic", help=t("commands.topic"))
 @click.option("--limit", type=click.IntRange(1), default=10, help=t("commands.limit"))
 @click.option("--obsolete", is_flag=True, help=t("commands.find_obsolete"))
-@read_scope
+@read_scope_options
 @with_memory
 def find(memory: Memory, output: Output, keywords: tuple[str, ...], **options: Any) -> None:
-    show_found(memory, output, query_of(keywords), **options)
+    find_and_print(memory, output, join_query(keywords), **options)
 
 
 @click.command("list", help=t("commands.list"))
 @click.option("--topic", help=t("commands.topic"))
 @click.option("--archived", is_flag=True, help=t("commands.list_archived"))
-@read_scope
+@read_scope_options
 @with_memory
 def list_entries(memory: Memory, output: Output, **options: Any) -> None:
     entries = memory.list(**options)
-    output.show(entries, lambda: file_lines(entries, output.mask))
+    output.show(entries, lambda: format_entries(entries, output.mask))
     if not entries:
         output.hint(t("commands.no_entries"))
 
@@ -38,7 +38,7 @@ def list_entries(memory: Memory, output: Output, **options: Any) -> None:
 @click.command(help=t("commands.read"))
 @click.option("--topic", help=t("commands.topic"))
 @click.option("--keywords", help=t("commands.read_keywords"))
-@read_scope
+@read_scope_options
 @with_memory
 def read(memory: Memory, output: Output, **options: Any) -> None:
     text = memory.read(**options)

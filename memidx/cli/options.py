@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The options, arguments and ways of opening a `Memory` that commands share."""
 
 import sys
 from collections.abc import Callable
@@ -7,9 +7,10 @@ from typing import Any, get_args
 
 import click
 
-from memidx import limits
+from memidx import limits, texts
 from memidx.api import Memory
 from memidx.cli.output import Output, complain
+from memidx.core.text import without_bom
 from memidx.errors import InputError
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
@@ -21,7 +22,7 @@ DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help
 
 
 def with_memory(command: Callback) -> Callback:
-    """Adds `--json` and `--raw`, and calls the command with a `Memory` and an `Output` first."""
+    """Add `--json` and `--raw`, and pass the command a `Memory` and an `Output` as its first arguments."""
 
     @click.option("--json", "as_json", is_flag=True, help=t("cli.json"))
     @click.option("--raw", is_flag=True, help=t("cli.raw"))
@@ -33,8 +34,15 @@ def with_memory(command: Callback) -> Callback:
     return run
 
 
-def read_scope(command: Callback, default: ReadScope = "both", help: str | None = None) -> Callback:
-    """Adds `--scope` and `--all`, which reach the command as `scope`."""
+def open_long_running(project: str | None = ".") -> Memory:
+    """Open a memory that watches its files, and make the whole process follow its `language` setting."""
+    memory = Memory(project, watch=True)
+    texts.configure(memory.context.home.language)  # the settings read at start-up are never read again
+    return memory
+
+
+def read_scope_options(command: Callback, default: ReadScope = "both", help: str | None = None) -> Callback:
+    """Add `--scope` and `--all`, which together reach the command as `scope`."""
 
     @click.option(
         "--scope", type=click.Choice(get_args(ReadScope)), default=default, help=help or t("cli.read_scope")
@@ -47,8 +55,8 @@ def read_scope(command: Callback, default: ReadScope = "both", help: str | None 
     return run
 
 
-def entry_id(command: Callback) -> Callback:
-    """Adds the argument ID, and the `--scope` that tells two entries with one id apart."""
+def entry_id_argument(command: Callback) -> Callback:
+    """Add the argument ID, and the `--scope` that tells two entries with one id apart."""
     scope = click.option("--scope", type=click.Choice(get_args(Scope)), help=t("cli.id_scope"))
     return click.argument("id", shell_complete=_complete_id)(scope(command))
 
@@ -58,10 +66,12 @@ def _complete_id(_: click.Context, __: click.Parameter, start: str) -> list[str]
         return sorted({entry.handle for entry in memory.list() if entry.handle.startswith(start)})
 
 
-def query_of(words: tuple[str, ...]) -> str:
-    """The words as one text. Unknown options are among them, so a mistyped one is pointed out."""
-    for word in (word for word in words if word.startswith("--")):
-        from difflib import get_close_matches
+def join_query(words: tuple[str, ...]) -> str:
+    """Join the words into one query, and warn about any that looks like a mistyped option."""
+    for word in words:
+        if not word.startswith("--"):
+            continue
+        from difflib import get_close_matches  # slow to import, and seldom needed
 
         options = [name for param in click.get_current_context().command.params for name in param.opts]
         for meant in get_close_matches(word, set(options) - {word}, n=1, cutoff=0.8):
@@ -69,13 +79,16 @@ def query_of(words: tuple[str, ...]) -> str:
     return " ".join(words)
 
 
-def text_argument(value: str) -> str:
-    """The argument itself, or standard input for `-`. Raises InputError."""
+def text_or_stdin(value: str) -> str:
+    """Return the argument, or all of standard input if it is `-`.
+
+    Raises InputError if the input is not UTF-8, and LimitError if it is too long.
+    """
     if value != "-":
         return value
     data = sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
     limits.check("request", len(data), limits.REQUEST_BYTES)
     try:
-        return data.decode().lstrip("\ufeff")
+        return without_bom(data.decode())
     except UnicodeDecodeError as error:
         raise InputError(t("cli.stdin_not_utf8")) from error

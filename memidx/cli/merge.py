@@ -1,9 +1,9 @@
-"""`merge`, and the `merge-driver` that git runs."""
+"""The `merge` command, and the `merge-driver` command that git runs."""
 
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import with_memory
+from memidx.cli.options import with_memory
 from memidx.cli.output import Output, complain
 from memidx.texts import t
 
@@ -20,7 +20,7 @@ def merge(memory: Memory, output: Output) -> None:
 @click.argument("theirs")
 @click.argument("path")
 def merge_driver(base: str, ours: str, theirs: str, path: str) -> None:
-    from memidx.features.merge.driver import run_merge_driver
+    from memidx.features.merge.driver import run_merge_driver  # `merge` and `--help` do without it
 
     for note in run_merge_driver(base, ours, theirs, path):
         complain(t("merge.note", path=path, note=note))

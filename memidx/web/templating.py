@@ -1,4 +1,4 @@
-"""Filling templates. Every plain string that one prints is masked and escaped; only `Markup` gets past."""
+"""Fills the templates. Every plain string that one prints is masked and escaped; `Markup` is not."""
 
 import os
 import re
@@ -14,22 +14,28 @@ from memidx.core.highlighting import Parts, split_differences, split_matches
 from memidx.core.journal.display import local_time
 from memidx.core.masking import MASK, mask_secrets
 from memidx.texts import catalogue, language, t
+from memidx.web.keys import key_of, key_of_entry
 from memidx.web.markdown import plain_text, render_markdown
-from memidx.web.names import key_of, project_name
-from memidx.web.visit import RequestContext, name_of
+from memidx.web.project_list import project_name
+from memidx.web.request_context import RequestContext
 
 
-def render(template: str, visit: RequestContext, values: Mapping[str, Any]) -> str:
-    return _environment(visit.scan).get_template(f"{template}.html").render(values, visit=visit)
+def render(template: str, request: RequestContext, values: Mapping[str, Any]) -> str:
+    """Return the HTML of `templates/<template>.html`, filled with the values and the request."""
+    return _environment(request.scan).get_template(f"{template}.html").render(values, request=request)
 
 
 @cache
 def _environment(scan: bool) -> Environment:
     # Only secrets: a person should see the planted orders and odd tags that a model is spared.
+    """Build the Jinja environment with the panel's filters. It masks secrets if `scan` is set."""
     mask: Callable[[str], str] = mask_secrets if scan else str
 
     def differences(a: str, b: str, tags: tuple[str, str], revealed: bool = False) -> list[Markup]:
-        return list(map(_marked, split_differences(*map(str if revealed else mask, (a, b))), tags))
+        """Return both texts as HTML, with the words that differ inside the tag given for each."""
+        if not revealed:
+            a, b = mask(a), mask(b)
+        return [_wrap_marked(parts, tag) for parts, tag in zip(split_differences(a, b), tags, strict=True)]
 
     environment = Environment(
         loader=PackageLoader("memidx.web"),
@@ -44,7 +50,7 @@ def _environment(scan: bool) -> Environment:
         "counted": _counted,
         "differences": differences,
         "language": language,
-        "name_of": name_of,
+        "key_of_entry": key_of_entry,
         "label_of": _label_of,
         "t": t,
     }
@@ -54,13 +60,15 @@ def _environment(scan: bool) -> Environment:
         "markdown": lambda text, link_to, revealed: render_markdown(
             text if revealed else mask(text), link_to
         ),
-        "matches": lambda text, keywords: _marked(split_matches(mask(text), keywords), "mark"),
+        "matches": lambda text, keywords: _wrap_marked(split_matches(mask(text), keywords), "mark"),
         "number": "{:,}".format,
         "plain": lambda text: plain_text(mask(text)),
         "project_name": project_name,
         "short_path": _short_path,
-        "size": _size,
-        "stored": lambda text, revealed=False: escape(text) if revealed else _with_chips(mask(text)),
+        "size": _format_size,
+        "stored": lambda text, revealed=False: (
+            escape(text) if revealed else _escape_with_mask_chips(mask(text))
+        ),
         "unmasked": escape,
         "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(mask(text))))),
     }
@@ -68,37 +76,40 @@ def _environment(scan: bool) -> Environment:
     return environment
 
 
-def _with_chips(text: str) -> Markup:
+def _escape_with_mask_chips(text: str) -> Markup:
+    """Escape the text, and draw each mask in it as a row of dots."""
     if MASK not in text:
         return escape(text)
     chip = Markup('<span class="masked" role="img" aria-label="{}">••••••</span>').format(t("panel.masked"))
     return chip.join(text.split(MASK))
 
 
-def _marked(parts: Parts, tag: str) -> Markup:
-    """A mask is never marked, so that it stays in one piece."""
+def _wrap_marked(parts: Parts, tag: str) -> Markup:
+    """Return HTML with each marked part inside the tag. A mask is never marked, so that it stays whole."""
     text = "".join(part for part, _ in parts)
     marks = [is_marked for part, is_marked in parts for _ in part]
     for mask in re.finditer(re.escape(MASK), text):
         marks[mask.start() : mask.end()] = [False] * len(MASK)
     pieces, end = [], 0
     for is_marked, run in groupby(marks):
-        part = text[end : (end := end + len(list(run)))]
+        start, end = end, end + len(list(run))
+        part = text[start:end]
         shown = is_marked and not part.isspace()
-        pieces.append(Markup("<{0}>{1}</{0}>").format(tag, part) if shown else _with_chips(part))
+        pieces.append(Markup("<{0}>{1}</{0}>").format(tag, part) if shown else _escape_with_mask_chips(part))
     return Markup().join(pieces)
 
 
 def _counted(key: str, count: int) -> str:
+    """Return the text `key` with the count filled in, using its singular form for 1."""
     return t(f"{key}_one" if count == 1 else key, count=f"{count:,}")
 
 
 def _label_of(kind: str, name: str) -> str:
-    """For an operation, a finding or a reason. One that has no label goes by its own name."""
+    """Return the label of an operation, a finding or a reason, or its own name if it has no label."""
     return catalogue("panel", language()).get(f"{kind}_{name}", name)
 
 
-def _size(size: float) -> str:
+def _format_size(size: float) -> str:
     for unit in ("B", "kB", "MB"):
         if size < 1000:
             return f"{round(size, 1):g} {unit}"

@@ -1,4 +1,4 @@
-"""`conflicts` and `resolve`."""
+"""The `conflicts` and `resolve` commands, which show and settle contradicting facts."""
 
 import sys
 from typing import get_args
@@ -6,16 +6,15 @@ from typing import get_args
 import click
 
 from memidx.api import Memory
-from memidx.cli.common import entry_id, read_scope, with_memory
-from memidx.cli.entries import Mask, short_path
-from memidx.cli.output import Output
+from memidx.cli.options import entry_id_argument, read_scope_options, with_memory
+from memidx.cli.output import Mask, Output, short_path
 from memidx.core.highlighting import Parts, split_differences
 from memidx.texts import t
 from memidx.types import Conflict, Entry, ReadScope, Resolution, Scope
 
 
 @click.command(help=t("commands.conflicts"))
-@read_scope
+@read_scope_options
 @with_memory
 def conflicts(memory: Memory, output: Output, scope: ReadScope) -> None:
     found = memory.conflicts(scope)
@@ -24,23 +23,26 @@ def conflicts(memory: Memory, output: Output, scope: ReadScope) -> None:
 
 
 @click.command(help=t("commands.resolve"))
-@entry_id
+@entry_id_argument
 @click.argument("action", type=click.Choice(get_args(Resolution)))
 @click.option("--yes", is_flag=True, help=t("commands.resolve_yes"))
 @with_memory
 def resolve(
     memory: Memory, output: Output, id: str, action: Resolution, scope: Scope | None, yes: bool
 ) -> None:
-    named = [x for x in memory.conflicts(scope or "both") if x.pending.handle == id.lower()]
-    seen = named[0] if len(named) == 1 else None
+    matching = [x for x in memory.conflicts(scope or "both") if x.pending.handle == id.lower()]
+    seen = matching[0] if len(matching) == 1 else None
     if seen and seen.others and action in ("keep-a", "keep-b") and not output.as_json:
         click.echo(_side_by_side(seen, output.mask), err=True)
         if not yes and sys.stdin.isatty():
-            click.confirm(t("commands.resolve_confirm", side=action[-1].upper()), abort=True, err=True)
+            side = "A" if action == "keep-a" else "B"
+            click.confirm(t("commands.resolve_confirm", side=side), abort=True, err=True)
     output.result(memory.resolve(id, action, scope=scope, seen=seen))
 
 
 def _side_by_side(conflict: Conflict, mask: Mask) -> str:
+    # rich is slow to import, and needed only when there is a conflict to draw.
+    """Draw a conflict as a table of sides A and B, with any further entries listed below it."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -53,26 +55,28 @@ def _side_by_side(conflict: Conflict, mask: Mask) -> str:
     if conflict.others:
         texts = split_differences(mask(a.content), mask(b.content))
         for letter, entry in (("A", a), ("B", b)):
-            table.add_column(Text(mask(_label(letter, entry))), ratio=1, overflow="fold")
+            table.add_column(Text(mask(_side_label(letter, entry))), ratio=1, overflow="fold")
         in_colour = console.is_terminal and not console.no_color
-        table.add_row(*(Text.assemble(*_marked(parts, in_colour)) for parts in texts))
+        table.add_row(*(Text.assemble(*_mark_differences(parts, in_colour)) for parts in texts))
     else:
-        table.add_column(Text(mask(_label("B", b))), overflow="fold")
+        table.add_column(Text(mask(_side_label("B", b))), overflow="fold")
         table.add_row(Text(mask(b.content)))
     with console.capture() as captured:
         console.print(table)
     between = [entry for entry in (*conflict.others, conflict.pending) if entry not in (a, b)]
-    notes = [mask(f"{_label('+', entry)}: {entry.content}") for entry in between]
-    notes += [] if conflict.others else [t("commands.other_side_gone", id=mask(b.handle))]
+    notes = [mask(f"{_side_label('+', entry)}: {entry.content}") for entry in between]
+    if not conflict.others:
+        notes.append(t("commands.other_side_gone", id=mask(b.handle)))
     return "\n".join([captured.get().rstrip(), *notes])
 
 
-def _label(letter: str, entry: Entry) -> str:
+def _side_label(letter: str, entry: Entry) -> str:
     return " · ".join(
         filter(None, (letter, entry.handle, entry.at, t("cli.pending" if entry.pending else "cli.in_use")))
     )
 
 
-def _marked(parts: Parts, in_colour: bool) -> list[str | tuple[str, str]]:
+def _mark_differences(parts: Parts, in_colour: bool) -> list[str | tuple[str, str]]:
+    """Return the parts for rich's `Text.assemble`, the differing ones in red or between «»."""
     shape = "{}" if in_colour else "«{}»"
     return [(shape.format(part), "bold red") if differs and part.strip() else part for part, differs in parts]

@@ -1,0 +1,1 @@
+"""The commands that report on the journal and on how full each memory is."""

@@ -1,0 +1,139 @@
+"""The state of one request to the panel, which actions, views and templates share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from memidx.api import Memory
+from memidx.errors import ProjectError
+from memidx.texts import t
+from memidx.types import Entry, ReadScope, Scope
+from memidx.web.keys import Snapshots, key_of
+from memidx.web.project_list import ProjectList
+
+PAGE_SIZE = 25
+_LAST_PAGE = 100_000
+# These hold for one showing: no link keeps them, nor does the address bar, so a reload masks again.
+_ONE_TIME_PARAMS = ("add", "edit", "focus", "history", "opened", "reveal")
+
+
+class _Url(str):
+    """A URL within the panel. Templates do not mask it, since that would garble a search for a token."""
+
+
+class Notice(NamedTuple):
+    """A message that tells the person how an action went."""
+
+    message: str
+    failed: bool = False
+    undo: str | None = None  # the key of the change that may be taken back
+
+
+class UnsavedInput(NamedTuple):
+    """What a person typed and the panel could not save, to be shown in the form again."""
+
+    scope: Scope
+    fields: Mapping[str, str]
+    message: str
+    entry_key: str | None = None  # from `key_of_entry`; None for a new fact
+    stale: Entry | None = None  # as it was when the edit began, if it changed on disk meanwhile
+
+
+class ListPage(NamedTuple):
+    """One page of a long list."""
+
+    items: Sequence[Any]
+    number: int  # from 1
+    more: bool  # whether a next page exists
+
+
+class RequestContext:
+    """Holds what one request asks for, the memory that it works on, and what is to be said back."""
+
+    def __init__(
+        self,
+        start_memory: Memory,
+        snapshots: Snapshots,
+        project_list: Callable[[], ProjectList],
+        view: str,
+        params: dict[str, str],
+    ) -> None:
+        """Begin in `start_memory`, that of the project where the panel was started.
+
+        `params` are the URL's query parameters.
+        """
+        self.start_memory = self.memory = start_memory
+        self.snapshots, self.project_list = snapshots, project_list
+        self.view, self.params = view, params
+        self.time = datetime.now()
+        self.project: str | None = None
+        self.scan = True  # whether secrets are masked
+        self.notice: Notice | None = None
+        self.unsaved: UnsavedInput | None = None
+
+    def open_project(self) -> None:
+        """Switch to the project that the URL names. Raises NotFoundError, ProjectError, SettingsError."""
+        self.scan, self.project = self.start_memory.settings.sensitive_scan, self.start_memory.project
+        if key := self.params.pop("project", None):
+            self.memory = self.memory_of(self.project_list().root(key))
+            self.project, self.params["project"] = self.memory.project, key
+
+    def memory_of(self, root: str | None) -> Memory:
+        """Return the memory of the project with this root, or `start_memory` for None.
+
+        Raises ProjectError if the folder is no longer a project's root, rather than use one above it.
+        """
+        if root in (None, self.start_memory.project):
+            return self.start_memory
+        memory = self.start_memory.at(root)
+        if memory.project != root:
+            raise ProjectError(t("panel.moved_project", path=root, now=memory.project))
+        return memory
+
+    @property
+    def everywhere(self) -> bool:
+        """Whether the request is about all projects."""
+        return self.params.get("in") == "all"
+
+    @property
+    def memory_and_scope(self) -> tuple[Memory, ReadScope]:
+        """The memory to ask, and the scope to ask it for.
+
+        All projects are asked through `start_memory`, which caches the slow-to-find list of them.
+        """
+        return (self.start_memory, "all") if self.everywhere else (self.memory, "both")
+
+    def url_here(self, **changes: object) -> str:
+        """Return this view's URL with these parameters changed. An empty value removes one."""
+        kept = {name: value for name, value in self.params.items() if name not in _ONE_TIME_PARAMS}
+        return _url(self.view, kept | changes)
+
+    def url_for(self, view: str, root: str | None = None, /, **params: object) -> str:
+        """Return a view's URL with these parameters, in this project or the one with that root."""
+        return _url(view, {"project": key_of(root) if root else self.params.get("project")} | params)
+
+    def fetch_page(self, fetch: Callable[[int, int], Sequence[Any]], size: int = PAGE_SIZE) -> ListPage:
+        """Return the requested page of a list, reading only that page through `fetch(limit, offset)`."""
+        number = self._page_number()
+        items = fetch(size + 1, (number - 1) * size)
+        return ListPage(items[:size], number, len(items) > size)
+
+    def cut_page(self, items: Sequence[Any], size: int = PAGE_SIZE, holding: int | None = None) -> ListPage:
+        """Return the requested page of the items, or the last page if the list has shrunk.
+
+        Given `holding`, an index into the items, return the page that holds that item instead.
+        """
+        wanted = (self._page_number() - 1) * size if holding is None else holding
+        number = max(0, min(wanted, len(items) - 1)) // size + 1
+        self.params["page"] = str(number) if number > 1 else ""
+        return ListPage(items[(number - 1) * size : number * size], number, len(items) > number * size)
+
+    def _page_number(self) -> int:
+        digits = self.params.get("page", "")[:9]
+        return min(max(int(digits), 1), _LAST_PAGE) if digits.isdecimal() else 1
+
+
+def _url(view: str, params: Mapping[str, object]) -> str:
+    query = urlencode({name: value for name, value in params.items() if value})
+    return _Url(f"{view}?{query}" if query else view)
