@@ -11,8 +11,6 @@ from memidx.cli.options import DASHES_ARE_TEXT, Callback, read_scope_options, te
 from memidx.cli.output import Mask, Output, as_json_data, complain, style
 from memidx.core.journal.display import before_and_after, local_time
 from memidx.core.journal.records import OPS
-from memidx.core.spreadsheet import csv_text
-from memidx.features.audit.recipes import QUERIES
 from memidx.features.audit.timeline import ActorName, Dimension
 from memidx.texts import t
 from memidx.types import ReadScope
@@ -145,6 +143,10 @@ def clear(memory: Memory, output: Output, record: str) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help=t("audit.csv"))
 @with_memory
 def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bool) -> None:
+    # Imported here, so that the other audit commands start without them.
+    from memidx.core.spreadsheet import csv_text
+    from memidx.features.audit.recipes import QUERIES
+
     if as_csv and output.as_json:
         raise click.UsageError(t("audit.csv_or_json"))
     answer = memory.audit_sql(QUERIES.get(query) or text_or_stdin(query), scope)
