@@ -1,1 +1,1 @@
-"""The truth: the files, and the only code that changes them."""
+"""The files that hold the truth, and the only code that changes them."""

@@ -12,7 +12,7 @@ RECENT_BYTES = 1 << 20  # how much is checked again when a file has only grown
 
 
 class Bookmark(NamedTuple):
-    """A place after a complete line, and the file as it then was."""
+    """An offset in a journal, just after a complete line, with what shows whether the file has changed."""
 
     offset: int = 0
     checksum: int = 0  # of every byte before `offset`
@@ -22,10 +22,11 @@ class Bookmark(NamedTuple):
     modified: int = 0
 
     def holds(self, file: BinaryIO, now: os.stat_result) -> bool:
-        """Whether the bytes before the place are unchanged. An append costs the same however long the file.
+        """Tell whether the bytes before the offset are unchanged.
 
-        The inode proves nothing, as git reuses it for another branch's journal; but a journal that differs
-        anywhere in length has other bytes before the place. Any change but growth has them all checked.
+        After an append this costs the same however long the file. The inode proves nothing, as git reuses it
+        for another branch's journal; but a journal that differs anywhere in length has other bytes before the
+        offset. Any change but growth has them all checked.
         """
         untouched = (now.st_size, now.st_mtime_ns) == (self.size, self.modified)
         if now.st_size < self.offset:
@@ -38,23 +39,31 @@ class Bookmark(NamedTuple):
         return checksum == self.checksum
 
     def after(self, lines: bytes) -> "Bookmark":
+        """Return the bookmark moved past these lines, which come next in the file."""
         return self._replace(offset=self.offset + len(lines), checksum=crc32(lines, self.checksum))
 
     def placed_in(self, file: BinaryIO, now: os.stat_result) -> "Bookmark":
+        """Return the bookmark with the file's present state noted, ready to be stored."""
         recent = self.checksum if self.offset <= RECENT_BYTES else _recent_checksum(file, self.offset)
         return Bookmark(self.offset, self.checksum, recent, now.st_ino, now.st_size, now.st_mtime_ns)
 
 
-def _recent_checksum(file: BinaryIO, end: int) -> int:
-    start = file.seek(max(0, end - RECENT_BYTES))
-    return crc32(file.read(end - start))
-
-
 def blocks(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
-    """These bytes, in runs of whole lines; a last one with no end comes on its own. Raises ReadError."""
+    """Yield the bytes from `start` to `end` in runs of whole lines.
+
+    An unfinished last line comes on its own. Raises ReadError.
+    """
     left = end - file.seek(start)
     while block := file.read(min(left, _BLOCK_BYTES)):
         block += rest_of_line(file, left - len(block))
         left -= len(block)
         whole = block.rfind(b"\n") + 1
-        yield from filter(None, (block[:whole], block[whole:]))
+        if whole > 0:
+            yield block[:whole]
+        if whole < len(block):
+            yield block[whole:]
+
+
+def _recent_checksum(file: BinaryIO, end: int) -> int:
+    start = file.seek(max(0, end - RECENT_BYTES))
+    return crc32(file.read(end - start))

@@ -11,10 +11,13 @@ from memidx.texts import t
 
 
 def refresh_conflicts_file(folder: Folder, memory: Document) -> None:
-    """Rewrites the file, or removes it when nothing is pending. Hold the lock. Raises MemidxError."""
+    """Rewrite CONFLICTS.md, or remove it when nothing is pending. Hold the lock. Raises MemidxError."""
     path = folder.path(CONFLICTS_NAME)
     if any(fact.pending for fact in memory.facts):
-        parts = [t("files.conflicts_head", file=folder.file_name), *map(_describe, disputes(memory.facts))]
+        parts = [
+            t("files.conflicts_head", file=folder.file_name),
+            *map(_conflict_section, disputes(memory.facts)),
+        ]
         text = mask_secrets("\n\n".join(parts)) + "\n"
         if os.path.islink(path):  # a derived file is never written through a link
             files.remove(path)
@@ -23,11 +26,16 @@ def refresh_conflicts_file(folder: Folder, memory: Document) -> None:
         files.remove(path)
 
 
-def _describe(dispute: Dispute) -> str:
+def _conflict_section(dispute: Dispute) -> str:
+    """Return the markdown that shows one conflict's sides and the command that settles it."""
     sides = dispute.sides
     parts = [f"## {dispute.pending.topic or dispute.pending.handle}"]
     for fact in sides:
-        letter = "B" if fact is sides[-1] else "A" if fact is sides[0] else None
+        letter = None
+        if fact is sides[-1]:
+            letter = "B"
+        elif fact is sides[0]:
+            letter = "A"
         state = t("files.pending" if fact.pending else "files.in_use")
         label = " · ".join(filter(None, (letter, state, fact.at, f"`{fact.handle}`")))
         parts += [f"**{label}**", f"> {fact.content}"]

@@ -17,7 +17,10 @@ _NAME_CHARS = 100
 
 
 class State(SimpleNamespace):
-    """Losing it costs at most the turn under way, so a broken file is taken for a new conversation."""
+    """One conversation's progress.
+
+    Losing it costs at most the turn under way, so a broken file is taken for a new conversation.
+    """
 
     project: str | None = None
     started: str = ""  # how it last started, until anything else happens
@@ -36,7 +39,7 @@ class State(SimpleNamespace):
 
 
 def file_stem(session: str) -> str:
-    """A name that is safe on every system, and differs for different ids."""
+    """Return a file name for a session's id that is safe on every system, and differs for different ids."""
     safe = "".join(char if char.isascii() and (char.isalnum() or char in "-_") else "_" for char in session)
     is_reserved = len(session) < 5 or session.lower() == "compile_candidates"  # `NUL`, `COM1`
     if safe == session and len(session) <= _NAME_CHARS and not is_reserved:
@@ -44,12 +47,39 @@ def file_stem(session: str) -> str:
     return f"{safe[:_NAME_CHARS]}-{crc32(session.encode(errors='backslashreplace')):08x}"
 
 
-def _folder(home: Home) -> str:
+@contextmanager
+def changing_state(home: Home, session: str) -> Iterator[State]:
+    """Yield the session's state, to be changed in place.
+
+    It is locked meanwhile, as hosts run hooks side by side. Raises WriteError.
+    """
+    path = os.path.join(_states_folder(home), f"{file_stem(session)}.json")
+    with files.locked_for_turns(_states_folder(home)), _editing_state(path) as state:
+        yield state
+
+
+def change_states(home: Home, change: Callable[[State], None]) -> None:
+    """Let `change` edit every conversation's state in place, and store the results. Raises WriteError."""
+    for path in _locked_state_paths(home):
+        with _editing_state(path) as state:
+            change(state)
+
+
+def remove_old_states(home: Home) -> None:
+    """Delete the states that have not changed for 30 days. Raises WriteError."""
+    for path in _locked_state_paths(home):
+        with suppress(FileNotFoundError):
+            if os.path.getmtime(path) < time.time() - _KEPT_SECONDS:
+                files.remove(path)
+
+
+def _states_folder(home: Home) -> str:
     return os.path.join(home.own_folder, "conversations")
 
 
 @contextmanager
-def _editing(path: str) -> Iterator[State]:
+def _editing_state(path: str) -> Iterator[State]:
+    """Yield the state in this file, and write it back if it was changed. Hold the lock."""
     state = State()
     with suppress(ReadError, ValueError, TypeError):
         state = State(**json.loads(files.read_text(path) or "{}"))
@@ -59,33 +89,10 @@ def _editing(path: str) -> Iterator[State]:
         files.write_text(path, json.dumps(vars(state)))
 
 
-@contextmanager
-def changing_state(home: Home, session: str) -> Iterator[State]:
-    """To change in place, under a lock: hosts run hooks side by side. Raises WriteError."""
-    path = os.path.join(_folder(home), f"{file_stem(session)}.json")
-    with files.locked_for_turns(_folder(home)), _editing(path) as state:
-        yield state
-
-
-def _paths(home: Home) -> Iterator[str]:
-    """Each under the lock."""
-    files.remove_unfinished_turns(folder := _folder(home))
+def _locked_state_paths(home: Home) -> Iterator[str]:
+    """Yield each state file's path, holding the lock until the next one is asked for."""
+    files.remove_unfinished_turns(folder := _states_folder(home))
     for name in files.names_in(folder):
         if name.endswith(".json"):
             with files.locked_for_turns(folder):
                 yield os.path.join(folder, name)
-
-
-def change_states(home: Home, change: Callable[[State], None]) -> None:
-    """Raises WriteError."""
-    for path in _paths(home):
-        with _editing(path) as state:
-            change(state)
-
-
-def remove_old_states(home: Home) -> None:
-    """Raises WriteError."""
-    for path in _paths(home):
-        with suppress(FileNotFoundError):
-            if os.path.getmtime(path) < time.time() - _KEPT_SECONDS:
-                files.remove(path)

@@ -10,24 +10,29 @@ from memidx.store import files
 from memidx.texts import t
 
 # Anyone can put a `.dsh-memory` in these, and sandboxes put an empty `.git` there while they run.
-_EVERYONES = ("/tmp", "/var/tmp")
+_SHARED_FOLDERS = ("/tmp", "/var/tmp")
 
 
 class ProjectLocation(NamedTuple):
+    """Where a project's memory is, and which repository it belongs to."""
+
     root: str  # the folder that holds, or will hold, the memory
     identity: str  # the same for all worktrees of a repository: `root`, as the main checkout has it
 
 
 def locate(directory: str, memory_dir: str) -> ProjectLocation:
-    """Raises ProjectError if `directory` is not a folder."""
+    """Return the location of the project that holds this directory.
+
+    Raises ProjectError if it is not a folder.
+    """
     start = os.path.realpath(directory)
     if not os.path.isdir(start):
         raise ProjectError(t("projects.no_folder", path=directory))
-    path = list(_upward(start))
-    top = _nearest_with(path, ".git")
+    path = list(_folder_and_parents(start))
+    top = _first_containing(path, ".git")
     if top:
         path = path[: path.index(top) + 1]
-    own = _nearest_with(path, memory_dir)
+    own = _first_containing(path, memory_dir)
     main = top and _main_checkout(top)
     if not (top and main):
         return ProjectLocation(own or top or start, own or top or start)
@@ -36,16 +41,17 @@ def locate(directory: str, memory_dir: str) -> ProjectLocation:
         return ProjectLocation(own, in_main[path.index(own)])
     if not os.path.lexists(os.path.join(main, ".git")):  # a bare repository has no checkout to use
         return ProjectLocation(top, main)
-    shared = _nearest_with(in_main, memory_dir) or main
+    shared = _first_containing(in_main, memory_dir) or main
     return ProjectLocation(shared, shared)
 
 
 def git_top_level(directory: str) -> str | None:
-    return _nearest_with(_upward(os.path.realpath(directory)), ".git")
+    """Return the root of the git checkout that holds this directory, or None if there is none."""
+    return _first_containing(_folder_and_parents(os.path.realpath(directory)), ".git")
 
 
 def is_no_project(directory: str) -> bool:
-    """Hosts start programs in `/` or the home folder when no project is open."""
+    """Tell whether this is `/` or the home folder, where hosts start programs when no project is open."""
     real = os.path.realpath(directory)
     return real in (os.path.dirname(real), _real(os.path.expanduser("~")))
 
@@ -53,25 +59,26 @@ def is_no_project(directory: str) -> bool:
 _real = cache(os.path.realpath)
 
 
-def _upward(folder: str) -> Iterator[str]:
-    """The folder and its parents, stopping short of the root, the user's home folder and the shared ones."""
-    ends = set(map(_real, (os.path.expanduser("~"), *_EVERYONES)))
+def _folder_and_parents(folder: str) -> Iterator[str]:
+    """Yield the folder and its parents, short of the root, the user's home and the shared folders."""
+    ends = set(map(_real, (os.path.expanduser("~"), *_SHARED_FOLDERS)))
     yield folder
     while folder not in ends and (folder := os.path.dirname(folder)) not in (*ends, os.path.dirname(folder)):
         yield folder
 
 
-def _nearest_with(path: Iterable[str], name: str) -> str | None:
+def _first_containing(path: Iterable[str], name: str) -> str | None:
+    """Return the first of the folders that contains a file or folder of this name."""
     return next((folder for folder in path if os.path.lexists(os.path.join(folder, name))), None)
 
 
 def _main_checkout(top: str) -> str | None:
-    """For a linked worktree, the main checkout or the bare repository."""
+    """Return a linked worktree's main checkout or bare repository; None if `top` is no linked worktree."""
     link = os.path.join(top, ".git")
     if not os.path.isfile(link):
         return None
-    admin = os.path.join(top, _pointer(link).removeprefix("gitdir:").strip())
-    common, back = (_pointer(os.path.join(admin, name)) for name in ("commondir", "gitdir"))
+    admin = os.path.join(top, _read_git_pointer(link).removeprefix("gitdir:").strip())
+    common, back = (_read_git_pointer(os.path.join(admin, name)) for name in ("commondir", "gitdir"))
     # Git records the link in both directions. An unpacked archive can forge only one of them.
     if not common or os.path.realpath(os.path.join(admin, back)) != link:
         return None
@@ -79,5 +86,6 @@ def _main_checkout(top: str) -> str | None:
     return os.path.dirname(repository) if os.path.basename(repository) == ".git" else repository
 
 
-def _pointer(path: str) -> str:
+def _read_git_pointer(path: str) -> str:
+    """Return the line in one of git's files that name a path; empty if it is absent."""
     return (files.read_text(path) or "").strip()

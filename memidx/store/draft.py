@@ -17,7 +17,10 @@ Fields = dict[str, Any]
 
 
 class Draft:
-    """Assign edited documents to `memory` and `archive`, and `log` each entry that changed."""
+    """One scope's two documents as a change will leave them, and the journal records for that change.
+
+    Assign edited documents to `memory` and `archive`, and `log` each entry that changed.
+    """
 
     def __init__(
         self, folder: Folder, settings: Settings, actor: Actor, memory: Document, archive: Document, top: int
@@ -27,44 +30,53 @@ class Draft:
         self.records: list[Fields] = []
         self.undoes: str | None = None  # the `txn` that these records take back
         ids = (name for x in (*memory.facts, *archive.facts) for name in (x.id, x.was_id, *x.conflict_with))
+        # The number of the highest id that was ever used here.
         self.top = max((top, *(n for n in map(id_number, filter(None, ids)) if n != NO_NUMBER)))
         self.finish_moves()
 
     def finish_moves(self) -> None:
-        """Not between conflict markers, where an entry may be one that the other side has archived."""
+        """Drop the archive's copy of each entry that an interrupted move left in both files.
+
+        Nothing is done while there are conflict markers, as the other side may have archived the entry.
+        """
         if not (self.memory.unmerged or self.archive.unmerged):
             self.replace(dict.fromkeys(unfinished_moves(self.memory, self.archive)), archived=True)
 
     def new_id(self) -> str:
+        """Return the next unused id, and count it as used."""
         self.top += 1
         return format_id(self.top)
 
     def document(self, archived: bool) -> Document:
+        """Return the drafted ARCHIVE.md if `archived`, and else the drafted MEMORY.md."""
         return self.archive if archived else self.memory
 
     def replace(self, changes: Mapping[Fact, Fact | str | None], archived: bool = False) -> None:
-        """See `Document.replace`."""
+        """Replace entries in one of the two documents; an entry that is mapped to None is removed."""
         if changes and archived:
             self.archive = self.archive.replace(changes)
         elif changes:
             self.memory = self.memory.replace(changes)
 
     def put_back(self, entries: Sequence[Removed], archived: bool) -> None:
-        """See `Document.put_back`."""
+        """Return removed entries to where they stood, starting the file if there is none."""
         if entries and archived:
-            self.archive = _started(self.archive, "archive").put_back(entries)
+            self.archive = _existing_or_new(self.archive, "archive").put_back(entries)
         elif entries:
-            self.memory = _started(self.memory, self.folder.scope).put_back(entries)
+            self.memory = _existing_or_new(self.memory, self.folder.scope).put_back(entries)
 
     def add(self, new: Sequence[Fact | str], section: str | None, archived: bool = False) -> None:
-        """Adds entries to a section, starting the file if there is none."""
+        """Add entries to a section, starting the file if there is none."""
         if archived:
-            self.archive = _started(self.archive, "archive").add(new, section)
+            self.archive = _existing_or_new(self.archive, "archive").add(new, section)
         else:
-            self.memory = _started(self.memory, self.folder.scope).add(new, section)
+            self.memory = _existing_or_new(self.memory, self.folder.scope).add(new, section)
 
     def find(self, handle: str, archived: bool = False) -> Fact:
-        """The one entry with this id. A model finds no frozen one. Raises NotFoundError, AmbiguousError."""
+        """Return the one entry with this id or handle.
+
+        A model finds no frozen one. Raises NotFoundError, AmbiguousError.
+        """
         document, path = (
             (self.archive, self.folder.archive) if archived else (self.memory, self.folder.memory)
         )
@@ -78,7 +90,10 @@ class Draft:
         return named[0]
 
     def log(self, op: str, new: Fact | None = None, old: Fact | None = None, /, **fields: Any) -> None:
-        """Records one entry's change. Call it while `old` is still in its document."""
+        """Add the journal record of one entry's change from `old` to `new`.
+
+        Call it while `old` is still in its document. `fields` add to the record's fields, or override them.
+        """
         record: Fields = {"op": op}
         if subject := new or old:
             record |= {
@@ -105,7 +120,7 @@ class Draft:
         self.records.append(record | fields)
 
     def renumber_duplicates(self) -> None:
-        """Gives the later of two entries with one id a new id, and keeps conflicts pointing at it."""
+        """Give the later of two entries with one id a new id, and keep conflicts pointing at it."""
         seen: dict[str, Fact] = {}
         for archived in (False, True):
             facts = self.document(archived).facts
@@ -117,14 +132,16 @@ class Draft:
                     changes[fact] = fact._replace(id=new_id, was_id=fact.id)
                     if topic_key(fact.topic) != topic_key(first.topic):
                         moved[fact.id, topic_key(fact.topic)] = new_id
-            for fact in facts if moved else ():
-                others = tuple(moved.get((x, topic_key(fact.topic)), x) for x in fact.conflict_with)
-                if others != fact.conflict_with:
-                    changes[fact] = changes.get(fact, fact)._replace(conflict_with=others)
+            if moved:
+                for fact in facts:
+                    others = tuple(moved.get((x, topic_key(fact.topic)), x) for x in fact.conflict_with)
+                    if others != fact.conflict_with:
+                        changes[fact] = changes.get(fact, fact)._replace(conflict_with=others)
             for old, new in changes.items():
                 self.log("renumber", new, old, archived=archived or None)
             self.replace(changes, archived)
 
 
-def _started(document: Document, kind: str) -> Document:
+def _existing_or_new(document: Document, kind: str) -> Document:
+    """Return the document, or a new one of this kind if it is empty."""
     return document if document.text else new_document(kind)

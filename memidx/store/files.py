@@ -26,12 +26,18 @@ _creating_lock = threading.Lock()
 
 
 def rare_signature(path: str) -> str:
-    """`signature` for a file that is usually absent: asking first is much cheaper than an exception."""
+    """Return the `signature` of a file that is usually absent.
+
+    Asking first is much cheaper than an exception.
+    """
     return signature(path) if os.access(path, os.F_OK) else ABSENT
 
 
 def signature(path: str) -> str:
-    """Differs whenever the file does. UNSETTLED, which callers must never trust, if that is unsure."""
+    """Return a text that differs whenever the file does, or ABSENT.
+
+    Where that is unsure it is UNSETTLED, which callers must never trust.
+    """
     try:
         found = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -48,12 +54,12 @@ def signature(path: str) -> str:
 
 
 def is_unchanged(seen: str | None, now: str) -> bool:
-    """Whether two signatures prove that a file is as it was."""
+    """Tell whether two signatures prove that a file is as it was."""
     return now == seen and now != UNSETTLED
 
 
 def read_text(path: str) -> str | None:
-    """The file's exact text, line ends and BOM included; None only if it is not there. Raises ReadError."""
+    """Return the file's exact text, line ends and BOM included; None if it is absent. Raises ReadError."""
     try:
         with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
@@ -74,7 +80,7 @@ def read_plain(path: str) -> str:
 
 
 def names_in(folder: str) -> list[str]:
-    """Empty if the folder is not there. Raises ReadError."""
+    """Return the names in a folder; none if it is not there. Raises ReadError."""
     try:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
@@ -84,12 +90,13 @@ def names_in(folder: str) -> list[str]:
 
 
 def unreadable(path: str, error: OSError) -> ReadError:
+    """Return the ReadError that names the path and the system's reason."""
     return ReadError(t("store.unreadable", path=path, cause=error.strerror))
 
 
 @contextmanager
 def writing(path: str) -> Iterator[None]:
-    """Turns the system's errors into a WriteError that names what could not be written."""
+    """Turn the system's errors in the block into a WriteError that names what could not be written."""
     try:
         yield
     except OSError as error:
@@ -97,7 +104,7 @@ def writing(path: str) -> Iterator[None]:
 
 
 def make_folder(path: str, private: bool) -> None:
-    """Raises WriteError."""
+    """Make the folder and its missing parents, for the owner alone if `private`. Raises WriteError."""
     if not os.path.isdir(path):
         if os.path.dirname(path) != path:
             make_folder(os.path.dirname(path), private)
@@ -109,7 +116,10 @@ def make_folder(path: str, private: bool) -> None:
 def locked(
     folder: str, private: bool = True, seconds: float = LOCK_SECONDS, name: str = LOCK_NAME
 ) -> Iterator[None]:
-    """Excludes other processes and threads, and dies with its holder. Not re-entrant. Raises WriteError."""
+    """Hold the folder's lock against other processes and threads, making the folder if need be.
+
+    The lock dies with its holder, and is not re-entrant. Raises WriteError, also after waiting `seconds`.
+    """
     make_folder(folder, private)
     path = os.path.join(folder, name)
     # Closing a file gives up every lock that the process has on it, so no thread may lock it before then.
@@ -131,30 +141,42 @@ def locked(
 
 
 def locked_for_turns(folder: str) -> AbstractContextManager[None]:
-    """For what hooks write. It has a name of its own, so that no save or rebuild makes a hook wait."""
+    """Hold the lock for what hooks write.
+
+    It is a lock of its own, so that no save or rebuild makes a hook wait.
+    """
     return locked(folder, seconds=5, name=".turns.lock")
 
 
 def remove_unfinished_turns(folder: str) -> None:
-    """A killed hook's temporary file holds what was said, and may have no next write. Raises MemidxError."""
+    """Delete the temporary files that killed hooks left in the folder.
+
+    They hold what was said, and no later write may come to replace them. Raises MemidxError.
+    """
     for path in temporaries(folder):
         with locked_for_turns(folder):
             remove(path)
 
 
 def temporaries(folder: str) -> list[str]:
-    """Under the folder's lock, these are what killed writers left. Raises ReadError."""
-    return [os.path.join(folder, x) for x in names_in(folder) if x[0] == "." and x.endswith(".tmp")]
+    """Return the folder's temporary files.
+
+    Under its lock, these are what killed writers left. Raises ReadError.
+    """
+    return [os.path.join(folder, x) for x in names_in(folder) if x.startswith(".") and x.endswith(".tmp")]
 
 
 def temporary_name(path: str) -> str:
-    """One name for each file, so what a killed writer left is gone after the next write."""
+    """Return the path of the file's temporary copy.
+
+    It is always the same, so what a killed writer left is gone after the next write.
+    """
     folder, name = os.path.split(os.path.realpath(path))
     return os.path.join(folder, f".{name}.tmp")
 
 
 def write_text(path: str, text: str | bytes, private: bool = True, replacing: str | None = None) -> None:
-    """Replaces the file whole or not at all, keeping its mode and links to it. Hold its folder's lock.
+    """Replace the file whole or not at all, keeping its mode and links to it. Hold its folder's lock.
 
     Raises ChangedError if `replacing` is given and is no longer the file's text; else WriteError.
     """
@@ -165,7 +187,7 @@ def write_text(path: str, text: str | bytes, private: bool = True, replacing: st
             _write_temporary(temporary, text.encode() if isinstance(text, str) else text, real, private)
             if replacing is not None and (read_text(real) or "") != replacing:
                 raise ChangedError(t("store.changed_meanwhile", path=path))
-            _rename(temporary, real)
+            _replace_with_retries(temporary, real)
         except BaseException:
             with suppress(OSError):
                 os.unlink(temporary)
@@ -181,7 +203,7 @@ def write_text(path: str, text: str | bytes, private: bool = True, replacing: st
 
 @contextmanager
 def appending(path: str, private: bool = True) -> Iterator[BinaryIO]:
-    """The file at its end, on a new line even if the last one was torn. Raises WriteError."""
+    """Yield the file open at its end, on a new line even if the last one was torn. Raises WriteError."""
     with writing(path), open(path, "a+b", opener=_opener(private)) as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
         if file.read(1) not in (b"", b"\n"):
@@ -190,10 +212,12 @@ def appending(path: str, private: bool = True) -> Iterator[BinaryIO]:
 
 
 def _opener(private: bool) -> Callable[[str, int], int]:
+    """Return an opener for `open` that makes a new file the owner's alone if `private`."""
     return lambda path, flags: os.open(path, flags, 0o600 if private else 0o666)
 
 
 def _write_temporary(temporary: str, data: bytes, like: str, private: bool) -> None:
+    """Write the data through to the disk, in a new file with the mode of the file `like`."""
     remove(temporary)
     with open(temporary, "xb", opener=_opener(private)) as file:
         with suppress(FileNotFoundError):
@@ -204,7 +228,7 @@ def _write_temporary(temporary: str, data: bytes, like: str, private: bool) -> N
         os.fsync(file.fileno())
 
 
-def _rename(source: str, target: str) -> None:
+def _replace_with_retries(source: str, target: str) -> None:
     # On Windows a virus scanner or an editor holds the file open for a moment.
     for pause in (0.01, 0.05, 0.2, 0.5):
         with suppress(PermissionError):
@@ -214,6 +238,6 @@ def _rename(source: str, target: str) -> None:
 
 
 def remove(path: str) -> None:
-    """Raises WriteError, but not for a file that is already gone."""
+    """Delete the file if it is there. Raises WriteError."""
     with writing(path), suppress(FileNotFoundError):
         os.unlink(path)

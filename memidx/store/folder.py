@@ -14,6 +14,7 @@ ARCHIVE_NAME = "ARCHIVE.md"
 JOURNAL_NAME = "runs.jsonl"
 CONFLICTS_NAME = "CONFLICTS.md"
 _GITIGNORE = f"{files.LOCK_NAME}\n.*.tmp\n{CONFLICTS_NAME}\n"
+_FIELDS_FROM_FACT = tuple(name for name in Entry._fields if name in Fact._fields)
 
 
 class Folder(NamedTuple):
@@ -29,30 +30,39 @@ class Folder(NamedTuple):
 
     @property
     def private(self) -> bool:
+        """Whether new files here are for their owner alone, as the user's are."""
         return self.project is None
 
     def path(self, name: str) -> str:
+        """Return the path of the file with this name in the folder."""
         return f"{self.directory}{os.sep}{name}"
 
     @property
     def memory(self) -> str:
+        """The path of MEMORY.md."""
         return f"{self.directory}{os.sep}{self.file_name}"
 
     @property
     def archive(self) -> str:
+        """The path of ARCHIVE.md."""
         return f"{self.directory}{os.sep}{ARCHIVE_NAME}"
 
     @property
     def journal(self) -> str:
+        """The path of the journal."""
         return f"{self.directory}{os.sep}{JOURNAL_NAME}"
 
     @property
     def config(self) -> str:
+        """The path of the `config.toml` in which a team sets the project's budget."""
         return f"{self.directory}{os.sep}config.toml"
 
     def guard(self, path: str) -> str:
-        """The path, if it is safe: a cloned repository must not steer us elsewhere. Raises ReadError."""
-        if self.project and _has_link(self.project, path):
+        """Return the path, unless a link leads it out of the project or to another kind of file.
+
+        A cloned repository must not steer reads and writes elsewhere. Raises ReadError.
+        """
+        if self.project and _may_have_link(self.project, path):
             root, real = os.path.join(os.path.realpath(self.project), ""), os.path.realpath(path)
             outside = not real.startswith(root) or ".git" in real[len(root) :].lower().split(os.sep)
             # Saving into a link to a Makefile or a script would be a way to have code run.
@@ -62,30 +72,39 @@ class Folder(NamedTuple):
         return path
 
     def locked(self, seconds: float = files.LOCK_SECONDS) -> AbstractContextManager[None]:
-        """The one lock for all these files, beside the real one. Makes the folder. Raises WriteError."""
+        """Hold the one lock for all these files, making the folder if need be.
+
+        The lock lies beside the real MEMORY.md, wherever a link leads. Raises WriteError.
+        """
         beside = os.path.dirname(os.path.realpath(self.guard(self.memory)))
         files.make_folder(self.guard(self.directory), self.private)
         self.guard(os.path.join(beside, files.LOCK_NAME))
         return files.locked(beside, self.private, seconds)
 
     def write(self, path: str, text: str, replacing: str | None = None) -> None:
-        """`files.write_text` for a file of this scope. Hold the lock."""
+        """Replace one of this scope's files, as `files.write_text` does. Hold the lock."""
         files.write_text(self.guard(path), text, self.private, replacing)
 
     def write_gitignore(self) -> None:
-        """Hold the lock."""
+        """Give a project's memory folder its `.gitignore`, unless it has one. Hold the lock."""
         if self.project and not os.path.lexists(self.path(".gitignore")):
             self.write(self.path(".gitignore"), _GITIGNORE)
 
     def entry(self, fact: Fact, archived: bool = False) -> Entry:
-        path = self.archive if archived else self.memory
-        where = (self.scope, self.project, path, fact.start + 1, fact.handle)
+        """Return one of this folder's facts as a public `Entry`, which also says where it is stored."""
+        shared = {name: getattr(fact, name) for name in _FIELDS_FROM_FACT}
         return Entry(
-            fact.id, fact.topic, fact.content, fact.at, fact.section, fact.area, fact.pending, *where
+            **shared,
+            scope=self.scope,
+            project=self.project,
+            path=self.archive if archived else self.memory,
+            line=fact.start + 1,
+            handle=fact.handle,
         )
 
 
-def _has_link(root: str, path: str) -> bool:
+def _may_have_link(root: str, path: str) -> bool:
+    """Tell whether any part of the path below `root` may be a link."""
     while len(path) > len(root):
         if os.name == "nt" or os.path.islink(path):  # `islink` does not see Windows' junctions
             return True

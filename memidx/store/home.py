@@ -17,11 +17,15 @@ _KEPT_DOCUMENTS = 32
 
 
 def default_home() -> str:
+    """Return the home folder that the environment names, or else `~/.dsh`."""
     return os.environ.get("MEMIDX_HOME") or os.environ.get("DSH_HOME") or os.path.join("~", ".dsh")
 
 
 def team_budget(folder: Folder, strict: bool = False) -> int | None:
-    """The budget that a project's committed `config.toml` sets. Raises ReadError; see `budgets_in`."""
+    """Return the budget that a project's committed `config.toml` sets, if any.
+
+    A broken file is warned of, or given `strict` raises ReadError. An unsafe link always raises it.
+    """
     if not os.path.exists(folder.config):
         return None
     field = "project_max_bytes"
@@ -29,7 +33,10 @@ def team_budget(folder: Folder, strict: bool = False) -> int | None:
 
 
 class Home:
-    """Safe to share between threads: each cache entry is replaced whole."""
+    """The home folder's paths, with cached settings, projects and documents.
+
+    It is safe to share between threads, as each cache entry is replaced whole.
+    """
 
     def __init__(self, path: str | None = None, host_config: Mapping[str, Any] | None = None) -> None:
         self.path = os.path.abspath(os.path.expanduser(path or default_home()))
@@ -45,7 +52,7 @@ class Home:
         self._documents: dict[str, tuple[str, Document]] = {}
 
     def settings(self) -> Settings:
-        """As they are now; the same object while they are equal. Raises SettingsError."""
+        """Return the settings as they are now: the same object while they are equal. Raises SettingsError."""
         seen, current = self._settings
         now = files.rare_signature(self._config_file), files.rare_signature(self._panel_file)
         if now != seen or files.UNSETTLED in now:
@@ -60,7 +67,7 @@ class Home:
         return current.language if signatures else None
 
     def projects(self) -> Mapping[str, Project]:
-        """The known projects by root; the same object while they are equal. Raises ReadError."""
+        """Return the known projects by root: the same object while they are equal. Raises ReadError."""
         seen, current = self._projects
         now = files.signature(self._projects_file)
         if not files.is_unchanged(seen, now):
@@ -70,7 +77,7 @@ class Home:
         return current
 
     def ignored_projects(self) -> frozenset[str]:
-        """As a digest's project lines name them. Raises ReadError."""
+        """Return the ignored projects' identities, which is how digests name them. Raises ReadError."""
         (seen, ignored), projects = self._ignored, self.projects()
         if seen is not projects:
             ignored = frozenset(project.identity for project in projects.values() if project.ignored)
@@ -78,7 +85,7 @@ class Home:
         return ignored
 
     def folder(self, project: str | None, current: Settings | None = None) -> Folder:
-        """The memory folder of the project with this root, or the user's."""
+        """Return the memory folder of the project with this root, or for None the user's."""
         current = current or self.settings()
         if project is None:
             return Folder(None, self.inside(current.user_memory_dir), current.user_file_name)
@@ -86,18 +93,18 @@ class Home:
         return Folder(project, directory, current.project_file_name)
 
     def inside(self, *parts: str) -> str:
-        """A path from a setting, which is relative to the home folder unless it is absolute."""
+        """Resolve a path from a setting, which is relative to the home folder unless it is absolute."""
         return os.path.normpath(os.path.join(self.path, *map(os.path.expanduser, parts)))
 
     def budget(self, folder: Folder) -> int:
-        """The most bytes that the scope's MEMORY.md may grow to."""
+        """Return the most bytes that the scope's MEMORY.md may grow to."""
         current = self.settings()
         if folder.project is None:
             return current.user_max_bytes
         return team_budget(folder) or current.project_max_bytes
 
     def document(self, folder: Folder, archived: bool = False) -> Document:
-        """The scope's MEMORY.md or ARCHIVE.md as it is now; empty if absent. Raises ReadError."""
+        """Return the scope's MEMORY.md or ARCHIVE.md as it is now; empty if absent. Raises ReadError."""
         path = folder.archive if archived else folder.memory
         now = files.rare_signature(path) if archived else files.signature(path)
         seen, document = self._documents.get(path, ("", None))
@@ -109,7 +116,10 @@ class Home:
         return document
 
     def documents(self, folder: Folder, merged: bool = False) -> tuple[Document, Document]:
-        """MEMORY.md and ARCHIVE.md. Raises ReadError; given `merged`, UnmergedError for conflict markers."""
+        """Return the scope's MEMORY.md and ARCHIVE.md.
+
+        Raises ReadError; and given `merged`, UnmergedError if either has git's conflict markers.
+        """
         memory, archive = self.document(folder), self.document(folder, archived=True)
         if merged and (memory.unmerged or archive.unmerged):
             path = folder.memory if memory.unmerged else folder.archive
@@ -117,7 +127,7 @@ class Home:
         return memory, archive
 
     def remember(self, path: str, document: Document, signature: str = files.UNSETTLED) -> None:
-        """Spares parsing the file again for as long as it holds this document's text."""
+        """Cache the document, so that the file is not parsed again while it holds the same text."""
         if len(self._documents) >= _KEPT_DOCUMENTS and path not in self._documents:
             self._documents = {}
         self._documents[path] = signature, document

@@ -29,33 +29,109 @@ class JournalSummary(NamedTuple):
 
 
 class Journal(NamedTuple):
+    """A whole journal as it was read."""
+
     records: list[Record]  # in the order of replay, each once, without forgotten text
     skipped: int  # lines that are torn or foreign
     forgotten: Forgotten
 
 
 def summarize(folder: Folder) -> JournalSummary:
-    """Reads only the last record, unless the journal was disturbed. Raises ReadError."""
-    with _reading(folder) as journal:
-        top = _trusted_top(journal) if journal else 0
-        if journal is None or top is not None:
-            return JournalSummary(top or 0)
+    """Return what a writer must know of the journal.
+
+    Only the last record is read, unless the journal was disturbed. Raises ReadError.
+    """
+    with _open_journal(folder) as journal:
+        if journal is None:
+            return JournalSummary()
+        if (top := _trusted_top(journal)) is not None:
+            return JournalSummary(top)
         journal.seek(0)
         top, position, merged = 0, -1, False
         while block := journal.read(1 << 20) + journal.readline(limits.RECORD_BYTES):
             top = max(top, highest_id_in(block))
             merged = merged or b'"forget"' in block
             for _, written_at in re.findall(_CLOSING_FIELDS, block):
-                merged, position = merged or int(written_at) <= position, int(written_at)
-        return JournalSummary(top, True, merged)
+                if int(written_at) <= position:
+                    merged = True
+                position = int(written_at)
+        return JournalSummary(top, disturbed=True, merged=merged)
 
 
 def highest_id_in(lines: bytes) -> int:
-    return max((int(a or b) for a, b in re.findall(_USED_IDS, lines)), default=0)
+    """Return the number of the highest id that these journal lines mention, or 0."""
+    return max((int(used or top) for used, top in re.findall(_USED_IDS, lines)), default=0)
+
+
+def read(folder: Folder) -> Journal:
+    """Read and parse the folder's whole journal. Raises ReadError."""
+    parsed = [parse_record(line) for line in lines(folder) if not line.isspace()]
+    records = [record for record in parsed if record]
+    skipped, forgotten = len(parsed) - len(records), Forgotten(records)
+    # A merge or a cherry-pick can bring in a record that is already there.
+    once = dict.fromkeys(map(forgotten.blank_record, records) if forgotten else records)
+    return Journal(in_order(once), skipped, forgotten)
+
+
+def replayed(folder: Folder, until: str | None = None) -> tuple[Journal, Replay]:
+    """Return the journal and its replay, up to the time `until` if that is given.
+
+    Both are shared while the file is unchanged, so only read them. Raises ReadError.
+    """
+    signature = files.signature(folder.guard(folder.journal))
+    if signature == files.UNSETTLED:  # it proves nothing, so the cache is passed by
+        return _cached_replay.__wrapped__(folder, until, signature)
+    return _cached_replay(folder, until, signature)
+
+
+def lines(folder: Folder) -> Iterator[bytes]:
+    """Yield the journal's lines with their ends; none if there is no journal. Raises ReadError."""
+    with _open_journal(folder) as journal:
+        while journal and (line := rest_of_line(journal)):
+            yield line
+
+
+def rest_of_line(journal: BinaryIO, most: int = limits.RECORD_BYTES + 1) -> bytes:
+    """Read to the end of the line, but `most` bytes at most. Raises ReadError for a line past the limit."""
+    line = journal.readline(min(most, limits.RECORD_BYTES + 1))
+    if len(line) > limits.RECORD_BYTES:
+        raise ReadError(t("store.long_record", path=journal.name, limit=f"{limits.RECORD_BYTES:,}"))
+    return line
+
+
+def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> None:
+    """Add records to the journal, leaving out fields that are None.
+
+    `top` is the number of the highest id in use. Hold the folder's lock. Raises MemidxError.
+    """
+    with files.appending(folder.guard(folder.journal), folder.private) as journal:
+        size, data = journal.tell(), bytearray()
+        for record in records:
+            line = _encode_record({**record, "top": top, "pos": size + len(data)})
+            limits.check("record", len(line), limits.RECORD_BYTES)
+            data += line
+        journal.write(data)
+
+
+def rewrite(folder: Folder, edit: Callable[[bytes], bytes]) -> bool:
+    """Pass each line through `edit`, and tell whether any changed. Hold the lock. Raises MemidxError."""
+    edited, changed = [], False
+    for line in lines(folder):
+        edited.append(edit(line))
+        changed = changed or edited[-1] != line
+    if changed:
+        files.write_text(folder.journal, b"".join(edited), folder.private)
+    return changed
+
+
+def blanked(line: bytes, blank: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
+    """Return the line with its fields passed through `blank`, which returns its argument to leave it alone."""
+    fields = parse_fields(line)
+    return line if fields is None or (kept := blank(fields)) is fields else _encode_record(kept)
 
 
 def _trusted_top(journal: BinaryIO) -> int | None:
-    """The last record's `top`, if it still lies where it was written: a merge or an edit moves it."""
+    """Return the last record's `top`; None if a merge or an edit has moved that record."""
     size = journal.seek(0, os.SEEK_END)
     journal.seek(max(0, size - 64))
     closing = re.search(_CLOSING_FIELDS + rb"\Z", journal.read())
@@ -67,47 +143,18 @@ def _trusted_top(journal: BinaryIO) -> int | None:
     return int(closing[1]) if is_last else None
 
 
-def read(folder: Folder) -> Journal:
-    """Raises ReadError."""
-    parsed = [parse_record(line) for line in lines(folder) if not line.isspace()]
-    records = [record for record in parsed if record]
-    skipped, forgotten = len(parsed) - len(records), Forgotten(records)
-    # A merge or a cherry-pick can bring in a record that is already there.
-    once = dict.fromkeys(map(forgotten.blank_record, records) if forgotten else records)
-    return Journal(in_order(once), skipped, forgotten)
-
-
-def replayed(folder: Folder, until: str | None = None) -> tuple[Journal, Replay]:
-    """Up to a time. Both are shared while the file is unchanged: only read them. Raises ReadError."""
-    signature = files.signature(folder.guard(folder.journal))
-    return (_replayed.__wrapped__ if signature == files.UNSETTLED else _replayed)(folder, until, signature)
-
-
 @lru_cache(maxsize=4)
-def _replayed(folder: Folder, until: str | None, signature: str) -> tuple[Journal, Replay]:
+def _cached_replay(folder: Folder, until: str | None, signature: str) -> tuple[Journal, Replay]:
+    """Read and replay the journal. `signature` serves only as a part of the cache's key."""
     journal = read(folder)
     if until:
         journal = journal._replace(records=[x for x in journal.records if (x.at or "") <= until])
     return journal, Replay(journal.records)
 
 
-def lines(folder: Folder) -> Iterator[bytes]:
-    """With their ends; none if there is no journal. Raises ReadError."""
-    with _reading(folder) as journal:
-        while journal and (line := rest_of_line(journal)):
-            yield line
-
-
-def rest_of_line(journal: BinaryIO, most: int = limits.RECORD_BYTES + 1) -> bytes:
-    """Raises ReadError rather than hold a line of any length in memory."""
-    line = journal.readline(min(most, limits.RECORD_BYTES + 1))
-    if len(line) > limits.RECORD_BYTES:
-        raise ReadError(t("store.long_record", path=journal.name, limit=f"{limits.RECORD_BYTES:,}"))
-    return line
-
-
 @contextmanager
-def _reading(folder: Folder) -> Iterator[BinaryIO | None]:
+def _open_journal(folder: Folder) -> Iterator[BinaryIO | None]:
+    """Yield the open journal, or None if there is none. Raises ReadError."""
     path = folder.guard(folder.journal)
     if not os.path.exists(path):
         yield None
@@ -119,34 +166,6 @@ def _reading(folder: Folder) -> Iterator[BinaryIO | None]:
         raise files.unreadable(path, error) from error
 
 
-def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> None:
-    """Adds records, leaving out their empty fields. Hold the folder's lock. Raises MemidxError."""
-    with files.appending(folder.guard(folder.journal), folder.private) as journal:
-        size, data = journal.tell(), bytearray()
-        for record in records:
-            line = _line({**record, "top": top, "pos": size + len(data)})
-            limits.check("record", len(line), limits.RECORD_BYTES)
-            data += line
-        journal.write(data)
-
-
-def rewrite(folder: Folder, edit: Callable[[bytes], bytes]) -> bool:
-    """Passes each line through `edit`; False if none changed. Hold the lock. Raises MemidxError."""
-    edited, changed = [], False
-    for line in lines(folder):
-        edited.append(edit(line))
-        changed = changed or edited[-1] != line
-    if changed:
-        files.write_text(folder.journal, b"".join(edited), folder.private)
-    return changed
-
-
-def blanked(line: bytes, blank: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
-    """The line with its fields passed through `blank`, which returns its argument to leave it alone."""
-    fields = parse_fields(line)
-    return line if fields is None or (kept := blank(fields)) is fields else _line(kept)
-
-
-def _line(record: Mapping[str, Any]) -> bytes:
+def _encode_record(record: Mapping[str, Any]) -> bytes:
     fields = {key: value for key, value in record.items() if value is not None}
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"

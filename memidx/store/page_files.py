@@ -12,6 +12,7 @@ INDEX_NAME = "_index.md"
 
 
 def pages_directory(home: Home, folder: Folder) -> str:
+    """Return the path of the folder that holds this scope's pages."""
     if folder.project:
         return folder.path(PAGES_FOLDER)
     settings = home.settings()
@@ -23,13 +24,13 @@ def pages_directory(home: Home, folder: Folder) -> str:
 
 
 def page_paths(folder: Folder, directory: str) -> dict[str, str]:
-    """Each page's file, by title. Raises ReadError."""
+    """Return each page's path by title, sorted. Raises ReadError."""
     if not os.access(directory, os.F_OK):  # true of most projects, and much cheaper than an exception
         return {}
     try:
         with os.scandir(folder.guard(directory)) as entries:
             files = [
-                x for x in entries if _names_a_page(x.name) and x.is_file() and not _holds_facts(folder, x)
+                x for x in entries if _is_page_name(x.name) and x.is_file() and not _holds_facts(folder, x)
             ]
     except OSError as error:
         raise unreadable(directory, error) from error
@@ -37,14 +38,25 @@ def page_paths(folder: Folder, directory: str) -> dict[str, str]:
 
 
 def _holds_facts(folder: Folder, file: os.DirEntry[str]) -> bool:
-    """A link, or a `wikiDir` that is the memory folder, must not give a frozen fact away as a page."""
+    """Tell whether the file is really one of the scope's files of facts.
+
+    A link, or a `wikiDir` that is the memory folder, must not give a frozen fact away as a page.
+    """
     facts = (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME))
     if file.is_symlink():
         return os.path.realpath(file) in map(os.path.realpath, facts)
     return file.path in facts
 
 
-def _names_a_page(name: str) -> bool:
-    """macOS leaves `._` files on other systems' disks, and a name that is not Unicode cannot be shown."""
+def _is_page_name(name: str) -> bool:
+    """Tell whether a file of this name is a page.
+
+    macOS leaves `._` files on other systems' disks, and a name that is not Unicode cannot be shown.
+    """
     is_text = encodable(name) == name
-    return is_text and name[-3:].lower() == ".md" and name not in (INDEX_NAME, ".md") and name[:2] != "._"
+    return (
+        is_text
+        and name.lower().endswith(".md")
+        and name not in (INDEX_NAME, ".md")
+        and not name.startswith("._")
+    )

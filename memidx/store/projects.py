@@ -19,6 +19,8 @@ _NEVER_PROJECTS = frozenset(("node_modules", "__pycache__", "site-packages"))
 
 
 class Project(NamedTuple):
+    """A known project: its root folder and its marks."""
+
     path: str
     shared: bool = False  # a model working elsewhere may read it
     ignored: bool = False  # no capture, indexing or tools
@@ -26,67 +28,79 @@ class Project(NamedTuple):
 
     @property
     def identity(self) -> str:
-        """The same for all worktrees of a repository."""
+        """The project's root, but the same in all worktrees of a repository."""
         return self.worktree_of or self.path
 
 
 def read_projects(home: str) -> dict[str, Project]:
-    """By root, in the file's order. Raises ReadError."""
+    """Return the known projects by root, in the file's order. Raises ReadError."""
     projects = {}
-    for line in _lines(home):
+    for line in _read_lines(home):
         path, _, marks = (re.sub(_TYPED_TAB, "\t", line) if "  " in line else line).lstrip().partition("\t")
         if path and path[0] != "#":
             path = os.path.normpath(os.path.expanduser(path) if path[0] == "~" else path.rstrip(" "))
-            projects[path] = Project(path, *_marks(marks))
+            shared, ignored, worktree_of = _parse_marks(marks)
+            projects[path] = Project(path, shared, ignored, worktree_of)
     return projects
 
 
-def _lines(home: str) -> list[str]:
+def is_ignored(root: str, known: Mapping[str, Project]) -> bool:
+    """Tell whether the project at `root` is ignored.
+
+    Ignoring a folder covers all below it, but for the projects that have a line of their own.
+    """
+    while root not in known and root != os.path.dirname(root):
+        root = os.path.dirname(root)
+    return root in known and known[root].ignored
+
+
+@contextmanager
+def changing_projects(home: str) -> Iterator[dict[str, Project]]:
+    """Yield the known projects under the lock, to be changed in place, and store them. Raises WriteError."""
+    with files.locked(os.path.join(home, "memidx")):
+        projects = read_projects(home)
+        before = list(projects.values())
+        yield projects
+        if list(projects.values()) != before:
+            comments = [f"{line}\n" for line in _read_lines(home) if line.lstrip().startswith("#")]
+            text = "".join([*comments, *map(_format_line, projects.values())])
+            files.write_text(os.path.join(home, PROJECTS_FILE), text)
+
+
+def roots_under(directory: str, memory_dir: str) -> Iterator[str]:
+    """Yield every folder below `directory`, itself included, that has a memory folder."""
+    for folder, children, _ in os.walk(os.path.realpath(directory)):
+        if os.path.isdir(os.path.join(folder, memory_dir)):
+            yield folder
+        children[:] = sorted(name for name in children if name[0] != "." and name not in _NEVER_PROJECTS)
+
+
+def _read_lines(home: str) -> list[str]:
     return files.read_plain(os.path.join(home, PROJECTS_FILE)).splitlines()
 
 
 @lru_cache(maxsize=16)
-def _marks(text: str) -> tuple[bool, bool, str | None]:
+def _parse_marks(text: str) -> tuple[bool, bool, str | None]:
+    """Return whether the marks say shared, whether they say ignored, and the main checkout that they name."""
     marks = [mark.strip() for mark in text.split("\t")]
     main = next((mark.removeprefix(_WORKTREE) for mark in marks if mark.startswith(_WORKTREE)), None)
     words = [mark.lower() for mark in marks]
     return "shared" in words, "ignored" in words, main
 
 
-def is_ignored(root: str, known: Mapping[str, Project]) -> bool:
-    """Ignoring a folder covers all below it, but for the projects that have a line of their own."""
-    while root not in known and root != os.path.dirname(root):
-        root = os.path.dirname(root)
-    return root in known and known[root].ignored
-
-
-def _line(project: Project) -> str:
+def _format_line(project: Project) -> str:
+    """Return the project's line for the file. Raises ProjectError if its path cannot be written in one."""
     if re.search(_UNWRITABLE, project.path + project.identity):
         raise ProjectError(t("projects.odd_name", path=ascii(project.path)))
-    marks = ["shared"] * project.shared + ["ignored"] * project.ignored
+    marks = []
+    if project.shared:
+        marks.append("shared")
+    if project.ignored:
+        marks.append("ignored")
     if project.worktree_of:
         marks.append(_WORKTREE + project.worktree_of)
     # Without the separator, a trailing space would be read as a slip, and `a  shared` as a mark.
-    path = project.path + os.sep * (project.path.endswith(" ") or "  " in project.path)
+    path = project.path
+    if path.endswith(" ") or "  " in path:
+        path += os.sep
     return "\t".join([path, *marks]) + "\n"
-
-
-@contextmanager
-def changing_projects(home: str) -> Iterator[dict[str, Project]]:
-    """The known projects, to change in place under the lock. Raises WriteError."""
-    with files.locked(os.path.join(home, "memidx")):
-        projects = read_projects(home)
-        before = list(projects.values())
-        yield projects
-        if list(projects.values()) != before:
-            comments = [f"{line}\n" for line in _lines(home) if line.lstrip().startswith("#")]
-            text = "".join([*comments, *map(_line, projects.values())])
-            files.write_text(os.path.join(home, PROJECTS_FILE), text)
-
-
-def roots_under(directory: str, memory_dir: str) -> Iterator[str]:
-    """Every folder below `directory`, itself included, that has a memory folder."""
-    for folder, children, _ in os.walk(os.path.realpath(directory)):
-        if os.path.isdir(os.path.join(folder, memory_dir)):
-            yield folder
-        children[:] = sorted(name for name in children if name[0] != "." and name not in _NEVER_PROJECTS)

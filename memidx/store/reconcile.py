@@ -16,14 +16,17 @@ from memidx.types import Result
 
 
 def settle_merge(draft: Draft) -> Result:
-    """Records what merges did, freezes the contradictions that they let in, and forgets again."""
-    notes = _settle(draft)[1]
+    """Journal what git merges did, and tell of it in the result.
+
+    Contradictions that they let in are frozen, and forgotten entries that they brought back are removed.
+    """
+    _, notes = _catch_up_with_merges(draft)
     return Result("merged", None, " ".join(notes))
 
 
 def accept(draft: Draft) -> Result:
-    """Journals every difference between the journal and the files as the caller's own change."""
-    replay = _settle(draft)[0]
+    """Journal every difference between the journal and the files as the caller's own change."""
+    replay, _ = _catch_up_with_merges(draft)
     settled = len(draft.records)
     draft.renumber_duplicates()
     for fields in draft.records[settled:]:
@@ -32,23 +35,24 @@ def accept(draft: Draft) -> Result:
     for difference in comparison.differences():
         _log_difference(draft, difference)
     count = len(draft.records) - settled
-    _log_explained(draft, comparison)
+    _log_explained_differences(draft, comparison)
     return Result("accepted", None, t("history.accepted", count=count))
 
 
 def blank_forgotten(folder: Folder, forgotten: Forgotten) -> None:
-    """In the journal, where a merge has brought it back. Raises MemidxError."""
+    """Blank the forgotten text that a merge has brought back into the journal. Raises MemidxError."""
     if forgotten:
         journal.rewrite(folder, lambda line: journal.blanked(line, forgotten.blank))
 
 
-def _settle(draft: Draft) -> tuple[Replay, list[str]]:
-    records, _, forgotten = journal.read(draft.folder)
-    blank_forgotten(draft.folder, forgotten)
-    notes = _remove_forgotten(draft, forgotten)
-    replay = Replay(records)
+def _catch_up_with_merges(draft: Draft) -> tuple[Replay, list[str]]:
+    """Do the work of `settle_merge`; return the replay with the new records applied, and the notes."""
+    stored = journal.read(draft.folder)
+    blank_forgotten(draft.folder, stored.forgotten)
+    notes = _remove_forgotten(draft, stored.forgotten)
+    replay = Replay(stored.records)
     comparison = Comparison(replay, draft.memory, draft.archive)
-    _log_explained(draft, comparison)
+    _log_explained_differences(draft, comparison)
     for entry, version in comparison.versions.items():
         fact = entry.fact
         unrecorded = fact.pending and fact.conflict_with and version.state == "active"
@@ -60,17 +64,20 @@ def _settle(draft: Draft) -> tuple[Replay, list[str]]:
     return replay, notes
 
 
-def _log_explained(draft: Draft, comparison: Comparison) -> None:
-    """Differences that are no findings now, and would become some once their entries change."""
+def _log_explained_differences(draft: Draft, comparison: Comparison) -> None:
+    """Journal the differences that a merge explains, or they become findings once their entries change."""
     for version in comparison.superseded():
         was = version.record
         draft.log("merge", action="superseded", id=version.id, topic=was.topic, hash=was.hash)
-    for fact, archived, text_hash in comparison.survivors:
-        draft.log("merge", fact, action="kept", wasHash=text_hash, archived=archived or None)
+    for entry in comparison.survivors:
+        draft.log("merge", entry.fact, action="kept", wasHash=entry.hash, archived=entry.archived or None)
 
 
 def _log_merge(draft: Draft, entry: StoredFact, was_id: str, was_hash: str | None) -> None:
-    """It keeps the journal's hash, so that an edit by hand since the merge is still found."""
+    """Journal that a merge froze or renumbered the entry.
+
+    The record keeps the journal's hash, so that an edit by hand since the merge is still found.
+    """
     fact = entry.fact
     fields = {"hash": was_hash, "wasHash": was_hash, "with": ",".join(fact.conflict_with) or None}
     if was_hash != entry.hash:
@@ -86,17 +93,21 @@ def _log_merge(draft: Draft, entry: StoredFact, was_id: str, was_hash: str | Non
 
 
 def _remove_forgotten(draft: Draft, forgotten: Forgotten) -> list[str]:
+    """Remove the forgotten entries that a merge has brought back, and return a note on each."""
     entries = stored_facts(draft.memory, draft.archive) if forgotten else []
     back = [x for x in entries if forgotten.names(x.hash, x.fact.id, x.fact.was_id)]
-    for fact, archived, _ in back:
-        draft.log("merge", None, fact, action="forgotten", was=None, archived=archived or None)
+    for entry in back:
+        draft.log("merge", None, entry.fact, action="forgotten", was=None, archived=entry.archived or None)
     for archived in (False, True):
         draft.replace({x.fact: None for x in back if x.archived == archived}, archived)
     return [t("merge.forgotten", id=entry.fact.id) for entry in back]
 
 
 def _freeze_rivals(draft: Draft, comparison: Comparison) -> list[str]:
-    """Git joins two branches' conclusions on one topic silently, if they are far apart in the file."""
+    """Freeze one of each two entries that different branches saved on one topic, and return a note on each.
+
+    Git joins such entries silently if they are far apart in the file.
+    """
     # An entry with `conflict-with` or `was-id` has been through a merge that judged it already.
     untouched = {
         entry: version
@@ -121,7 +132,8 @@ def _freeze_rivals(draft: Draft, comparison: Comparison) -> list[str]:
 
 
 def _log_difference(draft: Draft, difference: Difference) -> None:
-    kind, entry_id, archived, entry, version = difference
+    """Journal one edit by hand as the ordinary operation that would have made it."""
+    archived, entry, version = difference.archived, difference.entry, difference.version
     fields: dict[str, object] = {"reason": t("history.by_hand"), "archived": archived or None}
     if entry:
         fields["text"] = draft.document(archived).source(entry.fact)
@@ -130,9 +142,9 @@ def _log_difference(draft: Draft, difference: Difference) -> None:
         fields |= {"was": was.text, "wasHash": was.hash, "masked": was.masked}
     if entry and version:
         draft.log("update", entry.fact, **fields)
+    elif entry and archived:
+        draft.log("archive", entry.fact, **fields)
     elif entry:
-        draft.log(
-            "archive" if archived else "conflict" if entry.fact.pending else "save", entry.fact, **fields
-        )
-    elif kind == "orphan":
-        draft.log("delete", id=entry_id, topic=was.topic, hash=was.hash, section=was.section, **fields)
+        draft.log("conflict" if entry.fact.pending else "save", entry.fact, **fields)
+    elif difference.kind == "orphan":
+        draft.log("delete", id=difference.id, topic=was.topic, hash=was.hash, section=was.section, **fields)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from memidx import limits
+from memidx.core.text import without_bom
 from memidx.errors import MemidxError, MemidxWarning, ReadError, SettingsError
 from memidx.store import files
 from memidx.texts import LANGUAGES, t
@@ -17,6 +18,8 @@ BUDGETS = ("project_max_bytes", "user_max_bytes")
 
 
 class Settings(NamedTuple):
+    """Every setting with its default. Files and messages spell the names as `key_of` does."""
+
     project_memory_dir: str = ".dsh-memory"
     user_memory_dir: str = "memory"
     project_file_name: str = "MEMORY.md"
@@ -54,21 +57,116 @@ _TAKEN_NAMES = ("archive.md", "conflicts.md", "runs.jsonl", "config.toml", ".git
 
 
 def key_of(field: str) -> str:
-    """How a setting is spelled in files and messages: `projectMaxBytes`, `timer.dryRun`."""
+    """Return a field's name as files and messages spell it: `projectMaxBytes`, `timer.dryRun`."""
     first, *rest = field.replace("timer_", "timer.").split("_")
     return first + "".join(word.title() for word in rest)
 
 
-def _plain(key: str) -> str:
+def field_of(key: str) -> str | None:
+    """Return the field of `Settings` that a key names in any spelling, or None if it is unknown."""
+    return next((field for field in Settings._fields if _normalize_key(field) == _normalize_key(key)), None)
+
+
+def checked(table: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """Return the table's values by field. Warns of an unknown key; raises SettingsError for a wrong value."""
+    values = {}
+    for key, value in _flat_items(table):
+        field = field_of(key)
+        if field is None:
+            if _normalize_key(key) not in (
+                "pollms",
+                "timerpollms",
+            ):  # the older timer's, which has no use here
+                warnings.warn(t("settings.unknown", key=key, source=source), MemidxWarning, stacklevel=1)
+        elif expected := _expected_instead(field, value):
+            raise SettingsError(
+                t("settings.wrong", key=key, value=repr(value), expected=expected, source=source)
+            )
+        else:
+            values[field] = os.path.normpath(value) if field == "project_memory_dir" else value
+    return values
+
+
+def budgets_in(path: str, fields: tuple[str, ...] = BUDGETS, strict: bool = False) -> dict[str, Any]:
+    """Return the budgets, by field, from a file that may set nothing else.
+
+    A broken file is warned of, or given `strict` raises ReadError.
+    """
+    try:
+        return checked({k: v for k, v in _read_table(path).items() if field_of(k) in fields}, path)
+    except MemidxError as error:
+        if strict:
+            raise ReadError(t("settings.ignored", cause=error)) from error
+        warnings.warn(t("settings.ignored", cause=error), MemidxWarning, stacklevel=1)
+        return {}
+
+
+def load(home: str, host_config: Mapping[str, Any]) -> Settings:
+    """Read the settings from all their sources.
+
+    The later one wins: defaults, config.toml, the host's config, the panel's budgets. Raises SettingsError.
+    """
+    config = os.path.join(home, CONFIG_FILE)
+    values = checked(_read_table(config), config)
+    if host_config:
+        values |= checked(host_config, t("settings.host"))
+    return Settings(**values | budgets_in(os.path.join(home, PANEL_FILE)))
+
+
+def store(home: str, key: str, value: str | int | bool | None) -> None:
+    """Set one key in the file where it takes effect; None restores its default. Raises SettingsError."""
+    field = field_of(key)
+    if field is None:
+        raise SettingsError(t("settings.no_such", key=key))
+    if isinstance(value, str) and not isinstance(Settings._field_defaults[field], str):
+        value = int(value) if value.isdecimal() else {"true": True, "false": False}.get(value.lower(), value)
+    if value is not None:
+        checked({key: value}, t("settings.argument"))
+    with files.locked(os.path.join(home, "memidx")):
+        if field in BUDGETS:
+            panel = os.path.join(home, PANEL_FILE)
+            others = {f: v for f in BUDGETS if f != field for v in budgets_in(panel, (f,)).values()}
+            budgets = {key_of(f): v for f, v in (others | {field: value}).items() if v is not None}
+            files.write_text(panel, json.dumps(budgets, indent=2) + "\n")
+        config = os.path.join(home, CONFIG_FILE)
+        # A budget that config.toml has too changes there as well, or a wrong one would still stop everything.
+        if field not in BUDGETS or value is None or field in map(field_of, _read_table(config)):
+            _read_table(config)  # names the fault in a file that cannot be parsed
+            files.write_text(config, with_setting(files.read_text(config) or "", field, value))
+
+
+def with_setting(toml: str, field: str, value: str | int | bool | None) -> str:
+    """Return the TOML with one value set, or for None removed.
+
+    Its comments and its spelling of the key stay.
+    """
+    import tomlkit  # slow to import, and every hook loads this module
+
+    document = tomlkit.parse(without_bom(toml))
+    group, _, name = key_of(field).rpartition(".")
+    table = document
+    if field in map(field_of, document):  # also `timer_hour = 3`, outside its table
+        name = field
+    elif group:
+        group = _as_spelled(group, document)
+        if not isinstance(document.get(group), Mapping):  # `timer = false` sets nothing
+            document.pop(group, None)
+        table = document.setdefault(group, tomlkit.table())
+    name = _as_spelled(name, table)
+    if value is None:
+        table.pop(name, None)
+    else:
+        table[name] = value
+    return tomlkit.dumps(document)
+
+
+def _normalize_key(key: str) -> str:
+    """Return the key in lower case and without separators, so that all its spellings are equal."""
     return "".join(filter(str.isalnum, key.lower()))
 
 
-def field_of(key: str) -> str | None:
-    return next((field for field in Settings._fields if _plain(field) == _plain(key)), None)
-
-
-def _expectation(field: str, value: Any) -> str | None:
-    """What the value should have been, if it is wrong."""
+def _expected_instead(field: str, value: Any) -> str | None:
+    """Describe what the value should have been; return None if it is valid."""
     kind = type(Settings._field_defaults[field])
     if kind is bool:
         return None if isinstance(value, bool) else t("settings.boolean")
@@ -91,108 +189,30 @@ def _expectation(field: str, value: Any) -> str | None:
     return None
 
 
-def _flattened(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flat_items(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield the table's keys and values, with those of its `timer` table as `timer.name`."""
     for key, value in table.items():
-        if _plain(key) == "timer" and isinstance(value, Mapping):
+        if _normalize_key(key) == "timer" and isinstance(value, Mapping):
             yield from ((f"timer.{name}", inner) for name, inner in value.items())
         else:
             yield key, value
 
 
-def checked(table: Mapping[str, Any], source: str) -> dict[str, Any]:
-    """The table's values by field. Warns of an unknown key; raises SettingsError for a wrong value."""
-    values = {}
-    for key, value in _flattened(table):
-        field = field_of(key)
-        if field is None:
-            if _plain(key) not in ("pollms", "timerpollms"):  # the older timer's, which has no use here
-                warnings.warn(t("settings.unknown", key=key, source=source), MemidxWarning, stacklevel=1)
-        elif expected := _expectation(field, value):
-            raise SettingsError(
-                t("settings.wrong", key=key, value=repr(value), expected=expected, source=source)
-            )
-        else:
-            values[field] = os.path.normpath(value) if field == "project_memory_dir" else value
-    return values
-
-
 def _read_table(path: str) -> dict[str, Any]:
+    """Parse a TOML or JSON file; an absent one is empty. Raises SettingsError, ReadError."""
     text = files.read_plain(path)
     if not text.strip():
         return {}
     try:
         if path.endswith(".json"):
             return dict(json.loads(text))
-        import tomllib
+        import tomllib  # slow to import, and most homes have no config.toml
 
         return tomllib.loads(text)
     except (ValueError, TypeError, RecursionError) as error:
         raise SettingsError(t("settings.unparsable", path=path, cause=error)) from error
 
 
-def budgets_in(path: str, fields: tuple[str, ...] = BUDGETS, strict: bool = False) -> dict[str, Any]:
-    """From a file that may set only budgets. A broken one is warned of, or if `strict` a ReadError."""
-    try:
-        return checked({k: v for k, v in _read_table(path).items() if field_of(k) in fields}, path)
-    except MemidxError as error:
-        if strict:
-            raise ReadError(t("settings.ignored", cause=error)) from error
-        warnings.warn(t("settings.ignored", cause=error), MemidxWarning, stacklevel=1)
-        return {}
-
-
-def load(home: str, host_config: Mapping[str, Any]) -> Settings:
-    """Later wins: defaults, config.toml, the host's config, the panel's budgets. Raises SettingsError."""
-    config = os.path.join(home, CONFIG_FILE)
-    values = checked(_read_table(config), config)
-    if host_config:
-        values |= checked(host_config, t("settings.host"))
-    return Settings(**values | budgets_in(os.path.join(home, PANEL_FILE)))
-
-
-def store(home: str, key: str, value: str | int | bool | None) -> None:
-    """Sets one key where it takes effect, or with None restores its default. Raises SettingsError."""
-    field = field_of(key)
-    if field is None:
-        raise SettingsError(t("settings.no_such", key=key))
-    if isinstance(value, str) and not isinstance(Settings._field_defaults[field], str):
-        value = int(value) if value.isdecimal() else {"true": True, "false": False}.get(value.lower(), value)
-    if value is not None:
-        checked({key: value}, t("settings.argument"))
-    with files.locked(os.path.join(home, "memidx")):
-        if field in BUDGETS:
-            panel = os.path.join(home, PANEL_FILE)
-            others = {f: v for f in BUDGETS if f != field for v in budgets_in(panel, (f,)).values()}
-            budgets = {key_of(f): v for f, v in (others | {field: value}).items() if v is not None}
-            files.write_text(panel, json.dumps(budgets, indent=2) + "\n")
-        config = os.path.join(home, CONFIG_FILE)
-        # A budget that config.toml has too changes there as well, or a wrong one would still stop everything.
-        if field not in BUDGETS or value is None or field in map(field_of, _read_table(config)):
-            _read_table(config)  # names the fault in a file that cannot be parsed
-            files.write_text(config, with_setting(files.read_text(config) or "", field, value))
-
-
-def with_setting(toml: str, field: str, value: str | int | bool | None) -> str:
-    """The text with one value set, or for None removed. Its comments and its spelling of the key stay."""
-    import tomlkit
-
-    document = tomlkit.parse(toml.removeprefix("\ufeff"))
-    group, _, name = key_of(field).rpartition(".")
-    table = document
-    if field in map(field_of, document):  # also `timer_hour = 3`, outside its table
-        name = field
-    elif group:
-        group = _as_spelled(group, document)
-        if not isinstance(document.get(group), Mapping):  # `timer = false` sets nothing
-            document.pop(group, None)
-        table = document.setdefault(group, tomlkit.table())
-    name = _as_spelled(name, table)
-    if value is None:
-        table.pop(name, None)
-    else:
-        table[name] = value
-    return tomlkit.dumps(document)
-
-
 def _as_spelled(key: str, table: Mapping[str, Any]) -> str:
-    return next((typed for typed in table if _plain(typed) == _plain(key)), key)
+    """Return the key as the table already spells it, or unchanged if the table lacks it."""
+    return next((typed for typed in table if _normalize_key(typed) == _normalize_key(key)), key)

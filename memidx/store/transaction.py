@@ -15,6 +15,7 @@ from memidx.store.conflicts_file import refresh_conflicts_file
 from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
 from memidx.store.home import Home
+from memidx.store.reconcile import blank_forgotten, settle_merge
 from memidx.texts import t
 from memidx.types import Actor, Result
 
@@ -33,9 +34,10 @@ def change(
     budgeted: bool = True,
     mending: bool = False,
 ) -> Result:
-    """Runs `plan` on the files as they are, and stores what it drafted. It may run more than once.
+    """Run `plan` on the files as they are, and store what it drafted. The plan may run more than once.
 
-    `mending` admits files with git conflict markers. Raises ReadError, WriteError, and what `plan` raises.
+    If `budgeted`, a plan that grows MEMORY.md past its budget is rejected. `mending` admits files with git's
+    conflict markers. Raises ReadError, WriteError, and what `plan` raises.
     """
     with folder.locked():
         folder.write_gitignore()
@@ -43,29 +45,32 @@ def change(
             summary = journal.summarize(folder)
         except MemidxError:  # the journal never blocks a save; appending will fail too, and say so
             summary = journal.JournalSummary()
-        note = _after_a_merge(home, folder, actor, summary) if summary.disturbed else ""
-        draft, result = _store(
-            home, folder, actor, summary.top, partial(_admitted, home, plan, budgeted), mending
+        note = _settle_earlier_merge(home, folder, actor, summary) if summary.disturbed else ""
+        draft, result = _plan_and_write(
+            home, folder, actor, summary.top, partial(_plan_within_budget, home, plan, budgeted), mending
         )
-        return _finish(home, draft, result, note)
+        return _journal_and_report(home, draft, result, note)
 
 
-def _after_a_merge(home: Home, folder: Folder, actor: Actor, summary: journal.JournalSummary) -> str:
-    """An operation of its own, which `undo` passes over. Returns what there is to tell."""
-    from memidx.store.reconcile import blank_forgotten, settle_merge
+def _settle_earlier_merge(home: Home, folder: Folder, actor: Actor, summary: journal.JournalSummary) -> str:
+    """Settle a git merge made since the last write, and return what there is to tell of it.
 
+    This is an operation of its own, which `undo` passes over.
+    """
     with suppress(MemidxError):  # the change itself meets the same fault, and reports it
         memory = home.document(folder)
         if summary.merged and (memory.unmerged or not home.settings().audit_enabled):
             blank_forgotten(folder, journal.read(folder).forgotten)
         elif home.settings().audit_enabled and (summary.merged or any(x.was_id for x in memory.facts)):
-            return _finish(home, *_store(home, folder, actor, summary.top, settle_merge, False)).message
+            draft, result = _plan_and_write(home, folder, actor, summary.top, settle_merge, mending=False)
+            return _journal_and_report(home, draft, result).message
     return ""
 
 
-def _store(
+def _plan_and_write(
     home: Home, folder: Folder, actor: Actor, top: int, plan: Plan, mending: bool
 ) -> tuple[Draft, Result]:
+    """Run the plan on a new draft and write the files, starting again if one was changed meanwhile."""
     attempts_left = _ATTEMPTS
     while True:
         memory, archive = home.documents(folder, merged=not mending)
@@ -74,15 +79,16 @@ def _store(
         result = plan(draft)
         try:
             if draft.memory is not memory or draft.archive is not tidied:
-                _write(home, draft, memory, archive)
+                _write_documents(home, draft, memory, archive)
             return draft, result
         except ChangedError:  # an editor, which takes no lock, got in between
-            if not (attempts_left := attempts_left - 1):
+            attempts_left -= 1
+            if attempts_left == 0:
                 raise
 
 
-def _admitted(home: Home, plan: Plan, budgeted: bool, draft: Draft) -> Result:
-    """Holds the plan to the budget, and gives duplicate ids new ones if it writes at all."""
+def _plan_within_budget(home: Home, plan: Plan, budgeted: bool, draft: Draft) -> Result:
+    """Run the plan, hold it to the budget, and renumber duplicate ids if it writes at all."""
     memory, archive = draft.memory, draft.archive
     result = plan(draft)
     if budgeted and draft.memory.size > max(memory.size, budget := home.budget(draft.folder)):
@@ -94,6 +100,7 @@ def _admitted(home: Home, plan: Plan, budgeted: bool, draft: Draft) -> Result:
 
 
 def _reject_oversize(draft: Draft, memory: Document, budget: int) -> Result:
+    """Replace the draft's records by one of refusal, and return the result that explains the budget."""
     topic = draft.records[-1].get("topic") if draft.records else None
     draft.records = [{"op": "reject", "reason": "oversize", "topic": topic}]
     sizes = {"size": draft.memory.size, "now": memory.size, "limit": budget}
@@ -102,13 +109,17 @@ def _reject_oversize(draft: Draft, memory: Document, budget: int) -> Result:
     return Result("rejected", None, t(key, scope=t(f"facts.{scope}"), setting=f"{scope}MaxBytes", **sizes))
 
 
-def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> None:
+def _write_documents(home: Home, draft: Draft, memory: Document, archive: Document) -> None:
+    """Write the drafted documents that differ from these, which the draft began with.
+
+    Raises ChangedError if a file no longer holds the text that was read.
+    """
     folder = draft.folder
     writes = [(folder.memory, memory, draft.memory), (folder.archive, archive, draft.archive)]
     # A move writes its destination first, so that a crash leaves the entry in both files, not in neither.
     if len(draft.memory.facts) < len(memory.facts):
         writes.reverse()
-    for _, _, new in writes:
+    for _path, _old, new in writes:
         limits.check("file", new.size, limits.FILE_BYTES)
     try:
         for path, old, new in writes:
@@ -124,12 +135,15 @@ def _write(home: Home, draft: Draft, memory: Document, archive: Document) -> Non
         raise
 
 
-def _finish(home: Home, draft: Draft, result: Result, note: str = "") -> Result:
-    """The facts are stored by now, so whatever fails here is only reported."""
+def _journal_and_report(home: Home, draft: Draft, result: Result, note: str = "") -> Result:
+    """Append the draft's records to the journal, refresh CONFLICTS.md, and return the result with its notes.
+
+    The facts are stored by now, so whatever fails here is only reported.
+    """
     notes = [note]
     try:
         if draft.records and draft.settings.audit_enabled:
-            draft.records = _stamped(home, draft)
+            draft.records = _stamped_records(home, draft)
             journal.append(draft.folder, draft.records, draft.top)
     except MemidxError as error:
         notes.append(t("store.journal_failed", cause=error))
@@ -140,7 +154,8 @@ def _finish(home: Home, draft: Draft, result: Result, note: str = "") -> Result:
     return result._replace(message=" ".join(filter(None, [result.message, *notes])))
 
 
-def _stamped(home: Home, draft: Draft) -> list[Fields]:
+def _stamped_records(home: Home, draft: Draft) -> list[Fields]:
+    """Return the draft's records with their time, caller and operation added, and with secrets masked."""
     at, txn = timestamp(), os.urandom(6).hex()
     common = {
         "scope": draft.folder.scope,

@@ -1,1 +1,1 @@
-"""What the journal's records mean: parsing, replay, history and undo."""
+"""What the journal's records mean: parsing them, replaying them, and comparing the result with the files."""

@@ -1,4 +1,4 @@
-"""The journal's account set against the files."""
+"""Comparing what the journal says that memory holds with what the files hold."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -21,6 +21,8 @@ class StoredFact(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """One disagreement between the files, which hold `entry`, and the journal, which holds `version`."""
+
     kind: FindingKind
     id: str
     archived: bool
@@ -29,6 +31,7 @@ class Difference(NamedTuple):
 
 
 def stored_facts(memory: Document, archive: Document) -> list[StoredFact]:
+    """Return the entries of MEMORY.md and then those of the archive, each with its hash."""
     return [
         StoredFact(fact, archived, fact_hash(fact.topic, fact.content))
         for archived, facts in ((False, memory.facts), (True, still_archived(memory, archive)))
@@ -37,7 +40,7 @@ def stored_facts(memory: Document, archive: Document) -> list[StoredFact]:
 
 
 class Comparison:
-    """Pairs each entry that has an id with the version in the journal that it is."""
+    """The files' entries that have an id, each paired with its version in the journal."""
 
     def __init__(self, replay: Replay, memory: Document, archive: Document) -> None:
         self._replay = replay
@@ -45,23 +48,27 @@ class Comparison:
         self.versions: dict[StoredFact, Version] = {}
         self._taken: set[Version] = set()
         self._unpaired = [entry for entry in self.entries if entry.fact.id]
-        self._pair(lambda x: (v for v in self._live(x.fact.id) if v.record.hash == x.hash))
-        self._pair(self._renumbered)
+        self._pair(lambda x: (v for v in self._live_versions(x.fact.id) if v.record.hash == x.hash))
+        self._pair(self._versions_under_any_id)
         # A merge can keep an earlier text of an entry beside its latest.
         paired_lives = {version.life for version in self._taken}
         self._unpaired = [x for x in self._unpaired if self._life_that_held(x) not in paired_lives]
-        self._pair(lambda x: self._on_topic(x, x.fact.id))
-        self._pair(lambda x: self._on_topic(x, x.fact.was_id))
-        self._pair(lambda x: self._live(x.fact.id))
+        self._pair(lambda x: self._versions_on_topic(x, x.fact.id))
+        self._pair(lambda x: self._versions_on_topic(x, x.fact.was_id))
+        self._pair(lambda x: self._live_versions(x.fact.id))
         self.survivors = [x for x in self._unpaired if self._outlasted_deletion(x, memory)]
         self._unpaired = [x for x in self._unpaired if x not in self.survivors]
 
     def life_of(self, entry: StoredFact) -> EntryLife | None:
+        """Return the journal's history of this entry, or None if the journal does not know it."""
         version = self.versions.get(entry)
         return version.life if version else self._life_that_held(entry)
 
     def superseded(self) -> list[Version]:
-        """Versions that are in no file because a merge kept another, or the same words under another id."""
+        """Return the versions that are in no file because a merge kept another.
+
+        That may be another version of the same entry, or the same words under another id.
+        """
         lives = {version.life for version in self._taken}
         hashes = {version.record.hash for version in self._taken} - {None}
         return [
@@ -72,7 +79,7 @@ class Comparison:
         ]
 
     def differences(self) -> list[Difference]:
-        """Less those that a `clear` record dismissed."""
+        """Return every disagreement, but for those that a `clear` record dismissed."""
         counts = Counter((entry.fact.id, entry.archived) for entry in self.entries)
         found = [Difference("duplicate", id, where) for (id, where), n in counts.items() if id and n > 1]
         found += [
@@ -83,7 +90,7 @@ class Comparison:
         found += [
             Difference("changed", x.fact.handle, x.archived, x, version)
             for x, version in self.versions.items()
-            if _differs(x, version)
+            if _text_differs(x, version)
         ]
         explained = self._taken.union(self.superseded())
         found += [
@@ -94,6 +101,7 @@ class Comparison:
         return [x for x in found if x.kind not in self._replay.silenced.get(x.id, ())]
 
     def _pair(self, candidates: Callable[[StoredFact], Iterable[Version]]) -> None:
+        """Pair each unpaired entry with its latest free candidate, preferring one in the same file."""
         for entry in self._unpaired:
             if free := [version for version in candidates(entry) if version not in self._taken]:
                 best = max(reversed(free), key=lambda x: (x.state == "archived") == entry.archived)
@@ -101,18 +109,24 @@ class Comparison:
                 self._taken.add(best)
         self._unpaired = [entry for entry in self._unpaired if entry not in self.versions]
 
-    def _live(self, entry_id: str | None) -> list[Version]:
+    def _live_versions(self, entry_id: str | None) -> list[Version]:
         return self._replay.live.get(entry_id or "", [])
 
-    def _on_topic(self, entry: StoredFact, entry_id: str | None) -> list[Version]:
-        return [version for version in self._live(entry_id) if version.topic == topic_key(entry.fact.topic)]
+    def _versions_on_topic(self, entry: StoredFact, entry_id: str | None) -> list[Version]:
+        """Return the live versions with this id that have the entry's topic."""
+        return [
+            version
+            for version in self._live_versions(entry_id)
+            if version.topic == topic_key(entry.fact.topic)
+        ]
 
-    def _renumbered(self, entry: StoredFact) -> list[Version]:
+    def _versions_under_any_id(self, entry: StoredFact) -> list[Version]:
+        """Return the entry's live versions that have its text, whatever their ids."""
         life = self._life_that_held(entry)
         return [version for version in (life.versions if life else ()) if version.record.hash == entry.hash]
 
     def _outlasted_deletion(self, entry: StoredFact, memory: Document) -> bool:
-        """One branch deleted it, and the other changed it or settled a conflict in its favour."""
+        """Tell whether one branch deleted the entry while another changed it or kept it in a conflict."""
         life = self._life_that_held(entry)
         if life is None:
             return False
@@ -120,13 +134,15 @@ class Comparison:
         return self._replay.branched and (contested or life.maybe_kept == entry.hash)
 
     def _life_that_held(self, entry: StoredFact) -> EntryLife | None:
+        """Return the history that once had this entry's text under its id, or under its former id."""
         held, fact = self._replay.held, entry.fact
         return (
             held.get((fact.id, entry.hash)) or (fact.was_id and held.get((fact.was_id, entry.hash))) or None
         )
 
 
-def _differs(entry: StoredFact, version: Version) -> bool:
+def _text_differs(entry: StoredFact, version: Version) -> bool:
     # The older plugin hashes the topic `Indent Style`, and writes it so that it reads back as `Indent`.
+    """Tell whether the entry's text is surely not the one that the journal has for it."""
     misread = version.record.text is None and version.topic != topic_key(entry.fact.topic)
     return version.hash_is_sure and version.record.hash != entry.hash and not misread

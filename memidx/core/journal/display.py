@@ -6,6 +6,7 @@ from memidx.core.document import fact_in
 
 
 def local_time(at: str | None, shape: str = "%Y-%m-%d %H:%M") -> str:
+    """Format a record's time in the local zone; return a text that is no time as it is."""
     try:
         return datetime.fromisoformat(at or "").astimezone().strftime(shape)
     except (ValueError, OverflowError, OSError):  # a journal or digest may have been edited by hand
@@ -13,7 +14,10 @@ def local_time(at: str | None, shape: str = "%Y-%m-%d %H:%M") -> str:
 
 
 def before_and_after(op: str, was: str | None, text: str | None) -> tuple[str | None, str | None]:
-    """An entry's words, without its metadata. A page's record holds its whole old file, so it has none."""
+    """Return an entry's words before and after a change, without its metadata.
+
+    A page's record holds its whole old file, so it gives None for both.
+    """
     if op == "page":
         return None, None
     return was and fact_in(was).content, text and fact_in(text).content

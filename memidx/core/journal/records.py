@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
+from memidx.core.text import without_bom
 from memidx.errors import InputError
 from memidx.texts import t
 
@@ -61,19 +63,21 @@ class Record(NamedTuple):
 
     @property
     def was_archived(self) -> bool:
+        """Whether the entry was in the archive before this change."""
         return self.op == "restore" or bool(self.archived)
 
     @property
     def is_archived(self) -> bool:
+        """Whether the entry is in the archive after this change."""
         return self.op == "archive" or bool(self.archived)
 
 
-def _key(field: str) -> str:
+def _journal_key(field: str) -> str:
     first, *rest = field.split("_")
     return "with" if field == "others" else first + "".join(map(str.title, rest))
 
 
-KEYS = tuple(map(_key, Record._fields))  # as the journal spells them
+KEYS = tuple(map(_journal_key, Record._fields))  # as the journal spells them
 _TYPES = (
     dict.fromkeys(KEYS, str)
     | dict.fromkeys(("bytes", "wasLine", "wasPlace", "top", "pos"), int)
@@ -83,12 +87,12 @@ _LISTS = ("with", "keep", "drop")
 
 
 def parse_fields(line: bytes) -> dict[str, Any] | None:
-    """A line's fields under the journal's own keys, less those that are null or of the wrong type.
+    """Return a line's fields under the journal's own keys, less those that are null or of the wrong type.
 
-    None for a line that is torn or foreign, or has an unknown `op`. Never raises.
+    A line that is torn or foreign, or has an unknown `op`, gives None. Nothing is raised.
     """
     try:
-        text = line.decode().lstrip("\ufeff")
+        text = without_bom(line.decode())
         found = json.loads(text)
         if "\\ud" in text or "\\uD" in text:  # JavaScript cuts text in the middle of a character
             found = json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
@@ -111,46 +115,47 @@ def parse_fields(line: bytes) -> dict[str, Any] | None:
 
 
 def to_record(fields: dict[str, Any]) -> Record:
-    return tuple.__new__(Record, map(fields.get, KEYS))
+    """Make a record of fields under the journal's own keys."""
+    return tuple.__new__(Record, map(fields.get, KEYS))  # faster than `Record(...)`; it runs for every line
 
 
 def parse_record(line: bytes) -> Record | None:
-    """See `parse_fields`."""
+    """Return the line's record; None if the line is torn or foreign, or has an unknown `op`."""
     fields = parse_fields(line)
     return None if fields is None else to_record(fields)
 
 
 def forgets_in(blocks: Iterable[bytes]) -> Iterator[Record]:
-    """The `forget` records among runs of whole lines, without parsing the others."""
+    """Yield the `forget` records among runs of whole lines, without parsing the others."""
     lines = (line for block in blocks if b'"forget"' in block for line in block.split(b"\n"))
     records = (parse_record(line) for line in lines if b'"forget"' in line)
     return (record for record in records if record and record.op == "forget")
 
 
 def listed(ids: str | None) -> list[str]:
-    """The parts of a comma-separated field."""
+    """Split a comma-separated field into its parts."""
     return (ids or "").replace(",", " ").split()
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    """UTC, as `2026-10-01T08:30:00.000Z`."""
+    """Format the moment, or now, in UTC: `2026-10-01T08:30:00.000Z`."""
     utc = (moment or datetime.now(UTC)).astimezone(UTC)
     return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def parse_time(typed: str | datetime, end_of_day: bool = False) -> str:
-    """The `timestamp` of an ISO date or time, local unless it names a zone, or of `3d` (m, h, d, w) ago.
+    """Return the `timestamp` of an ISO date or time, or of an age such as `3d` (m, h, d, w).
 
-    A bare date is its first moment, or with `end_of_day` its last. Raises InputError.
+    A time is local unless it names a zone. A bare date is its first moment, or with `end_of_day` its last.
+    Raises InputError.
     """
-    from unicodedata import normalize
-
     try:
         if isinstance(typed, datetime):
             return timestamp(typed)
         text = normalize("NFKC", str(typed)).strip().replace("/", "-")
         if ago := re.fullmatch(r"([0-9]+) ?([mhdw])", text):
-            return timestamp(datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])}))
+            count, unit = ago.groups()
+            return timestamp(datetime.now(UTC) - timedelta(**{_UNITS[unit]: int(count)}))
         moment = datetime.fromisoformat(text.upper())
         whole_day = end_of_day and len(text) <= len("2026-10-01")
         return timestamp(moment + timedelta(days=1, milliseconds=-1) if whole_day else moment)
@@ -159,12 +164,14 @@ def parse_time(typed: str | datetime, end_of_day: bool = False) -> str:
 
 
 class Forgotten:
-    """What one journal's `forget` records cover. False if there are none."""
+    """The texts that one journal's `forget` records cover. It is false if there are none."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         self._by_hash: dict[str | None, tuple[str, set[str]]] = {}  # when last forgotten, and under which ids
         for record in records:
-            for covered in listed(record.hashes) if record.op == "forget" else ():
+            if record.op != "forget":
+                continue
+            for covered in listed(record.hashes):
                 at, ids = self._by_hash.get(covered, ("", set()))
                 ids.update(listed(record.ids))
                 self._by_hash[covered] = max(at, record.at or ""), ids
@@ -173,23 +180,30 @@ class Forgotten:
         return bool(self._by_hash)
 
     def names(self, text_hash: str, *ids: str | None) -> bool:
-        """Whether an entry with this hash and one of these ids was forgotten."""
-        return text_hash in self._by_hash and not self._by_hash[text_hash][1].isdisjoint(ids)
+        """Tell whether an entry with this hash and one of these ids was forgotten."""
+        if text_hash not in self._by_hash:
+            return False
+        _, forgotten_ids = self._by_hash[text_hash]
+        return not forgotten_ids.isdisjoint(ids)
 
     def covers(self, record: Record) -> bool:
-        """The same words, saved later under a new id, are a new fact and are not covered."""
+        """Tell whether the record is about a forgotten text.
+
+        The same words, saved later under a new id, are a new fact and are not covered.
+        """
         return any(
             (record.at or "") < at or record.id in ids or record.was_id in ids
             for at, ids in filter(None, map(self._by_hash.get, (record.hash, record.was_hash)))
         )
 
     def blank_record(self, record: Record) -> Record:
+        """Return the record, without its texts if they were forgotten."""
         if (record.text or record.was or record.reason) and self.covers(record):
             return record._replace(text=None, was=None, reason=None, forgotten=True)
         return record
 
     def blank(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """The fields without the text that is covered; the same object if there is none."""
+        """Return the fields without their forgotten texts; the same object if they have none."""
         if not (self and any(key in fields for key in BLANKED) and self.covers(to_record(fields))):
             return fields
         return {"at": fields.get("at"), "op": fields["op"], "forgotten": True} | {

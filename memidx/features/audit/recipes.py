@@ -6,6 +6,8 @@ from memidx.texts import t
 
 
 class Recipe(NamedTuple):
+    """A ready-made query for `audit_sql`."""
+
     name: str
     title: str
     sql: str
@@ -60,5 +62,5 @@ ORDER BY percent DESC, project""",
 
 
 def recipes() -> list[Recipe]:
-    """With titles in the current language."""
+    """Return the ready-made queries, with titles in the current language."""
     return [Recipe(name, t(f"audit.recipe_{name}"), sql) for name, sql in QUERIES.items()]

@@ -21,7 +21,10 @@ _MOST_ROWS = 1 << 62
 
 
 class Filters(TypedDict, total=False):
-    """A time is ISO, and local unless it names a zone; or `3d` (m, h, d, w) ago. Both ends are included."""
+    """The conditions that a record must meet to be listed or counted.
+
+    A time is ISO, and local unless it names a zone; or `3d` (m, h, d, w) ago. Both ends are included.
+    """
 
     op: str | None
     topic: str | None
@@ -35,9 +38,12 @@ class Filters(TypedDict, total=False):
 
 def log(context: Context, scope: ReadScope, limit: int | None, offset: int, filters: Filters) -> list[Run]:
     """Return a page of the records that pass the filters, newest first."""
-    coverage, rows = context.coverage(scope), sql_paging(limit, offset)
-    selection = _selection(context, coverage, filters)
-    return context.ask_index(("journals",), coverage, lambda database: page(database, selection, *rows))
+    coverage = context.coverage(scope)
+    limit, offset = sql_paging(limit, offset)
+    selection = _build_selection(context, coverage, filters)
+    return context.ask_index(
+        ("journals",), coverage, lambda database: page(database, selection, limit, offset)
+    )
 
 
 def stats(
@@ -45,8 +51,9 @@ def stats(
 ) -> list[Count]:
     """Count the records that pass the filters, grouped by one dimension."""
     check_choice("by", by, Dimension)
-    coverage, (most, _) = context.coverage(scope), sql_paging(limit, 0)
-    selection = _selection(context, coverage, filters)
+    coverage = context.coverage(scope)
+    most, _ = sql_paging(limit, 0)
+    selection = _build_selection(context, coverage, filters)
     return context.ask_index(("journals",), coverage, lambda database: counts(database, selection, by, most))
 
 
@@ -62,9 +69,9 @@ def dismiss(context: Context, record: str) -> Result:
     """Hide the record with this name, by adding a `clear` record to its journal. Raises NotFoundError."""
     coverage, name = context.coverage("all"), record.strip().lower()
     found = context.ask_index(("journals",), coverage, lambda database: named(database, name))
-    if found is None or found[0].project not in coverage.projects:
+    run, dismissed = found or (None, False)
+    if run is None or run.project not in coverage.projects:
         raise NotFoundError(t("audit.no_record", name=record))
-    run, dismissed = found
     if dismissed:
         return Result("unchanged", run.id, t("audit.already_cleared", name=name))
     if not coverage.settings.audit_enabled:
@@ -76,19 +83,27 @@ def dismiss(context: Context, record: str) -> Result:
 
     result = apply_change(context, context.home.folder(run.project), plan)
     # A failed journal blocks no change, but here it was the whole change.
-    if context.ask_index(("journals",), _only_project(context, run.project), lambda db: named(db, name)) == (
+    own = _coverage_of_project(context, run.project)
+    still_shown = context.ask_index(("journals",), own, lambda database: named(database, name)) == (
         run,
         False,
-    ):
+    )
+    if still_shown:
         raise WriteError(result.message.removeprefix(t("audit.cleared", name=name)).strip())
     return result
 
 
-def _only_project(context: Context, project: str | None) -> Coverage:
+def sql_paging(limit: int | None, offset: int) -> tuple[int, int]:
+    """Return (LIMIT, OFFSET) for SQLite; -1 means no limit. Raises InputError."""
+    check_paging(limit, offset)
+    return -1 if limit is None else min(limit, _MOST_ROWS), min(offset, _MOST_ROWS)
+
+
+def _coverage_of_project(context: Context, project: str | None) -> Coverage:
     return Coverage(context.settings, (context.home.folder(project),), frozenset([project]))
 
 
-def _selection(context: Context, coverage: Coverage, filters: Filters) -> Selection:
+def _build_selection(context: Context, coverage: Coverage, filters: Filters) -> Selection:
     """Check the filters and put them in the form that the index takes. Raises InputError, ProjectError."""
     if unknown := filters.keys() - Filters.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -104,17 +119,11 @@ def _selection(context: Context, coverage: Coverage, filters: Filters) -> Select
             given[name] = given[name].lower()
             check_choice(name, given[name], allowed)
     project = given.pop("project", None)
-    return Selection(_checkouts(context, project, coverage) if project else coverage.projects, given)
+    return Selection(_covered_root(context, project, coverage) if project else coverage.projects, given)
 
 
-def _checkouts(context: Context, path: str, coverage: Coverage) -> frozenset[str | None]:
+def _covered_root(context: Context, path: str, coverage: Coverage) -> frozenset[str | None]:
     """Return, as a set, the covered root of the project that holds this folder. Raises ProjectError."""
     if root := context.root_among(coverage.projects, path):
         return frozenset([root])
     raise ProjectError(t("audit.project_out_of_scope", path=path))
-
-
-def sql_paging(limit: int | None, offset: int) -> tuple[int, int]:
-    """Return (LIMIT, OFFSET) for SQLite; -1 means no limit. Raises InputError."""
-    check_paging(limit, offset)
-    return -1 if limit is None else min(limit, _MOST_ROWS), min(offset, _MOST_ROWS)

@@ -13,11 +13,12 @@ def usage(
     context: Context, scope: ReadScope, limit: int | None, offset: int, conflicted: bool
 ) -> list[Usage]:
     """Return a page of the covered memories, each with its size, budget and counts."""
-    coverage, rows = context.coverage(scope), sql_paging(limit, offset)
+    coverage = context.coverage(scope)
+    limit, offset = sql_paging(limit, offset)
     return context.ask_index(
         USAGE_LOADERS,
         coverage,
-        lambda db: usage_queries.usage(db, _scopes(coverage, scope), *rows, conflicted),
+        lambda db: usage_queries.usage(db, _scopes(coverage, scope), limit, offset, conflicted),
     )
 
 

@@ -1,22 +1,24 @@
 """Handing past turns to an agent, for it to distil into facts and pages."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 from memidx.context import Context
 from memidx.core.digest_format import Turn
 from memidx.core.rendering import Masker, fact_line
 from memidx.core.speech import framed, shortened
-from memidx.errors import (
-    ProjectError,
-)
-from memidx.features.conversations.compiled_turns import add_batch, batches, key_of
+from memidx.errors import ProjectError
 from memidx.features.conversations.recall import recent_sessions, turn_line
-from memidx.features.conversations.subjects import by_subject
+from memidx.features.conversations.subjects import group_by_subject
 from memidx.features.facts.searching import search
+from memidx.store import files
 from memidx.store.digests import CANDIDATES_NAME, digest_folder, readable_turns
+from memidx.store.home import Home
 from memidx.texts import t
 
+_BATCHES_NAME = "compiled.txt"  # the turns that were handed over, one batch a line, without their text
 _BATCH_TURNS = 40
 _BATCH_BYTES = 8000  # hosts cut long output, and a turn that was cut off would still count as compiled
 _RELATED_BYTES = 4000
@@ -26,6 +28,8 @@ _RELATED_CHARS = 300
 
 
 class Compiled(NamedTuple):
+    """One batch of turns, as a request to an agent to distil them."""
+
     text: str  # for the agent
     turns: int
     subjects: int
@@ -34,8 +38,8 @@ class Compiled(NamedTuple):
 
 def compile_turns(context: Context, dry_run: bool, again: bool) -> Compiled:
     """Return the next batch of turns by subject, and note it as compiled unless it is a `dry_run`."""
-    turns = {key_of(turn): turn for turn in _all_turns(context)}
-    done = [batch for batch in batches(context.home) if not batch.isdisjoint(turns)]
+    turns = {_turn_key(turn): turn for turn in _all_turns(context)}
+    done = [batch for batch in _read_batches(context.home) if not batch.isdisjoint(turns)]
     compiled = set().union(*done)
     waiting = [turn for key, turn in turns.items() if key not in compiled]
     if again:
@@ -45,14 +49,18 @@ def compile_turns(context: Context, dry_run: bool, again: bool) -> Compiled:
     remaining = len(waiting) - (0 if again else len(batch))
     if not batch:
         return Compiled(t("sessions.nothing_to_compile"), 0, 0, remaining)
-    masker, subjects = Masker(context.settings.sensitive_scan), by_subject(batch)
+    masker, subjects = Masker(context.settings.sensitive_scan), group_by_subject(batch)
     lines, mentioned = [t("sessions.compile_request")], set[str]()
     for number, subject in enumerate(subjects, 1):
-        lines += ["", t("sessions.subject", number=number), *_subject(context, subject, masker, mentioned)]
+        lines += [
+            "",
+            t("sessions.subject", number=number),
+            *_subject_lines(context, subject, masker, mentioned),
+        ]
     if remaining:
         lines += ["", t("sessions.more_to_compile", count=remaining)]
     if not (dry_run or again):
-        add_batch(context.home, batch)
+        _record_batch(context.home, batch)
     return Compiled(framed("compile", lines + masker.notes()), len(batch), len(subjects), remaining)
 
 
@@ -67,14 +75,15 @@ def _all_turns(context: Context) -> list[Turn]:
     return sorted(turns, key=lambda turn: turn.at)
 
 
-def _subject(context: Context, turns: list[Turn], masker: Masker, mentioned: set[str]) -> list[str]:
+def _subject_lines(context: Context, turns: list[Turn], masker: Masker, mentioned: set[str]) -> list[str]:
     """Return one subject's lines: its turns, and what memory holds on it that is not `mentioned` yet."""
     model, question = context.as_model(), " ".join(f"{x.user[:200]} {x.assistant[:200]}" for x in turns[:10])
     related = [fact_line(hit, masker) for hit in search(model, question, "both", "fact", _RELATED)]
     for page in search(model, question, "both", "page", _RELATED):
         related.append(t("sessions.related_page", title=masker(page.topic or "")))
-    has_room = len("".join(mentioned).encode()) < _RELATED_BYTES
-    related = [shortened(line, _RELATED_CHARS) for line in related if has_room]
+    if len("".join(mentioned).encode()) >= _RELATED_BYTES:
+        related = []
+    related = [shortened(line, _RELATED_CHARS) for line in related]
     related = [line for line in related if line not in mentioned]
     mentioned.update(related)
     lines = [turn_line(turn, _TURN_CHARS, masker) for turn in turns]
@@ -87,6 +96,26 @@ def _first_batch(turns: list[Turn]) -> list[Turn]:
     """Return as many of the first turns as fit in one batch."""
     room = _BATCH_BYTES
     for count, turn in enumerate(turns[:_BATCH_TURNS]):
-        if (room := room - len(turn.text[:_TURN_CHARS].encode())) < 0:
+        room -= len(turn.text[:_TURN_CHARS].encode())
+        if room < 0:
             return turns[:count]
     return turns[:_BATCH_TURNS]
+
+
+def _turn_key(turn: Turn) -> str:
+    """Return a name for the turn that stays the same when it is evicted, or its project moves."""
+    return f"{turn.at}/{crc32(turn.user.encode()):08x}"
+
+
+def _read_batches(home: Home) -> list[set[str]]:
+    """Return the keys of each batch that was handed over, oldest first. Raises ReadError."""
+    text = files.read_plain(os.path.join(digest_folder(home), _BATCHES_NAME))
+    return [set(line.split()) for line in text.splitlines()]
+
+
+def _record_batch(home: Home, turns: Sequence[Turn]) -> None:
+    """Note that these turns were handed over. Raises ReadError, WriteError."""
+    path = os.path.join(digest_folder(home), _BATCHES_NAME)
+    with files.locked_for_turns(os.path.dirname(path)):
+        lines = [*(files.read_text(path) or "").splitlines(), " ".join(map(_turn_key, turns))]
+        files.write_text(path, "\n".join(lines) + "\n")

@@ -30,8 +30,8 @@ def turns(context: Context, limit: int, offset: int) -> list[Turn]:
     """Return a page of this project's turns, newest first."""
     check_paging(limit, offset)
     end = offset + limit
-    turns = [turn for session in recent_sessions(context, end) for turn in session]
-    return sorted(turns, key=lambda turn: turn.at, reverse=True)[offset:end]
+    found = [turn for session in recent_sessions(context, end) for turn in session]
+    return sorted(found, key=lambda turn: turn.at, reverse=True)[offset:end]
 
 
 def recent_sessions(
@@ -50,7 +50,7 @@ def recent_sessions(
 
 
 def turn_line(turn: Turn, most: int, masker: Masker) -> str:
-    """One line, in which the two speakers have about `most` characters between them."""
+    """Return the turn as one masked line, in which the two speakers share about `most` characters."""
     user, assistant = (" ".join(masker(text[:_MASKED_CHARS]).split()) for text in (turn.user, turn.assistant))
     user = shortened(user, max(most // 2, most - len(assistant)))
     said = turn._replace(user=user, assistant=shortened(assistant, most - len(user))).text
@@ -58,18 +58,21 @@ def turn_line(turn: Turn, most: int, masker: Masker) -> str:
 
 
 def render_recall(sessions: Sequence[Sequence[Turn]], most_chars: int, scan: bool) -> str:
-    """Empty if no turn fits. Each session, newest first, is heard once before any is heard twice."""
+    """Return as many of the sessions' turns as fit in `most_chars`, framed for a model; empty if none fits.
+
+    Each session, newest first, gives one turn before any gives a second. Given `scan`, secrets are masked.
+    """
     share = max(min(most_chars, HOST_BYTES // 3) // _SHARES, _LEAST_SHARE)
     share = min(share, most_chars - len(framed("recall", [t("sessions.background")])) - _LABEL_CHARS)
     chosen: list[tuple[str, str]] = []
-    text, places = "", 0
+    text, masked_count = "", 0
     for turn in (turn for turns in zip_longest(*sessions) for turn in turns if turn and turn.text):
         masker = Masker(scan)
-        masker.places = places
+        masker.places = masked_count
         chosen.append((turn.at, turn_line(turn, share, masker)))
         lines = [line for _, line in sorted(chosen, key=lambda pair: pair[0], reverse=True)]
         longer = framed("recall", [t("sessions.background"), *lines, *masker.notes()])
         if len(longer) > most_chars or len(longer.encode()) >= HOST_BYTES - 500:  # room for a notice
             break
-        text, places = longer, masker.places
+        text, masked_count = longer, masker.places
     return text

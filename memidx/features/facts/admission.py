@@ -13,13 +13,18 @@ from memidx.types import Mode
 
 
 class Decision(NamedTuple):
+    """What a save will do, and to which of the entries that are there."""
+
     action: Literal["created", "deduped", "updated", "conflicted"]
     existing: Sequence[Fact] = ()  # the twin, the entry to rewrite, or those contradicted
     dropped: Sequence[Fact] = ()
 
 
 def one_line(text: str | None, what: str = "label") -> str | None:
-    """White space collapsed; None if nothing is left. `what` is `fact` or `label`. Raises InputError."""
+    """Return the text with its white space collapsed, or None if nothing is left.
+
+    `what` is `fact` or `label`, and chooses the limit of length. Raises InputError.
+    """
     if text is None:
         return None
     limits.check(what, len(text), limits.FACT_CHARS if what == "fact" else limits.LABEL_CHARS)
@@ -33,7 +38,10 @@ def one_line(text: str | None, what: str = "label") -> str | None:
 def rejection_reason(
     content: str, brought: Iterable[str | None], scan: bool
 ) -> Literal["blank", "secret", "mask"] | None:
-    """Why an entry with this content, which brings these texts into the file, may not be stored."""
+    """Return why an entry with this content may not be stored, or None if it may.
+
+    `brought` are the texts that it brings into the file. Given `scan`, a credential among them is refused.
+    """
     if not fold(content):
         return "blank"
     texts = list(filter(None, brought))
@@ -43,7 +51,10 @@ def rejection_reason(
 
 
 def is_bare_password(topic: str | None, content: str) -> bool:
-    """A value that only its topic marks as one. Masking, which sees each text alone, would let it through."""
+    """Tell whether the content is a password that only its topic marks as one.
+
+    Masking, which sees each text alone, would let it through.
+    """
     is_labelled = topic_key(topic).endswith(("password", "passwd", "密码", "口令"))
     is_mixed = any(map(str.isdigit, content)) and content.lower() != content != content.upper()
     is_a_name = "/" in content or "password" in content.lower()
@@ -51,7 +62,10 @@ def is_bare_password(topic: str | None, content: str) -> bool:
 
 
 def decide(facts: Sequence[Fact], new: Fact, mode: Mode, target: Fact | None = None) -> Decision:
-    """`target` is the one entry that an update names by id."""
+    """Decide whether saving `new` among these facts creates, repeats, updates or contradicts an entry.
+
+    `target` is the one entry that an update names by id.
+    """
     key = topic_key(new.topic)
     rivals = [fact for fact in facts if key and fact.id and topic_key(fact.topic) == key]
     active = [fact for fact in rivals if not fact.pending]

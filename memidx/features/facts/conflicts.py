@@ -8,7 +8,7 @@ from memidx.core.conflicts import Dispute, disputes, settled
 from memidx.core.fact import Fact
 from memidx.errors import ChangedError, InputError
 from memidx.features.changes import apply_change
-from memidx.features.facts.lookup import find_unchanged, folder_holding
+from memidx.features.facts.lookup import MEMORY_ONLY, find_unchanged, folder_holding
 from memidx.store.draft import Draft
 from memidx.texts import t
 from memidx.types import Conflict, Entry, ReadScope, Resolution, Result, Scope
@@ -18,11 +18,11 @@ def list_conflicts(context: Context, scope: ReadScope) -> list[Conflict]:
     """Return one conflict for each pending entry in the scope."""
     return [
         Conflict(
-            dispute.pending.topic,
-            folder.entry(dispute.pending),
-            tuple(map(folder.entry, dispute.others)),
-            folder.entry(dispute.sides[0]),
-            folder.entry(dispute.sides[-1]),
+            topic=dispute.pending.topic,
+            pending=folder.entry(dispute.pending),
+            others=tuple(map(folder.entry, dispute.others)),
+            a=folder.entry(dispute.sides[0]),
+            b=folder.entry(dispute.sides[-1]),
         )
         for folder, document in context.documents(scope)
         for dispute in disputes(document.facts)
@@ -34,21 +34,26 @@ def resolve(
 ) -> Result:
     """Settle the conflict of a pending entry. Raises InputError if the entry is not pending."""
     check_choice("action", action, Resolution)
-    folder, _ = folder_holding(context, id, scope, (False,), prefer_pending=True)
+    folder, _ = folder_holding(context, id, scope, MEMORY_ONLY, prefer_pending=True)
     if action == "later":
         if not any(fact.pending for fact in context.home.document(folder).named(id)):
             raise InputError(t("facts.not_pending", id=id))
         return Result("later", id, t("facts.later", id=id))
-    return apply_change(context, folder, lambda draft: _draft_resolve(draft, id, action, seen))
+    return apply_change(context, folder, lambda draft: _plan_resolve(draft, id, action, seen))
 
 
-def _draft_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None) -> Result:
-    """Raises InputError if the entry is not pending, and ChangedError if a side is not as `seen`."""
+def _plan_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None) -> Result:
+    """Keep the sides of the conflict that the action names, and delete the others.
+
+    Raises InputError if the entry is not pending, and ChangedError if a side is not as `seen`.
+    """
     pending = find_unchanged(draft, handle, seen.pending if seen and draft.find(handle).pending else None)
     dispute = next((found for found in disputes(draft.memory.facts) if found.pending is pending), None)
     if dispute is None:
         raise InputError(t("facts.not_pending", id=pending.handle))
-    if seen and (now := _placeless(map(draft.folder.entry, dispute.others))) != _placeless(seen.others):
+    if seen and (
+        now := _without_line_numbers(map(draft.folder.entry, dispute.others))
+    ) != _without_line_numbers(seen.others):
         new, old = ("; ".join(entry.content for entry in entries) for entries in (now, seen.others))
         raise ChangedError(t("facts.changed", id=handle, now=new, seen=old))
     if action == "keep-a" and not dispute.others:  # whoever says so does not mean to keep the pending one
@@ -68,20 +73,24 @@ def _draft_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict
         draft.log("resolve", settled(pending), pending, **outcome)
     else:
         draft.log("resolve", id=kept[0].id, topic=kept[0].topic, **outcome)
-    draft.replace(changes | _follow_the_winner(draft, dispute, dropped, kept[0]))
+    draft.replace(changes | _redirect_conflicts_to_winner(draft, dispute, dropped, kept[0]))
     gone = [t("facts.dropped", id=fact.handle, content=fact.content) for fact in dropped]
     stays = pending if pending in kept else kept[0]
     return Result("resolved", stays.id, " ".join([t("facts.resolved", ids=outcome["keep"]), *gone]))
 
 
-def _placeless(entries: Iterable[Entry]) -> list[Entry]:
+def _without_line_numbers(entries: Iterable[Entry]) -> list[Entry]:
     return [entry._replace(line=0) for entry in entries]
 
 
-def _follow_the_winner(draft: Draft, dispute: Dispute, losers: list[Fact], winner: Fact) -> dict[Fact, Fact]:
-    """Another pending entry that contested one of the losers contests the winner now."""
+def _redirect_conflicts_to_winner(
+    draft: Draft, dispute: Dispute, losers: list[Fact], winner: Fact
+) -> dict[Fact, Fact]:
+    """Return and journal the changes by which other pending entries contest the winner instead of a loser."""
+    if not winner.id:
+        return {}
     lost, changes = {fact.id for fact in losers}, {}
-    for fact in draft.memory.facts if winner.id else ():
+    for fact in draft.memory.facts:
         if fact.pending and lost.intersection(fact.conflict_with) and fact not in dispute.sides:
             rivals = tuple(dict.fromkeys(winner.handle if x in lost else x for x in fact.conflict_with))
             changes[fact] = fact._replace(conflict_with=rivals)

@@ -5,7 +5,7 @@ from memidx.core.fact import Fact
 from memidx.errors import InputError
 from memidx.features.changes import apply_change
 from memidx.features.facts.admission import decide, one_line
-from memidx.features.facts.lookup import find_unchanged, folder_holding
+from memidx.features.facts.lookup import ARCHIVE_ONLY, BOTH_FILES, MEMORY_ONLY, find_unchanged, folder_holding
 from memidx.features.facts.saving import reject_if_invalid
 from memidx.store.draft import Draft
 from memidx.texts import t
@@ -14,7 +14,7 @@ from memidx.types import Entry, Result, Scope
 
 def edit(context: Context, id: str, scope: Scope | None, seen: Entry | None, **given: str | None) -> Result:
     """Change those of an entry's fields that are not None in `given`."""
-    folder, _ = folder_holding(context, id, scope, (False,))
+    folder, _ = folder_holding(context, id, scope, MEMORY_ONLY)
     area = given.get("area")
     if not folder.project:
         given["area"] = None
@@ -26,18 +26,18 @@ def edit(context: Context, id: str, scope: Scope | None, seen: Entry | None, **g
     if area and not fields:
         raise InputError(t("facts.area_needs_project", id=id))
     return apply_change(
-        context, folder, lambda draft: _draft_edit(draft, find_unchanged(draft, id, seen), fields)
+        context, folder, lambda draft: _plan_edit(draft, find_unchanged(draft, id, seen), fields)
     )
 
 
 def delete(context: Context, id: str, scope: Scope | None, reason: str | None, seen: Entry | None) -> Result:
     """Remove an entry from MEMORY.md or from the archive."""
-    folder, archived = folder_holding(context, id, scope, (False, True))
+    folder, archived = folder_holding(context, id, scope, BOTH_FILES)
     why = one_line(reason)
     return apply_change(
         context,
         folder,
-        lambda draft: _draft_delete(draft, find_unchanged(draft, id, seen, archived), archived, why),
+        lambda draft: _plan_delete(draft, find_unchanged(draft, id, seen, archived), archived, why),
     )
 
 
@@ -45,27 +45,27 @@ def archive(
     context: Context, id: str, scope: Scope | None, obsolete: bool, reason: str | None, seen: Entry | None
 ) -> Result:
     """Move an entry to the archive, or mark one that is there already as obsolete."""
-    folder, archived = folder_holding(context, id, scope, (False, True) if obsolete else (False,))
+    folder, archived = folder_holding(context, id, scope, BOTH_FILES if obsolete else MEMORY_ONLY)
     why = one_line(reason)
     if archived:
         return apply_change(
             context,
             folder,
-            lambda draft: _draft_mark_obsolete(draft, find_unchanged(draft, id, seen, True), why),
+            lambda draft: _plan_mark_obsolete(draft, find_unchanged(draft, id, seen, archived=True), why),
         )
     return apply_change(
-        context, folder, lambda draft: _draft_archive(draft, find_unchanged(draft, id, seen), obsolete, why)
+        context, folder, lambda draft: _plan_archive(draft, find_unchanged(draft, id, seen), obsolete, why)
     )
 
 
 def restore(context: Context, id: str, scope: Scope | None) -> Result:
     """Move an entry from the archive back to MEMORY.md."""
-    folder, _ = folder_holding(context, id, scope, (True,))
-    return apply_change(context, folder, lambda draft: _draft_restore(draft, draft.find(id, archived=True)))
+    folder, _ = folder_holding(context, id, scope, ARCHIVE_ONLY)
+    return apply_change(context, folder, lambda draft: _plan_restore(draft, draft.find(id, archived=True)))
 
 
-def _draft_edit(draft: Draft, old: Fact, fields: dict[str, str | None]) -> Result:
-    """`fields` holds the new content, topic, section or area, of those that change."""
+def _plan_edit(draft: Draft, old: Fact, fields: dict[str, str | None]) -> Result:
+    """Give the entry the new content, topic, section or area in `fields`, unless they must be refused."""
     content = fields.get("content", old.content) or ""
     topic, area = fields.get("topic", old.topic), fields.get("area", old.area)
     section = draft.memory.section_named(fields["section"]) if "section" in fields else old.section
@@ -88,24 +88,30 @@ def _draft_edit(draft: Draft, old: Fact, fields: dict[str, str | None]) -> Resul
     return Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
 
 
-def _draft_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -> Result:
+def _plan_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -> Result:
     draft.log("delete", None, fact, reason=reason, archived=archived or None)
     draft.replace({fact: None}, archived)
     return Result("deleted", fact.id, t("facts.deleted", id=fact.handle, content=fact.content))
 
 
-def _draft_archive(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:
+def _plan_archive(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:
+    """Move the entry from MEMORY.md to the same section of the archive."""
     taken = not fact.id or draft.archive.named(fact.id)
-    retired = _for_moving(draft, fact, taken=bool(taken))._replace(obsolete=obsolete)
+    retired = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=obsolete)
     draft.log("archive", retired, fact, reason=reason)
     draft.add([retired], fact.section, archived=True)
     draft.memory = draft.memory.replace({fact: None})
-    told = "obsolete" if obsolete else "archived_pending" if fact.pending else "archived"
+    if obsolete:
+        told = "obsolete"
+    elif fact.pending:
+        told = "archived_pending"
+    else:
+        told = "archived"
     return Result("archived", retired.id, t(f"facts.{told}", id=retired.id))
 
 
-def _draft_mark_obsolete(draft: Draft, fact: Fact, reason: str | None) -> Result:
-    """For an entry that is in the archive already."""
+def _plan_mark_obsolete(draft: Draft, fact: Fact, reason: str | None) -> Result:
+    """Mark an entry that is in the archive already as obsolete."""
     if not fact.obsolete:
         marked = fact._replace(id=fact.id or draft.new_id(), obsolete=True)
         draft.log("update", marked, fact, reason=reason, archived=True)
@@ -114,13 +120,15 @@ def _draft_mark_obsolete(draft: Draft, fact: Fact, reason: str | None) -> Result
     return Result("archived", fact.id, t("facts.obsolete", id=fact.handle))
 
 
-def _draft_restore(draft: Draft, fact: Fact) -> Result:
-    action, existing, _ = decide(draft.memory.facts, fact, "new")
-    if action == "deduped":
-        return Result(action, existing[0].id, t("facts.not_restored", id=fact.handle, twin=existing[0].id))
+def _plan_restore(draft: Draft, fact: Fact) -> Result:
+    """Move the entry back to MEMORY.md, unless the same fact was saved there again."""
+    decision = decide(draft.memory.facts, fact, "new")
+    if decision.action == "deduped":
+        twin = decision.existing[0]
+        return Result("deduped", twin.id, t("facts.not_restored", id=fact.handle, twin=twin.id))
     taken = not fact.id or draft.memory.named(fact.id)
-    back = _for_moving(draft, fact, taken=bool(taken))._replace(obsolete=False)
-    rivals = "; ".join(f"{x.id}: {x.content}" for x in existing)
+    back = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=False)
+    rivals = "; ".join(f"{x.id}: {x.content}" for x in decision.existing)
     notes = [t("facts.also_in_use", others=rivals)] if rivals else []
     draft.log("restore", back, fact)
     draft.add([back], fact.section)
@@ -128,7 +136,7 @@ def _draft_restore(draft: Draft, fact: Fact) -> Result:
     return Result("restored", back.id, " ".join([t("facts.restored", id=back.id), *notes]))
 
 
-def _for_moving(draft: Draft, fact: Fact, taken: bool) -> Fact:
-    """An entry crosses between the files under an id that the other file does not use."""
+def _prepare_for_move(draft: Draft, fact: Fact, taken: bool) -> Fact:
+    """Return the entry as a top-level item for the other file, with a new id if its own is `taken` there."""
     renamed = fact._replace(id=draft.new_id(), was_id=fact.id) if taken else fact
     return renamed._replace(prefix="- ")

@@ -12,20 +12,14 @@ from memidx.core.keywords import parse_keywords
 from memidx.core.rendering import ScopeListing
 from memidx.core.rows import Query, best_hits, ranked, to_hit
 from memidx.core.text import encodable, topic_key
-from memidx.errors import (
-    ReadError,
-)
+from memidx.errors import ReadError
 from memidx.index.find import keywords as indexed
 from memidx.index.loaders.facts import fact_rows
 from memidx.index.sync import faults
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.page_files import page_paths, pages_directory
 from memidx.texts import t
-from memidx.types import (
-    Entry,
-    Hit,
-    ReadScope,
-)
+from memidx.types import Entry, Hit, ReadScope
 
 READ_ALL_LIMIT = 20
 
@@ -37,10 +31,10 @@ def find(
 ) -> list[Hit]:
     """Return the best facts by the keyword rule; none if there is neither a keyword nor a topic."""
     coverage = context.coverage(scope)
-    query = _query(context, keywords, topic, coverage, limit, obsolete)
+    query = _build_query(context, keywords, topic, coverage, limit, obsolete)
     if not (any(query.keywords) or query.topic is not None):
         return []
-    return _find(context, query, coverage, scope)
+    return _run_query(context, query, coverage, scope)
 
 
 def list_entries(context: Context, scope: ReadScope, topic: str | None, archived: bool) -> list[Entry]:
@@ -58,19 +52,21 @@ def read(context: Context, scope: ReadScope, topic: str | None, keywords: Words 
     """Return the text that a model gets, whoever is asking."""
     model = context if context.actor.is_model else context.as_model()
     coverage, settings = model.coverage(scope), context.settings
-    query = _query(model, keywords or "", topic, coverage, READ_ALL_LIMIT if scope == "all" else sys.maxsize)
+    query = _build_query(
+        model, keywords or "", topic, coverage, READ_ALL_LIMIT if scope == "all" else sys.maxsize
+    )
     if scope == "all":
-        hits = _find(model, query, coverage, scope)
-        notes = [t("reading.unreadable", cause=fault) for fault in _faults(model, coverage)]
+        hits = _run_query(model, query, coverage, scope)
+        notes = [t("reading.unreadable", cause=fault) for fault in _read_errors(model, coverage)]
         if coverage.left_out:
             notes.append(t("reading.left_out", count=coverage.left_out))
         return rendering.render_all(hits, notes, settings.project_max_bytes, settings.sensitive_scan)
     filtered = any(query.keywords) or query.topic is not None
-    scopes = [_listing(context, folder, query, filtered) for folder in coverage.near]
+    scopes = [_scope_listing(context, folder, query, filtered) for folder in coverage.near]
     return rendering.render_scopes(scopes, filtered, settings.sensitive_scan)
 
 
-def _query(
+def _build_query(
     context: Context,
     keywords: Words,
     topic: str | None,
@@ -92,7 +88,7 @@ def _query(
     )
 
 
-def _find(context: Context, query: Query, coverage: Coverage, scope: ReadScope) -> list[Hit]:
+def _run_query(context: Context, query: Query, coverage: Coverage, scope: ReadScope) -> list[Hit]:
     """Answer the query from the index if it covers other projects, and else from the files themselves."""
     if coverage.everywhere:
         resident, narrow = context.index.watch, len(coverage.projects) < len(coverage.everywhere) * 0.75
@@ -103,18 +99,20 @@ def _find(context: Context, query: Query, coverage: Coverage, scope: ReadScope) 
     return best_hits(ranked(query, rows), query.limit)
 
 
-def _faults(context: Context, coverage: Coverage) -> tuple[str, ...]:
+def _read_errors(context: Context, coverage: Coverage) -> tuple[str, ...]:
     """Return the reasons why some of the covered facts could not be read."""
     if not coverage.everywhere:
         nothing = Query(parse_keywords(""), frozenset(), 1)
         return tuple(
-            filter(None, (_listing(context, folder, nothing, True).fault for folder in coverage.near))
+            filter(None, (_scope_listing(context, folder, nothing, True).fault for folder in coverage.near))
         )
     found = context.ask_index((), coverage, lambda database: database.until_changed(faults))
-    return tuple(fault for feed, root, fault in found if feed == "facts" and root in coverage.projects)[:5]
+    return tuple(fault for loader, root, fault in found if loader == "facts" and root in coverage.projects)[
+        :5
+    ]
 
 
-def _listing(context: Context, folder: Folder, query: Query, filtered: bool) -> ScopeListing:
+def _scope_listing(context: Context, folder: Folder, query: Query, filtered: bool) -> ScopeListing:
     """Gather what a read shows of one folder. If the folder cannot be read, the result says why."""
     try:
         document, rows = context.home.document(folder), fact_rows(context.home, folder)
@@ -125,7 +123,7 @@ def _listing(context: Context, folder: Folder, query: Query, filtered: bool) -> 
     if filtered:
         hits = best_hits(passed, query.limit)
     else:
-        hits = [hit for hit in (to_hit(found[-1], 0) for found in passed) if hit.kind == "fact"]
+        hits = [hit for hit in (to_hit(row, 0) for *_, row in passed) if hit.kind == "fact"]
     pending, conflicts = sum(fact.pending for fact in document.facts), folder.path(CONFLICTS_NAME)
     return ScopeListing(
         folder.scope,
@@ -142,6 +140,7 @@ def _listing(context: Context, folder: Folder, query: Query, filtered: bool) -> 
 
 
 def _page_titles(context: Context, folder: Folder) -> tuple[str, ...]:
+    """Return the titles of the folder's pages; none if they cannot be listed."""
     try:
         return tuple(page_paths(folder, pages_directory(context.home, folder)))
     except ReadError:  # the facts are still good; asking for a page names the fault
@@ -149,4 +148,5 @@ def _page_titles(context: Context, folder: Folder) -> tuple[str, ...]:
 
 
 def _topic_filter(topic: str | None) -> str | None:
+    """Return the key that a topic is matched by, or None if no topic was given."""
     return topic_key(encodable(topic)) if topic and topic.strip() else None

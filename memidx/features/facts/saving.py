@@ -50,23 +50,8 @@ def save(
     return saved
 
 
-def _check_scope_of_id(context: Context, handle: str, topic: str, scope: Scope) -> None:
-    """Raise AmbiguousError if the id and topic of an update belong to the other scope.
-
-    Both scopes count from m001, so an update that leaves its scope out could hit another fact.
-    """
-    topics: dict[Scope, set[str]] = {}
-    for folder in context.coverage("both").near:
-        with suppress(ReadError):
-            named = context.home.document(folder).named(handle)
-            topics[folder.scope] = {topic_key(x.topic) for x in named if not context.is_withheld(x)}
-    holders = [name for name, keys in topics.items() if topic_key(topic) in keys]
-    if holders and scope not in holders:
-        raise AmbiguousError(t("facts.other_scope", id=handle, topic=topic, scope=holders[0]))
-
-
 def reject_if_invalid(draft: Draft, fact: Fact, texts: Iterable[str | None]) -> Result | None:
-    """The journaled refusal of a blank entry, or of a secret among `texts`; None if all is well."""
+    """Journal and return the refusal of a blank entry, or of a secret among `texts`; None if all is well."""
     texts, scan = list(texts), draft.settings.sensitive_scan
     fault = rejection_reason(fact.content, texts, scan)
     if scan and (fact.content in texts or fact.topic in texts) and is_bare_password(fact.topic, fact.content):
@@ -80,10 +65,15 @@ def reject_if_invalid(draft: Draft, fact: Fact, texts: Iterable[str | None]) -> 
 def draft_save(
     draft: Draft, new: Fact, mode: Mode, target: str | None = None, reason: str | None = None
 ) -> Result:
-    """`new` has its content, topic, date, section and area. Raises NotFoundError for a wrong `target`."""
+    """Add `new` to the draft, or dedupe, update or freeze it, as the mode and the topic's entries require.
+
+    `new` has its content, topic, date, section and area. `target` is the id that an update names; a wrong one
+    raises NotFoundError.
+    """
     if refusal := reject_if_invalid(draft, new, (new.content, new.topic, new.section, new.area, reason)):
         return refusal
-    action, existing, dropped = decide(draft.memory.facts, new, mode, draft.find(target) if target else None)
+    decision = decide(draft.memory.facts, new, mode, draft.find(target) if target else None)
+    action, existing, dropped = decision.action, decision.existing, decision.dropped
     if action == "deduped":
         twin = existing[0]
         draft.log("dedupe", id=twin.id, topic=new.topic, hash=fact_hash(twin.topic, twin.content), mode=mode)
@@ -117,5 +107,22 @@ def draft_save(
     if action != "updated":
         draft.add([new], new.section)
     gone = [t("facts.dropped", id=x.id, content=new.content if x.pending else x.content) for x in dropped]
-    is_masked = draft.settings.sensitive_scan and mask_secrets(new.content) != new.content
-    return Result(action, new.id, " ".join([message, *gone, *[t("facts.looks_secret")] * is_masked]))
+    sentences = [message, *gone]
+    if draft.settings.sensitive_scan and mask_secrets(new.content) != new.content:
+        sentences.append(t("facts.looks_secret"))
+    return Result(action, new.id, " ".join(sentences))
+
+
+def _check_scope_of_id(context: Context, handle: str, topic: str, scope: Scope) -> None:
+    """Raise AmbiguousError if the id and topic of an update belong to the other scope.
+
+    Both scopes count from m001, so an update that leaves its scope out could hit another fact.
+    """
+    topics: dict[Scope, set[str]] = {}
+    for folder in context.coverage("both").near:
+        with suppress(ReadError):
+            named = context.home.document(folder).named(handle)
+            topics[folder.scope] = {topic_key(x.topic) for x in named if not context.is_withheld(x)}
+    holders = [name for name, keys in topics.items() if topic_key(topic) in keys]
+    if holders and scope not in holders:
+        raise AmbiguousError(t("facts.other_scope", id=handle, topic=topic, scope=holders[0]))

@@ -42,6 +42,7 @@ class Change(NamedTuple):
 
 
 def to_change(record: Record, project: str | None) -> Change:
+    """Return a record of this project's journal, or for None the user's, as a public `Change`."""
     was, content = before_and_after(record.op, record.was, record.text)
     own = {name: getattr(record, name) for name in Change._fields if name in Record._fields}
     scope = "project" if project else "user"
@@ -54,8 +55,8 @@ def to_change(record: Record, project: str | None) -> Change:
     return Change(**own | worked_out, project=project)
 
 
-class Subject(NamedTuple):
-    """What an id or a handle names."""
+class TracedEntry(NamedTuple):
+    """A present or past entry that an id or a handle names, with its records."""
 
     entry: StoredFact | None  # None once it is in neither file
     records: list[Record]
@@ -64,7 +65,7 @@ class Subject(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its last known words, or else its topic."""
+        """The entry's last known words, or else its topic."""
         if self.entry:
             return self.entry.fact.content
         own = (x for x in reversed(self.records) if x.id in self.ids or not self.ids)
@@ -73,85 +74,91 @@ class Subject(NamedTuple):
 
     @property
     def handle(self) -> str:
-        """A name that is its alone, even where another entry has had its id."""
-        fact = self.entry.fact if self.entry else fact_in((_deletion(self.records) or Record("")).was or "")
+        """A name that is this entry's alone, even where another entry has had its id."""
+        fact = (
+            self.entry.fact if self.entry else fact_in((_last_deletion(self.records) or Record("")).was or "")
+        )
         return handle_of(fact.topic, fact.content)
 
 
-def _deletion(records: Sequence[Record]) -> Record | None:
-    """The last, if it still holds the entry's text."""
-    return next((x for x in reversed(records) if x.op == "delete" and x.was), None)
-
-
 class Traces(NamedTuple):
-    """All that an entry has been."""
+    """Every id, hash and wording that an entry has had."""
 
     ids: set[str]
     hashes: set[str]
     contents: set[str]
 
 
-def subjects(
+def find_entries(
     handle: str, records: Sequence[Record], replay: Replay, memory: Document, archive: Document
-) -> list[Subject]:
-    """The entries that have this id now, or else the last one that had it: the older plugin reuses ids.
+) -> list[TracedEntry]:
+    """Return the entries that have this id or handle now, or else the last one that had it.
 
-    Another branch may have given the id to an entry of its own and deleted that; it counts too.
+    The older plugin reuses ids. Another branch may have given the id to an entry of its own and deleted that;
+    it counts too.
     """
     names, comparison = (handle, handle.lower()), Comparison(replay, memory, archive)
     is_handle = handle.lower().startswith("h")
 
-    def subject(entry: StoredFact | None, life: EntryLife | None, name: str | None) -> Subject:
+    def traced(entry: StoredFact | None, life: EntryLife | None, name: str | None) -> TracedEntry:
         own = life.records if life else []
         kin = [x for x in comparison.entries if life and x != entry and comparison.life_of(x) is life]
         if entry is None and kin and not any(x.op == "delete" and x.id == name for x in own):
             entry = kin.pop()  # it lives on under another id
         ids = {entry_id for (entry_id, _), holder in replay.held.items() if holder is life}
         ids = (ids - {x.fact.id for x in kin}) | {name, entry and entry.fact.id}
-        return Subject(entry, own, frozenset(filter(None, ids)), kin)
+        return TracedEntry(entry, own, frozenset(filter(None, ids)), kin)
 
     def is_named(fact: Fact) -> bool:
         return fact.id in names or (is_handle and handle_of(fact.topic, fact.content) in names)
 
-    found = [subject(x, comparison.life_of(x), x.fact.id) for x in comparison.entries if is_named(x.fact)]
+    found = [traced(x, comparison.life_of(x), x.fact.id) for x in comparison.entries if is_named(x.fact)]
     gone = [
-        subject(None, life, deletion.id)
-        for life, deletion in (_deleted(replay) if replay.branched or is_handle else ())
+        traced(None, life, deletion.id)
+        for life, deletion in (_deleted_entries(replay) if replay.branched or is_handle else ())
         if is_named(fact_in(deletion.was or "")) and all(x.records is not life.records for x in found)
     ]
     last = next((name for name in names if name in replay.latest), None)
     if last and not found and (replay.latest[last].versions or not gone):
-        found = [subject(None, replay.latest[last], last)]
+        found = [traced(None, replay.latest[last], last)]
     if found or gone:
         return found + gone
     for record in reversed(records):
         if record.was and record.op != "page" and fact_in(record.was).handle in names:
-            return [subject(None, replay.held.get((None, record.was_hash)), None)]
+            return [traced(None, replay.held.get((None, record.was_hash)), None)]
     return []
 
 
-def _deleted(replay: Replay) -> Iterator[tuple[EntryLife, Record]]:
-    """The entries with an id that are gone and whose text the journal still holds, each with its deletion."""
-    for life in dict.fromkeys(replay.held.values()):
-        if not life.versions and (deletion := _deletion(life.records)) and deletion.id:
-            yield life, deletion
+def collect_traces(handle: str, found: Sequence[TracedEntry]) -> Traces:
+    """Return every id, hash and wording that the found entries have had.
 
-
-def traces(handle: str, found: Sequence[Subject]) -> Traces:
-    """Raises AmbiguousError if the subjects are not one entry, or copies of one."""
-    if len({subject.label for subject in found}) > 1:
-        places = "\n".join(f"  {subject.handle}: {subject.label}" for subject in found)
+    Raises AmbiguousError if they are not one entry, or copies of one.
+    """
+    if len({traced.label for traced in found}) > 1:
+        places = "\n".join(f"  {traced.handle}: {traced.label}" for traced in found)
         raise AmbiguousError(t("history.namesakes", id=handle, places=places))
-    ids = {entry_id for subject in found for entry_id in subject.ids}
-    entries = [subject.entry for subject in found if subject.entry]
+    ids = {entry_id for traced in found for entry_id in traced.ids}
+    entries = [traced.entry for traced in found if traced.entry]
     # The record that dropped an entry is in its history, and may hold the text of the one that was kept.
-    own = [x for subject in found for x in subject.records if x.id is None or ids & {x.id, x.was_id}]
+    own = [x for traced in found for x in traced.records if x.id is None or ids & {x.id, x.was_id}]
     facts = [x.fact for x in entries] + [fact_in(text) for x in own for text in (x.text, x.was) if text]
     hashes = {fact_hash(fact.topic, fact.content) for fact in facts}
     hashes |= {text_hash for x in own for text_hash in (x.hash, x.was_hash) if text_hash}
-    staying = [x for subject in found for x in subject.siblings if all(x.hash != y.hash for y in entries)]
+    staying = [x for traced in found for x in traced.siblings if all(x.hash != y.hash for y in entries)]
     return Traces(
         ids,
         hashes - {x.hash for x in staying},
         {fact.content for fact in facts} - {x.fact.content for x in staying},
     )
+
+
+def _last_deletion(records: Sequence[Record]) -> Record | None:
+    """Return the last `delete` record that still holds the entry's text."""
+    return next((x for x in reversed(records) if x.op == "delete" and x.was), None)
+
+
+def _deleted_entries(replay: Replay) -> Iterator[tuple[EntryLife, Record]]:
+    """Yield each deleted entry that had an id and whose text the journal still holds, with its deletion."""
+    for life in dict.fromkeys(replay.held.values()):
+        if not life.versions and (deletion := _last_deletion(life.records)) and deletion.id:
+            yield life, deletion

@@ -13,7 +13,7 @@ from memidx.core.journal.records import Forgotten, Record, parse_fields, timesta
 from memidx.core.text import as_whole_words
 from memidx.errors import NotFoundError, ReadError
 from memidx.features.changes import apply_change
-from memidx.features.history.entry_history import subjects, traces
+from memidx.features.history.entry_history import collect_traces, find_entries
 from memidx.features.history.log import entries_named
 from memidx.store import files, journal
 from memidx.store.digests import blank_text
@@ -24,66 +24,75 @@ from memidx.store.page_files import page_paths, pages_directory
 from memidx.texts import t
 from memidx.types import Result, Scope
 
+# One or two short words, or up to three Chinese characters.
 _EVERYDAY = "[A-Za-z][a-z]{0,7}(?: [a-z]{1,8})?|[\u4e00-\u9fff]{1,3}"
 
 
 def forget(context: Context, id: str, scope: Scope | None) -> Result:
     """Delete an entry for good, and wipe its texts from the journal, the digests and the index."""
     ((folder, found),) = entries_named(context, id, scope_or_both(scope)).items()
-    texts = traces(id, found).contents
+    texts = collect_traces(id, found).contents
     # Said in another project, an everyday word such as `main` is not this fact.
     everyday = {text for text in texts if folder.project and re.fullmatch(_EVERYDAY, text)}
     try:
         # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
         for text in sorted(texts, key=len, reverse=True):
             blank_text(context.home, text, t("history.blank"), context.identity if text in everyday else None)
-        result = apply_change(context, folder, lambda draft: _draft_forget(draft, id), budgeted=False)
+        result = apply_change(context, folder, lambda draft: _plan_forget(draft, id), budgeted=False)
     finally:
         context.index.discard()
-    elsewhere = still_mentioned(context.home, context.folders("both"), texts)
+    elsewhere = _files_still_mentioning(context.home, context.folders("both"), texts)
     notes = [t("history.still_in", paths=", ".join(elsewhere))] if elsewhere else []
-    notes += [t("history.everyday")] if everyday else []
+    if everyday:
+        notes.append(t("history.everyday"))
     return result._replace(message=" ".join([result.message, *notes]))
 
 
 def words_of(context: Context, id: str, scope: Scope | None) -> str:
     """Return the last known words of the entry that `forget` would take. Raises as `forget` does."""
     (found,) = entries_named(context, id, scope_or_both(scope)).values()
-    traces(id, found)  # raises if they are several entries
+    collect_traces(id, found)  # raises if they are several entries
     return found[0].label
 
 
-def _draft_forget(draft: Draft, handle: str) -> Result:
-    """Rewrites the journal at once, and drafts the rest. Raises MemidxError."""
+def _plan_forget(draft: Draft, handle: str) -> Result:
+    """Blank the entry's texts in the journal at once, and draft its removal. Raises MemidxError."""
     folder = draft.folder
-    (records, _, _), replay = journal.replayed(folder)
-    found = subjects(handle, records, replay, draft.memory, draft.archive)
+    stored, replay = journal.replayed(folder)
+    found = find_entries(handle, stored.records, replay, draft.memory, draft.archive)
     if not found:
         raise NotFoundError(t("facts.not_found", id=handle, path=folder.memory))
-    ids, hashes, said = traces(handle, found)
-    mentions = _mentioning(said)
-    hashes |= {text_hash for record in records for text_hash in _copies(record, said, mentions)}
+    known = collect_traces(handle, found)
+    ids, hashes, said = known.ids, known.hashes, known.contents
+    mentions = _matcher_for(said)
+    hashes |= {
+        text_hash for record in stored.records for text_hash in _hashes_of_copies(record, said, mentions)
+    }
     entries = [subject.entry for subject in found if subject.entry]
-    for fact, archived, _ in entries:
-        draft.log("delete", None, fact, was=None, forgotten=True, archived=archived or None)
+    for entry in entries:
+        draft.log("delete", None, entry.fact, was=None, forgotten=True, archived=entry.archived or None)
     for archived in (False, True):
         draft.replace({x.fact: None for x in entries if x.archived == archived}, archived)
-    entry_id = entries[0].fact.id if entries else handle.lower() if handle.lower() in ids else None
+    entry_id = None
+    if entries:
+        entry_id = entries[0].fact.id
+    elif handle.lower() in ids:
+        entry_id = handle.lower()
     ids -= {fact.id for fact in (*draft.memory.facts, *draft.archive.facts)}  # a merge gave them to others
     cover = Record("forget", timestamp(), ids=",".join(sorted(ids)), hashes=",".join(sorted(hashes)))
     draft.log(
         "forget", id=entry_id, hash=entries[0].hash if entries else None, ids=cover.ids, hashes=cover.hashes
     )
     forgotten = Forgotten([cover])
-    journal.rewrite(folder, lambda line: _without(line, forgotten, hashes, mentions))
+    journal.rewrite(folder, lambda line: _scrub_line(line, forgotten, hashes, mentions))
     for path in (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME)):
         files.remove(files.temporary_name(folder.guard(path)))
     return Result("forgotten", entry_id, t("history.forgot", id=entry_id or handle))
 
 
-def still_mentioned(home: Home, folders: Iterable[Folder], texts: set[str]) -> list[str]:
-    """The files in which other entries or pages, which are not ours to reword, hold one of the texts."""
-    mentions, found = _mentioning(texts), []
+def _files_still_mentioning(home: Home, folders: Iterable[Folder], texts: set[str]) -> list[str]:
+    """Return the files in which other entries or pages, which are not ours to reword, hold one of the texts."""
+    mentions, found = _matcher_for(texts), []
     for folder in folders:
         with suppress(ReadError):
             if any(mentions(line.decode(errors="replace")) for line in journal.lines(folder)):
@@ -95,16 +104,16 @@ def still_mentioned(home: Home, folders: Iterable[Folder], texts: set[str]) -> l
     return found
 
 
-def _mentioning(texts: Iterable[str]) -> Callable[[str], object]:
-    """A test for any of the texts as whole words, whatever the case and spacing, or as JSON spells them."""
+def _matcher_for(texts: Iterable[str]) -> Callable[[str], object]:
+    """Return a test for any of the texts as whole words, in any case or spacing, or as JSON spells them."""
     spellings = {x for text in texts if text for x in (text, json.dumps(text, ensure_ascii=False)[1:-1])}
     return re.compile(
         "|".join(map(as_whole_words, filter(str.strip, spellings))) or "(?!)", re.IGNORECASE
     ).search
 
 
-def _copies(record: Record, said: set[str], mentions: Callable[[str], object]) -> Iterable[str]:
-    """The hashes under which a record of some other entry or page holds the same words."""
+def _hashes_of_copies(record: Record, said: set[str], mentions: Callable[[str], object]) -> Iterable[str]:
+    """Yield the hashes under which a record of some other entry or page holds the same words."""
     for source, text_hash in ((record.text, record.hash), (record.was, record.was_hash or record.hash)):
         if (
             source
@@ -114,7 +123,11 @@ def _copies(record: Record, said: set[str], mentions: Callable[[str], object]) -
             yield text_hash
 
 
-def _without(line: bytes, forgotten: Forgotten, hashes: set[str], mentions: Callable[[str], object]) -> bytes:
+def _scrub_line(
+    line: bytes, forgotten: Forgotten, hashes: set[str], mentions: Callable[[str], object]
+) -> bytes:
+    """Return a journal line without the forgotten texts; empty if it is torn and may hold one."""
+
     def blank(fields: dict[str, Any]) -> dict[str, Any]:
         kept = forgotten.blank(fields)
         return kept | {"reason": None} if mentions(kept.get("reason", "")) else kept

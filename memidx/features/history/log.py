@@ -6,7 +6,7 @@ from memidx.arguments import check_paging
 from memidx.context import Context
 from memidx.core.journal.records import Record
 from memidx.errors import AmbiguousError, NotFoundError
-from memidx.features.history.entry_history import Change, Subject, subjects, to_change
+from memidx.features.history.entry_history import Change, TracedEntry, find_entries, to_change
 from memidx.store import journal
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -20,20 +20,23 @@ def history(context: Context, id: str | None, scope: ReadScope, limit: int | Non
         found = {folder: journal.read(folder).records for folder in context.folders(scope)}
     else:
         named = entries_named(context, id, scope)
-        found = {x: list(dict.fromkeys(r for one in named[x] for r in one.records)) for x in named}
+        found = {
+            folder: list(dict.fromkeys(record for entry in entries for record in entry.records))
+            for folder, entries in named.items()
+        }
     timeline = newest_first(found)[:limit]
     return [to_change(record, folder.project) for folder, record in timeline]
 
 
-def entries_named(context: Context, handle: str, scope: ReadScope) -> dict[Folder, list[Subject]]:
+def entries_named(context: Context, handle: str, scope: ReadScope) -> dict[Folder, list[TracedEntry]]:
     """Return, by folder, the present and past entries that an id or a handle names.
 
     Raises NotFoundError, and AmbiguousError if both the project and the user have some.
     """
     folders, found = context.folders(scope), {}
     for folder in folders:
-        (records, _, _), replay = journal.replayed(folder)
-        if named := subjects(handle, records, replay, *context.home.documents(folder)):
+        stored, replay = journal.replayed(folder)
+        if named := find_entries(handle, stored.records, replay, *context.home.documents(folder)):
             found[folder] = named
     if not found:
         paths = ", ".join(folder.directory for folder in folders[:2])
@@ -47,4 +50,9 @@ def entries_named(context: Context, handle: str, scope: ReadScope) -> dict[Folde
 def newest_first(journals: dict[Folder, list[Record]]) -> list[tuple[Folder, Record]]:
     """Merge journals into one timeline. Each keeps its own order, which a wrong clock does not upset."""
     each = ([(folder, record) for record in reversed(records)] for folder, records in journals.items())
-    return list(merge(*each, key=lambda pair: pair[1].at or "", reverse=True))
+    return list(merge(*each, key=_time_of, reverse=True))
+
+
+def _time_of(item: tuple[Folder, Record]) -> str:
+    _, record = item
+    return record.at or ""

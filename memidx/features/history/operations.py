@@ -27,12 +27,13 @@ class Step(NamedTuple):
 
     @property
     def old_section(self) -> str | None:
+        """The section in which the entry stood before the change."""
         first = self.first
         return first.section if first.was_section is None else first.was_section or None
 
 
-def operations(records: Iterable[Record], origin: str | None) -> Operations:
-    """Those of one installation that changed something."""
+def group_operations(records: Iterable[Record], origin: str | None) -> Operations:
+    """Group the records of the installation `origin` by operation, keeping those that changed something."""
     found: Operations = {}
     for record in records:
         if record.txn and origin and record.origin == origin:
@@ -41,7 +42,7 @@ def operations(records: Iterable[Record], origin: str | None) -> Operations:
 
 
 def in_force(done: Operations) -> list[str]:
-    """The operations that no other has taken back, newest first."""
+    """Return the `txn` of each operation that no other has taken back, newest first."""
     undone, standing = set(), []
     for txn in reversed(done):
         if txn not in undone:
@@ -51,12 +52,12 @@ def in_force(done: Operations) -> list[str]:
 
 
 def next_to_undo(done: Operations) -> str | None:
-    """Each `undo` goes one step further back."""
+    """Return the newest operation in force that is not itself an undo, so each undo goes one step back."""
     return next((txn for txn in in_force(done) if not done[txn][0].undoes), None)
 
 
 def next_to_redo(done: Operations) -> str | None:
-    """The latest undo, if nothing new has happened since."""
+    """Return the latest undo, provided that nothing new has happened since."""
     for txn in in_force(done):
         target = done.get(done[txn][0].undoes or "")
         if not (target and target[0].undoes):
@@ -64,8 +65,11 @@ def next_to_redo(done: Operations) -> str | None:
     return None
 
 
-def steps(records: Sequence[Record]) -> list[Step]:
-    """An entry that one operation changed twice is one step. A new id for a duplicate is none."""
+def net_steps(records: Sequence[Record]) -> list[Step]:
+    """Return one step for each entry that an operation's records changed, even if they changed it twice.
+
+    Renumbering a duplicate id is not a step that can be undone.
+    """
     found: list[Step] = []
     by_outcome: dict[tuple[bool, str | None], int] = {}
     for record in records:
@@ -83,9 +87,11 @@ def steps(records: Sequence[Record]) -> list[Step]:
 
 
 def name_of(record: Record) -> str:
-    """What a message calls the record's entry or page. A hand-typed entry has only its first words."""
+    """Return what a message calls the record's entry or page. A hand-typed entry has only its first words."""
     source = record.op != "page" and (record.text or record.was)
     if record.id or not source:
         return record.id or record.topic or t("history.an_entry")
     words = fact_in(source).content
-    return f'"{words[:_NAME_CHARS]}{"…" * (len(words) > _NAME_CHARS)}"'
+    if len(words) > _NAME_CHARS:
+        words = words[:_NAME_CHARS] + "…"
+    return f'"{words}"'

@@ -13,12 +13,12 @@ from memidx.features.history.entry_history import Change, to_change
 from memidx.features.history.log import newest_first
 from memidx.features.history.operations import (
     Step,
+    group_operations,
     in_force,
     name_of,
+    net_steps,
     next_to_redo,
     next_to_undo,
-    operations,
-    steps,
 )
 from memidx.features.pages.saving import take_back
 from memidx.store import journal
@@ -31,7 +31,10 @@ _MOST_NAMED = 5
 
 
 class Undone(NamedTuple):
-    """`action` is `undone`, or `rejected` with the reason in `message`. `changes` are the undo's own."""
+    """The result of an undo.
+
+    `action` is `undone`, or `rejected` with the reason in `message`. `changes` are the undo's own records.
+    """
 
     action: str
     id: str | None
@@ -44,28 +47,33 @@ def undo(context: Context, scope: Scope | None, txn: str | None, redo: bool) -> 
     if not context.settings.audit_enabled:
         return Undone("rejected", None, t("history.no_journal"))
     timeline = newest_first({x: journal.read(x).records for x in context.folders(scope_or_both(scope))})
-    done = operations((x for _, x in reversed(timeline)), context.home.origin if timeline else None)
+    done = group_operations((x for _, x in reversed(timeline)), context.home.origin if timeline else None)
     target = txn or (next_to_redo(done) if redo else next_to_undo(done))
     if target not in done:
-        why = "history.not_ours" if txn else "history.no_redo" if redo else "history.no_undo"
+        if txn:
+            why = "history.not_ours"
+        elif redo:
+            why = "history.no_redo"
+        else:
+            why = "history.no_undo"
         return Undone("rejected", None, t(why, txn=txn))
     folder = next(folder for folder, record in timeline if record is done[target][0])
     drafts = []
 
     def plan(draft: Draft) -> Result:
         drafts.append(draft)
-        return _draft_undo(context.home, draft, target)
+        return _plan_undo(context.home, draft, target)
 
     try:
         result = apply_change(context, folder, plan, budgeted=False)
     except ChangedError as error:
         return Undone("rejected", None, t("history.cannot_undo", cause=error))
     changes = tuple(to_change(to_record(fields), folder.project) for fields in drafts[-1].records)
-    told = t("history.undone", what=_summary(done[target]), scope=t(f"facts.{folder.scope}"))
+    told = t("history.undone", what=_describe_operation(done[target]), scope=t(f"facts.{folder.scope}"))
     return Undone(result.action, result.id, f"{told} {result.message}".strip(), changes)
 
 
-def _summary(records: list[Record]) -> str:
+def _describe_operation(records: list[Record]) -> str:
     """Name what an operation did, in a few words."""
     records = [record for record in records if record.op != "renumber"]  # a new id stays
     named = [f"{record.op} {name_of(record)}".strip() for record in records[:_MOST_NAMED]]
@@ -74,26 +82,27 @@ def _summary(records: list[Record]) -> str:
     return ", ".join(named)
 
 
-def _draft_undo(home: Home, draft: Draft, txn: str) -> Result:
-    """Raises ChangedError, with the reason, if it cannot be exact."""
-    done = operations(journal.read(draft.folder).records, home.origin)
+def _plan_undo(home: Home, draft: Draft, txn: str) -> Result:
+    """Take back the operation `txn`. Raises ChangedError, with the reason, if that cannot be exact."""
+    done = group_operations(journal.read(draft.folder).records, home.origin)
     if txn not in in_force(done):
         raise ChangedError(t("history.already_undone"))
     records = done[txn]
     for record in records:
-        _check_is_exact(record)
-    current = _as_left(draft, steps(records))
+        _check_has_exact_text(record)
+    current = _pair_with_entries(draft, net_steps(records))
     _check_ids_are_free(draft, current)
     for step, fact in current:
-        _log(draft, step, fact)
-    _take_back(draft, current)
+        _log_reversal(draft, step, fact)
+    _revert_entries(draft, current)
     if pages := [record for record in records if record.op == "page"]:
         take_back(home, draft, pages)
     draft.undoes = txn
     return Result("undone", next((x["id"] for x in reversed(draft.records) if x.get("id")), None), "")
 
 
-def _check_is_exact(record: Record) -> None:
+def _check_has_exact_text(record: Record) -> None:
+    """Raise ChangedError if the text needed to undo the record was forgotten, masked or never kept."""
     name = name_of(record)
     if record.forgotten or record.op == "forget":
         raise ChangedError(t("history.was_forgotten", id=name))
@@ -103,28 +112,29 @@ def _check_is_exact(record: Record) -> None:
         raise ChangedError(t("history.no_text", id=name))
 
 
-def _as_left(draft: Draft, changes: list[Step]) -> list[tuple[Step, Fact | None]]:
-    """Each step with the entry that it left, line for line."""
+def _pair_with_entries(draft: Draft, changes: list[Step]) -> list[tuple[Step, Fact | None]]:
+    """Pair each step with the entry that it left, or None. Raises ChangedError if that has changed since."""
     by_source: dict[tuple[bool, str], list[Fact]] = {}
     for archived in (False, True):
         document = draft.document(archived)
         for fact in document.facts:
-            by_source.setdefault((archived, _any_line_ends(document.source(fact))), []).append(fact)
+            by_source.setdefault((archived, _with_unix_line_ends(document.source(fact))), []).append(fact)
     current: list[tuple[Step, Fact | None]] = []
     for step in changes:
-        same = by_source.get((step.is_archived, _any_line_ends(step.last.text or "")))
+        same = by_source.get((step.is_archived, _with_unix_line_ends(step.last.text or "")))
         if step.last.text and not same:
             raise ChangedError(t("history.changed_since", id=fact_in(step.last.text).handle))
         current.append((step, same.pop() if same else None))
     return current
 
 
-def _any_line_ends(source: str) -> str:
-    """Git converts them on checkout."""
+def _with_unix_line_ends(source: str) -> str:
+    """Return the text with LF for CRLF, since git converts line ends on checkout."""
     return source.replace("\r\n", "\n")
 
 
 def _check_ids_are_free(draft: Draft, current: list[tuple[Step, Fact | None]]) -> None:
+    """Raise ChangedError if an entry would come back under an id that another has taken."""
     leaving = {fact for _, fact in current}
     in_use = {fact.id for fact in (*draft.memory.facts, *draft.archive.facts) if fact not in leaving}
     for step, fact in current:
@@ -133,17 +143,20 @@ def _check_ids_are_free(draft: Draft, current: list[tuple[Step, Fact | None]]) -
             raise ChangedError(t("history.id_taken", id=old_id))
 
 
-def _log(draft: Draft, step: Step, fact: Fact | None) -> None:
-    """In the ordinary ops, so that any reader of the journal can follow it."""
+def _log_reversal(draft: Draft, step: Step, fact: Fact | None) -> None:
+    """Journal the step's reversal as an ordinary op, so that any reader of the journal can follow it."""
     was = step.first.was
     old = fact_in(was)._replace(section=step.old_section) if was else None
     archived = step.is_archived if fact else step.was_archived
     if old is None:
         op = "delete"
+    elif fact is None and archived:
+        op = "archive"
     elif fact is None:
-        op = "archive" if archived else "conflict" if old.pending else "save"
+        op = "conflict" if old.pending else "save"
     elif step.was_archived != step.is_archived:
-        op, archived = "archive" if step.was_archived else "restore", False
+        op = "archive" if step.was_archived else "restore"
+        archived = False
     else:
         op = "update"
     if old and fact and op == "update" and step.first.was_section is None:
@@ -152,7 +165,8 @@ def _log(draft: Draft, step: Step, fact: Fact | None) -> None:
     draft.log(op, old, fact, text=was, archived=archived or None, **{"with": others or None})
 
 
-def _take_back(draft: Draft, current: list[tuple[Step, Fact | None]]) -> None:
+def _revert_entries(draft: Draft, current: list[tuple[Step, Fact | None]]) -> None:
+    """Put each step's entry back as and where it was, or remove it if the step created it."""
     changes: dict[bool, dict[Fact, str | None]] = {False: {}, True: {}}
     returning: dict[bool, list[Removed]] = {False: [], True: []}
     for step, fact in current:
@@ -161,8 +175,9 @@ def _take_back(draft: Draft, current: list[tuple[Step, Fact | None]]) -> None:
         if fact:
             changes[step.is_archived][fact] = first.was if in_place else None
         if first.was and not in_place:
-            line, place = (first.was_line or 1) - 1, -1 if first.was_place is None else first.was_place
-            returning[step.was_archived].append(Removed(first.was, step.old_section, line, place))
+            line = (first.was_line or 1) - 1
+            entries_above = -1 if first.was_place is None else first.was_place
+            returning[step.was_archived].append(Removed(first.was, step.old_section, line, entries_above))
     for archived in (False, True):
         draft.replace(changes[archived], archived)
         draft.put_back(sorted(returning[archived], key=lambda entry: entry.place), archived)

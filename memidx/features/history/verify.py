@@ -12,11 +12,7 @@ from memidx.core.document import fact_in
 from memidx.core.journal.comparison import Comparison, Difference
 from memidx.core.journal.records import parse_time
 from memidx.core.journal.replay import Replay, Version
-from memidx.errors import (
-    InputError,
-    ReadError,
-    WriteError,
-)
+from memidx.errors import InputError, ReadError, WriteError
 from memidx.features.changes import apply_change
 from memidx.index.index import Requirement
 from memidx.index.integrity import COMPARED_LOADERS, damaged_file, differing
@@ -25,15 +21,14 @@ from memidx.store.files import LOCK_NAME
 from memidx.store.folder import Folder
 from memidx.store.reconcile import accept as accept_edits
 from memidx.texts import t
-from memidx.types import (
-    ReadScope,
-    Scope,
-)
+from memidx.types import ReadScope, Scope
 
 _WRITE_SECONDS = 1.0
 
 
 class Finding(NamedTuple):
+    """One disagreement between the journal, the files and the index, with advice on what to do."""
+
     kind: str  # missing, orphan, changed, duplicate, stale; or unmerged, unreadable for a whole file
     id: str | None
     path: str
@@ -52,6 +47,8 @@ class Replayed(NamedTuple):
 
 
 class Report(NamedTuple):
+    """The result of `verify`. It is `ok` if there are no findings."""
+
     ok: bool
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
@@ -72,56 +69,56 @@ def verify(
     folders, audited = context.folders(scope), context.settings.audit_enabled
     parts = [_verify_folder(context, folder, until, accept and audited) for folder in folders]
     findings = [finding for part in parts for finding in part.findings]
-    findings += _verify_index(context, scope, folders) if index else ()
+    if index:
+        findings += _verify_index(context, scope, folders)
     notes = [note for part in parts for note in part.notes]
     if not audited:
         notes.append(t("history.no_journal"))
-    counts = sum(part.records for part in parts), sum(part.skipped for part in parts)
+    records, skipped = sum(part.records for part in parts), sum(part.skipped for part in parts)
     entries = tuple(entry for part in parts for entry in part.entries)
-    return Report(not findings, tuple(findings), tuple(notes), *counts, entries)
+    return Report(not findings, tuple(findings), tuple(notes), records, skipped, entries)
 
 
 def _verify_folder(context: Context, folder: Folder, until: str | None, accept: bool) -> Report:
     """Check one folder; given `accept`, first journal what differs as the caller's own change."""
     try:
-        report = _replay(context, folder, until)
+        report = _compare_with_journal(context, folder, until)
         if report.findings and not until and _may_have_a_writer(folder):
             with suppress(WriteError), folder.locked(_WRITE_SECONDS):
-                report = _replay(context, folder, until)
+                report = _compare_with_journal(context, folder, until)
     except ReadError as error:
-        return _of_one_file("unreadable", folder.memory, str(error))
+        return _whole_file_report("unreadable", folder.memory, str(error))
     if not (accept and report.findings) or report.findings[0].kind == "unmerged":
         return report
     accepted = apply_change(context, folder, accept_edits, budgeted=False)
-    report = _replay(context, folder, None)
+    report = _compare_with_journal(context, folder, None)
     return report._replace(notes=(f"{folder.memory}: {accepted.message}", *report.notes))
 
 
-def _replay(context: Context, folder: Folder, until: str | None) -> Report:
+def _compare_with_journal(context: Context, folder: Folder, until: str | None) -> Report:
     """Replay one folder's journal up to a time, and report how the files differ from the result."""
     memory, archive = context.home.documents(folder)
     for document, path in ((memory, folder.memory), (archive, folder.archive)):
         if document.unmerged:
-            return _of_one_file("unmerged", path, t("store.unmerged", path=path))
+            return _whole_file_report("unmerged", path, t("store.unmerged", path=path))
     if not context.settings.audit_enabled:
         duplicates = (x for x in Comparison(Replay(), memory, archive).differences() if x.kind == "duplicate")
-        findings = tuple(_finding(x, folder, past=False) for x in duplicates)
-        return Report(not findings, findings, (), 0, 0, ())
-    (records, skipped, _), replay = journal.replayed(folder, until)
+        findings = tuple(_to_finding(x, folder, past=False) for x in duplicates)
+        return Report(not findings, findings, notes=(), records=0, skipped=0, entries=())
+    stored, replay = journal.replayed(folder, until)
     differences = Comparison(replay, memory, archive).differences()
-    findings = tuple(_finding(x, folder, past=bool(until)) for x in differences)
-    notes = (t("history.skipped", path=folder.journal, count=skipped),) if skipped else ()
-    then = tuple(_replayed(x, folder) for x in replay.versions if not x.doubted) if until else ()
-    return Report(not findings, findings, notes, len(records), skipped, then)
+    findings = tuple(_to_finding(x, folder, past=bool(until)) for x in differences)
+    notes = (t("history.skipped", path=folder.journal, count=stored.skipped),) if stored.skipped else ()
+    then = tuple(_to_replayed(x, folder) for x in replay.versions if not x.doubted) if until else ()
+    return Report(not findings, findings, notes, len(stored.records), stored.skipped, then)
 
 
 def _verify_index(context: Context, scope: ReadScope, folders: Sequence[Folder]) -> list[Finding]:
     """Report where the index is damaged or differs from the files, and rebuild it if so."""
 
     def compare() -> list[str]:
-        coverage = context.coverage(
-            scope
-        )  # not through `ask_index`, which would warn of what is a finding here
+        # Not through `ask_index`, which would warn of what is a finding here.
+        coverage = context.coverage(scope)
         need = Requirement(COMPARED_LOADERS, coverage.near, coverage.everywhere)
         return context.index.ask(need, lambda database: differing(database, context.home, folders))
 
@@ -145,19 +142,23 @@ def _may_have_a_writer(folder: Folder) -> bool:
     return False
 
 
-def _of_one_file(kind: str, path: str, advice: str) -> Report:
+def _whole_file_report(kind: str, path: str, advice: str) -> Report:
     """Return a report whose only finding is about a whole file."""
-    return Report(False, (Finding(kind, None, path, advice),), (), 0, 0, ())
+    return Report(False, (Finding(kind, None, path, advice),), notes=(), records=0, skipped=0, entries=())
 
 
-def _finding(difference: Difference, folder: Folder, past: bool) -> Finding:
-    kind, entry_id, archived, _, _ = difference
+def _to_finding(difference: Difference, folder: Folder, past: bool) -> Finding:
+    """Return the difference as a finding.
+
+    `past` words its advice for a replay that stopped at an earlier time.
+    """
+    kind, entry_id = difference.kind, difference.id
     key = f"{kind}_then" if past and kind != "duplicate" else kind
     advice = t(f"history.{key}", id=entry_id, scope=folder.scope)
-    return Finding(kind, entry_id, folder.archive if archived else folder.memory, advice)
+    return Finding(kind, entry_id, folder.archive if difference.archived else folder.memory, advice)
 
 
-def _replayed(version: Version, folder: Folder) -> Replayed:
+def _to_replayed(version: Version, folder: Folder) -> Replayed:
     record = version.record
     content = record.text and fact_in(record.text).content
     return Replayed(version.id, record.topic, content, version.state, folder.scope, folder.project)

@@ -7,15 +7,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memidx.context import Context
-from memidx.errors import (
-    ReadError,
-)
+from memidx.errors import ReadError
 from memidx.features.pages.page_folder import PageFolder
 from memidx.index.index import Requirement
 from memidx.index.loaders import LOADERS
 
 
 class Rebuilt(NamedTuple):
+    """What a new index holds, and how long it took to build. `runs` counts the journals' records."""
+
     projects: int
     entries: int
     runs: int

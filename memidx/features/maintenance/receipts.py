@@ -14,6 +14,8 @@ _STATE_NAME = "timer-state.json"
 
 
 class TimerState(NamedTuple):
+    """When the upkeep last ran, and how that went."""
+
     last_run: str | None = None
     last_result: str | None = None  # `ok` or `error`
     last_boundary: str | None = None
@@ -22,15 +24,15 @@ class TimerState(NamedTuple):
 
 
 def timer_folder(home: Home) -> str:
+    """Return the folder that holds the upkeep's state, log and lock."""
     return home.inside(home.settings().dir, "memory")
 
 
 def read_state(home: Home) -> TimerState:
-    """What is missing or broken has its default."""
+    """Return the stored state, with defaults for what is missing or broken."""
     stored = {}
     with suppress(ReadError, ValueError, TypeError):
-        text = files.read_text(os.path.join(timer_folder(home), _STATE_NAME)) or ""
-        stored = dict(json.loads(text.removeprefix("\ufeff")))
+        stored = dict(json.loads(files.read_plain(os.path.join(timer_folder(home), _STATE_NAME))))
     valid = {
         field: stored[key]
         for field, key in zip(TimerState._fields, _KEYS, strict=True)
@@ -40,9 +42,10 @@ def read_state(home: Home) -> TimerState:
 
 
 def record_run(home: Home, state: TimerState, what: str) -> None:
-    """The state comes first, so that a log which cannot be written does not repeat the run.
+    """Store the state, and add a receipt that says `what` was done to the log.
 
-    Hold the timer's lock. Raises WriteError.
+    The state comes first, so that a log which cannot be written does not repeat the run. Hold the timer's
+    lock. Raises WriteError.
     """
     stored = {key: value for key, value in zip(_KEYS, state, strict=True) if value is not None}
     text = json.dumps(stored, ensure_ascii=False, indent=2) + "\n"

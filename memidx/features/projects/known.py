@@ -4,16 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 
 from memidx.context import Context, project_at
-from memidx.errors import (
-    ProjectError,
-)
+from memidx.errors import ProjectError
 from memidx.store.digests import move_turns, wipe_turns
 from memidx.store.discovery import locate
 from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
 from memidx.texts import t
-from memidx.types import (
-    PathLike,
-)
+from memidx.types import PathLike
 
 
 def list_projects(context: Context) -> list[Project]:
@@ -23,7 +19,7 @@ def list_projects(context: Context) -> list[Project]:
 
 def add(context: Context, paths: Sequence[PathLike], share: bool) -> list[Project]:
     """Make the projects known and not ignored; given `share`, shared too."""
-    return _mark(context, paths, lambda old: old._replace(shared=old.shared or share, ignored=False))
+    return _change_marks(context, paths, lambda old: old._replace(shared=old.shared or share, ignored=False))
 
 
 def scan(context: Context, directory: PathLike, share: bool) -> list[Project]:
@@ -33,34 +29,36 @@ def scan(context: Context, directory: PathLike, share: bool) -> list[Project]:
     roots = list(roots_under(os.fspath(directory), context.settings.project_memory_dir))
     if not roots:
         return []
-    return _mark(context, roots, lambda old: old._replace(shared=old.shared or (share and not old.ignored)))
+    return _change_marks(
+        context, roots, lambda old: old._replace(shared=old.shared or (share and not old.ignored))
+    )
 
 
 def unshare(context: Context, paths: Sequence[PathLike]) -> list[Project]:
     """Take the mark `shared` off the projects."""
-    return _mark(context, paths, lambda old: old._replace(shared=False))
+    return _change_marks(context, paths, lambda old: old._replace(shared=False))
 
 
 def ignore(context: Context, paths: Sequence[PathLike]) -> list[Project]:
     """Mark the projects, and the known ones below them, as ignored, and drop the index that holds them."""
-    changed = _mark(context, paths, lambda old: old._replace(shared=False, ignored=True), below=True)
+    changed = _change_marks(context, paths, lambda old: old._replace(shared=False, ignored=True), below=True)
     context.index.discard()
     return changed
 
 
 def move(context: Context, old: PathLike, new: PathLike) -> list[Project]:
     """Give the project at `new` the marks and the turns of the one that was at `old`."""
-    place = locate(os.fspath(new), context.settings.project_memory_dir)
+    location = locate(os.fspath(new), context.settings.project_memory_dir)
     with changing_projects(context.home.path) as projects:
         was = projects.pop(_known_root(context, old))
-        ignored = was.ignored or is_ignored(place.root, projects)
-        moved = project_at(place)._replace(shared=was.shared and not ignored, ignored=ignored)
-        projects[place.root] = moved
+        ignored = was.ignored or is_ignored(location.root, projects)
+        moved = project_at(location)._replace(shared=was.shared and not ignored, ignored=ignored)
+        projects[location.root] = moved
         for root, project in projects.items():
             if project.worktree_of == was.path:
-                projects[root] = project._replace(worktree_of=place.root)
+                projects[root] = project._replace(worktree_of=location.root)
     if not was.worktree_of:
-        move_turns(context.home, was.path, place.identity)
+        move_turns(context.home, was.path, location.identity)
     return [moved]
 
 
@@ -72,7 +70,10 @@ def remove(context: Context, paths: Sequence[PathLike], wipe: bool) -> list[Proj
         context.index.discard()
     with changing_projects(context.home.path) as projects:
         named = [projects[root] for root in roots if root in projects]
-        return [x if wipe and x.ignored else projects.pop(x.path) for x in named]
+        for project in named:
+            if not (wipe and project.ignored):
+                del projects[project.path]
+    return named
 
 
 def prune(context: Context) -> list[Project]:
@@ -84,7 +85,7 @@ def prune(context: Context) -> list[Project]:
     )
 
 
-def _mark(
+def _change_marks(
     context: Context, paths: Sequence[PathLike], mark: Callable[[Project], Project], below: bool = False
 ) -> list[Project]:
     """Apply `mark` to the named projects and all their worktrees, and return them as changed.
@@ -94,7 +95,7 @@ def _mark(
     known, memory_dir = context.home.projects(), context.settings.project_memory_dir
     real = (os.path.realpath(path) for path in paths or [context.require_project()])
     named = [known[path] if path in known else project_at(locate(path, memory_dir)) for path in real]
-    folders = tuple(os.path.join(project.path, "") for project in named if below)
+    folders = tuple(os.path.join(project.path, "") for project in named) if below else ()
     with changing_projects(context.home.path) as projects:
         for project in named:  # a line of its own must not take it out of an ignored folder
             projects.setdefault(project.path, project._replace(ignored=is_ignored(project.path, projects)))

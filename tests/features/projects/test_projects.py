@@ -56,7 +56,7 @@ def test_the_walk_never_ends_in_the_users_home_folder(home):
 
 @pytest.mark.parametrize("planted", [".git", ".dsh-memory"])
 def test_the_walk_never_ends_in_the_temp_folder(planted, project, tmp_path, monkeypatch):
-    monkeypatch.setattr(discovery, "_EVERYONES", [str(tmp_path)])
+    monkeypatch.setattr(discovery, "_SHARED_FOLDERS", [str(tmp_path)])
     (tmp_path / planted).mkdir()
     assert Memory(project).project == str(project)
     assert Memory(tmp_path).project == str(tmp_path)
