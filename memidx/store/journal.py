@@ -125,7 +125,7 @@ def rewrite(folder: Folder, edit: Callable[[bytes], bytes]) -> bool:
 
 
 def blanked(line: bytes, blank: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
-    """Return the line with its fields passed through `blank`, which returns its argument to leave it alone."""
+    """Return the line with its fields passed through `blank`, which returns its argument to keep it."""
     fields = parse_fields(line)
     return line if fields is None or (kept := blank(fields)) is fields else _encode_record(kept)
 

@@ -200,7 +200,7 @@ class Replay:
         self._deleted.add((record.txn, record.id))
 
     def _resolve(self, record: Record) -> None:
-        """Settle a conflict by the record's `keep` and `drop`: the older plugin's A and B are not always ours."""
+        """Settle a conflict by `keep` and `drop`, since the older plugin's A and B are not always ours."""
         kept, dropped = listed(record.keep), listed(record.drop)
         for name in dropped:
             already = record.txn and (record.txn, name) in self._deleted

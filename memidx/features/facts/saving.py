@@ -43,7 +43,7 @@ def save(
     if id and new.topic:
         _check_scope_of_id(context, id, new.topic, scope)
     saved = apply_change(
-        context, context.folder(scope), lambda draft: draft_save(draft, new, mode, id, one_line(reason))
+        context, context.folder(scope), lambda draft: _plan_save(draft, new, mode, id, one_line(reason))
     )
     if scope == "project" and saved.action != "rejected" and context.project != context.identity:
         return saved._replace(message=f"{saved.message} {t('projects.on_branch')}")
@@ -62,7 +62,7 @@ def reject_if_invalid(draft: Draft, fact: Fact, texts: Iterable[str | None]) -> 
     return Result("rejected", None, t(f"facts.{fault}"))
 
 
-def draft_save(
+def _plan_save(
     draft: Draft, new: Fact, mode: Mode, target: str | None = None, reason: str | None = None
 ) -> Result:
     """Add `new` to the draft, or dedupe, update or freeze it, as the mode and the topic's entries require.

@@ -75,9 +75,11 @@ class TracedEntry(NamedTuple):
     @property
     def handle(self) -> str:
         """A name that is this entry's alone, even where another entry has had its id."""
-        fact = (
-            self.entry.fact if self.entry else fact_in((_last_deletion(self.records) or Record("")).was or "")
-        )
+        if self.entry:
+            fact = self.entry.fact
+        else:
+            deletion = _last_deletion(self.records)
+            fact = fact_in(deletion.was if deletion and deletion.was else "")
         return handle_of(fact.topic, fact.content)
 
 
@@ -113,11 +115,13 @@ def find_entries(
         return fact.id in names or (is_handle and handle_of(fact.topic, fact.content) in names)
 
     found = [traced(x, comparison.life_of(x), x.fact.id) for x in comparison.entries if is_named(x.fact)]
-    gone = [
-        traced(None, life, deletion.id)
-        for life, deletion in (_deleted_entries(replay) if replay.branched or is_handle else ())
-        if is_named(fact_in(deletion.was or "")) and all(x.records is not life.records for x in found)
-    ]
+    gone = []
+    if replay.branched or is_handle:
+        gone = [
+            traced(None, life, deletion.id)
+            for life, deletion in _deleted_entries(replay)
+            if is_named(fact_in(deletion.was or "")) and all(x.records is not life.records for x in found)
+        ]
     last = next((name for name in names if name in replay.latest), None)
     if last and not found and (replay.latest[last].versions or not gone):
         found = [traced(None, replay.latest[last], last)]

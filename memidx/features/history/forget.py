@@ -91,7 +91,7 @@ def _plan_forget(draft: Draft, handle: str) -> Result:
 
 
 def _files_still_mentioning(home: Home, folders: Iterable[Folder], texts: set[str]) -> list[str]:
-    """Return the files in which other entries or pages, which are not ours to reword, hold one of the texts."""
+    """Return the files in which other entries or pages, not ours to reword, hold one of the texts."""
     mentions, found = _matcher_for(texts), []
     for folder in folders:
         with suppress(ReadError):
