@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from memidx import Memory
-from memidx.hosts.hook_events import SUBSCRIPTIONS
+from memidx.hosts.registry import hooks_of
 from tests.support import MEMIDX, read
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's namespaces")
@@ -90,7 +90,7 @@ def test_every_reading_command_works_when_the_home_takes_no_write(state, index, 
 
 @pytest.mark.parametrize("state", MOUNTS)
 def test_hooks_recall_and_block_nothing_when_the_home_takes_no_write(state, project, home):
-    for event in (x.event for x in SUBSCRIPTIONS["claude-code"]):
+    for event in (x.event for x in hooks_of("claude-code").subscriptions):
         payload = {"hook_event_name": event, "session_id": "later", "cwd": str(project), "prompt": "Hello"}
         done = run_where(home, state, [*MEMIDX, "hook", "claude-code"], project, json.dumps(payload))
         assert (done.returncode, done.stderr) == (0, "")

@@ -1,4 +1,4 @@
-"""What is installed where, whether it runs, and the state of the memory: each fault with its mend."""
+"""What is installed where, whether it runs, and the state of the memory: each fault with its fix."""
 
 import os
 import shutil
@@ -14,10 +14,11 @@ from typing import Literal, NamedTuple
 from memidx.api import Memory
 from memidx.errors import MemidxError
 from memidx.hosts.hook_failures import last_failures
-from memidx.hosts.install import applying, commands
-from memidx.hosts.install.parts import Probe, Target
+from memidx.hosts.install import changes, commands
+from memidx.hosts.install.installer import Edit, Probe, Target
 from memidx.hosts.install.receipts import read_receipts
-from memidx.hosts.install.registry import HOSTS, all_targets, installer_of
+from memidx.hosts.install.targets import all_targets
+from memidx.hosts.registry import HOSTS, installer_of
 from memidx.store.discovery import is_no_project
 from memidx.store.home import Home
 from memidx.texts import t
@@ -28,18 +29,20 @@ _CAUSE_CHARS = 300
 
 
 class Check(NamedTuple):
+    """One thing that `doctor` looked at, and what to do if it is wrong."""
+
     subject: str  # a host's name, or: home, sqlite, settings, hosts, index, journal, hooks, timer
     status: Literal["ok", "warning", "problem"]
     message: str
-    mend: str | None = None
+    fix: str | None = None
     project: str | None = None
     paths: tuple[str, ...] = ()
 
 
 def examine(home: str) -> list[Check]:
-    """Changes no setting and no memory; it may build the index. Whatever fails becomes a check."""
-    checks = [_home(home), _sqlite(), *_guarded("hosts", partial(_installations, home))]
-    checks += _guarded("hooks", partial(_hook_failures, home))
+    """Run every check. No setting and no memory changes, but the index may be built. Errors become checks."""
+    checks = [_check_home(home), _check_sqlite(), *_run_checks("hosts", partial(_check_installations, home))]
+    checks += _run_checks("hooks", partial(_check_hooks, home))
     try:
         memory = Memory(None if is_no_project(".") else ".", home)
     except MemidxError as error:
@@ -47,19 +50,23 @@ def examine(home: str) -> list[Check]:
     with memory:
         return (
             checks
-            + _guarded("index", partial(_contents, memory))
-            + _guarded("timer", partial(_timer, memory))
+            + _run_checks("index", partial(_check_index_and_journals, memory))
+            + _run_checks("timer", partial(_check_timer, memory))
         )
 
 
-def _guarded(subject: str, look: Callable[[], Iterator[Check]], project: str | None = None) -> list[Check]:
+def _run_checks(
+    subject: str, checks: Callable[[], Iterator[Check]], project: str | None = None
+) -> list[Check]:
+    """Return the checks, or one problem about this subject if making them fails."""
     try:
-        return list(look())
+        return list(checks())
     except (MemidxError, OSError) as error:
         return [Check(subject, "problem", str(error), t("doctor.mend_cause"), project)]
 
 
-def _home(home: str) -> Check:
+def _check_home(home: str) -> Check:
+    """Check that memidx can write in its home, or can create it."""
     nearest = Home(home).own_folder
     while not os.path.exists(nearest) and nearest != os.path.dirname(nearest):
         nearest = os.path.dirname(nearest)
@@ -68,7 +75,8 @@ def _home(home: str) -> Check:
     return Check("home", "problem", t("doctor.unwritable", path=nearest), t("doctor.mend_home"))
 
 
-def _sqlite() -> Check:
+def _check_sqlite() -> Check:
+    """Check that SQLite is new enough and has full-text search."""
     with closing(sqlite3.connect(":memory:")) as connection:
         has_fts = connection.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]
     if has_fts and sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
@@ -77,60 +85,81 @@ def _sqlite() -> Check:
     return Check("sqlite", "problem", message, t("doctor.mend_sqlite"))
 
 
-def _installations(home: str) -> Iterator[Check]:
-    def look(place: tuple[str, Target]) -> list[Check]:
-        return _guarded(place[0], partial(_installation, *place), place[1].project)
+def _check_installations(home: str) -> Iterator[Check]:
+    """Check every installation, side by side, and warn if there is none."""
+
+    def check_one(host_and_target: tuple[str, Target]) -> list[Check]:
+        host, target = host_and_target
+        return _run_checks(host, partial(_check_installation, host, target), target.project)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = [check for checks in pool.map(look, all_targets(home)) for check in checks]
+        found = [check for checks in pool.map(check_one, all_targets(home)) for check in checks]
     if not found:
-        mend = t("doctor.mend_none", hosts=", ".join(HOSTS))
-        found = [Check("hosts", "warning", t("doctor.none_installed"), mend)]
+        fix = t("doctor.mend_none", hosts=", ".join(HOSTS))
+        found = [Check("hosts", "warning", t("doctor.none_installed"), fix)]
     yield from found
 
 
-def _installation(host: str, target: Target) -> Iterator[Check]:
+def _check_installation(host: str, target: Target) -> Iterator[Check]:
+    """Check that one installation is whole and up to date, and runs. Yield nothing if it was never made."""
     installer, receipts = installer_of(host), read_receipts(target.home)
-    edits = applying.with_moved(host, installer.edits(target), target, receipts)
-    texts: dict[str, str] = {}
-    for edit in edits:
-        with applying.reading(edit, target) as text:
-            if text and edit.remove(text) != text:
-                texts[edit.path] = text
-    level = " --project" if target.project and installer.levels[0] == "user" else ""
-    where = ["-C", target.project] if target.project else []
-    again = t("doctor.mend_run", command=commands.typed(["memidx", *where, "install", host]) + level)
+    edits = changes.with_moved_files(host, installer.edits(target), target, receipts)
+    texts = _installed_texts(edits, target)
+    reinstall = t("doctor.mend_run", command=_install_command(host, target))
     check = partial(Check, host, project=target.project, paths=tuple(texts))
     if not texts:
-        noted = any((x.host, x.project) == (host, target.project) for x in receipts)
+        noted = any(receipt.belongs_to(host, target.project) for receipt in receipts)
         if noted and os.path.isdir(target.project or target.home):
-            yield check("warning", t("doctor.vanished"), again)
+            yield check("warning", t("doctor.vanished"), reinstall)
         return
     # Where a variable has moved the host's folder, the files that are not there are not missing.
     present = {os.path.basename(path) for path in texts}
     edits = [x for x in edits if x.path in texts or os.path.basename(x.path) not in present]
     faults = []
     for edit in edits:
-        with applying.reading(edit, target) as text:
+        with changes.read_for_edit(edit, target) as text:
             if edit.path not in texts:
-                faults.append(check("problem", t("doctor.missing", path=edit.path), again))
+                faults.append(check("problem", t("doctor.missing", path=edit.path), reinstall))
                 continue
             if edit.add(text or "") != text:
-                faults.append(check("warning", t("doctor.outdated", path=edit.path), again))
+                faults.append(check("warning", t("doctor.outdated", path=edit.path), reinstall))
             # A project's files may be a stranger's, so what runs is what memidx would put there.
             probes = edit.probes(edit.add("") if target.project else texts[edit.path])
         for probe in probes:
-            if cause := _failure(probe):
+            if cause := _probe_failure(probe):
                 message = t(
-                    "doctor.does_not_run", path=edit.path, command=commands.typed(probe.command), cause=cause
+                    "doctor.does_not_run",
+                    path=edit.path,
+                    command=commands.as_typed(probe.command),
+                    cause=cause,
                 )
-                faults.append(check("problem", message, " ".join(commands.path_notes(target)) or again))
-    faults += [check("warning", *obstacle) for obstacle in installer.obstacles(target)]
+                faults.append(check("problem", message, " ".join(commands.path_notes(target)) or reinstall))
+    faults += [check("warning", obstacle.message, obstacle.fix) for obstacle in installer.obstacles(target)]
     yield from faults or [check("ok", t("doctor.runs"))]
 
 
-def _failure(probe: Probe) -> str | None:
-    """Why the command did not give its answer; None if it did."""
+def _installed_texts(edits: list[Edit], target: Target) -> dict[str, str]:
+    """Return the text of each file that holds memidx's part, by path. Raises ReadError."""
+    texts = {}
+    for edit in edits:
+        with changes.read_for_edit(edit, target) as text:
+            if text and edit.is_in(text):
+                texts[edit.path] = text
+    return texts
+
+
+def _install_command(host: str, target: Target) -> str:
+    """Return what a person types to make this installation again."""
+    if not target.project:
+        return commands.as_typed(["memidx", "install", host])
+    words = ["memidx", "-C", target.project, "install", host]
+    if installer_of(host).default_level == "user":
+        words.append("--project")
+    return commands.as_typed(words)
+
+
+def _probe_failure(probe: Probe) -> str | None:
+    """Run the probe's command, and return why it did not give the expected answer; None if it did."""
     env = os.environ | dict(probe.env)
     program = shutil.which(probe.command[0], path=env.get("PATH"))
     if program is None:
@@ -155,7 +184,8 @@ def _failure(probe: Probe) -> str | None:
     return last[:_CAUSE_CHARS] or t("doctor.no_answer")
 
 
-def _hook_failures(home: str) -> Iterator[Check]:
+def _check_hooks(home: str) -> Iterator[Check]:
+    """Warn of each hook that has failed lately."""
     failures = last_failures(home)
     for failure in failures:
         yield Check("hooks", "warning", t("doctor.hook_failed", **failure._asdict()), t("doctor.mend_hook"))
@@ -163,7 +193,8 @@ def _hook_failures(home: str) -> Iterator[Check]:
         yield Check("hooks", "ok", t("doctor.no_hook_failure"))
 
 
-def _contents(memory: Memory) -> Iterator[Check]:
+def _check_index_and_journals(memory: Memory) -> Iterator[Check]:
+    """Check that the index and the journals agree with the memory files."""
     report = memory.verify("all")
     if any(finding.kind == "stale" for finding in report.findings):
         yield Check("index", "warning", t("doctor.repaired"), t("doctor.mend_index"))
@@ -180,7 +211,8 @@ def _contents(memory: Memory) -> Iterator[Check]:
         yield Check("journal", "ok", " ".join(report.notes) or t("doctor.journal_ok"))
 
 
-def _timer(memory: Memory) -> Iterator[Check]:
+def _check_timer(memory: Memory) -> Iterator[Check]:
+    """Check that the daily upkeep is not failing."""
     state, settings = memory.timer_state(), memory.settings
     if state.consecutive_failures:
         message = t(

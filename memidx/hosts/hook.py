@@ -1,6 +1,7 @@
 """`memidx hook HOST [--home DIR]`: one event in, one JSON object out, and exit status 0 whatever happens.
 
 Hosts take other statuses to mean "block the prompt", so not even click, which exits 2, is used here.
+The store is imported late: after the deadline is set, and only for an event that needs it.
 """
 
 import json
@@ -13,9 +14,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from memidx import limits, texts
+from memidx.core.text import without_bom
 from memidx.errors import InputError, MemidxError, MemidxWarning
-from memidx.hosts.hook_events import SUBSCRIPTIONS
-from memidx.hosts.hook_payloads import Event, Json, to_event, to_reply
+from memidx.hosts.hook_events import Event, HostHooks, Json
+from memidx.hosts.registry import HOOK_HOSTS, hooks_of
 from memidx.texts import t
 
 if TYPE_CHECKING:
@@ -25,23 +27,27 @@ DEADLINE_SECONDS = 1.5
 _CHUNK_BYTES = 1 << 20
 
 
-class _Hook:
-    """The reply grows step by step, so that what is ready at the deadline, or at a failure, is still sent."""
+class _HookRun:
+    """One run of a hook. Its reply grows in steps, so what is ready at the deadline or a failure is sent."""
 
     def __init__(self, arguments: Sequence[str]) -> None:
-        words = [part for word in arguments for part in word.split("=", word.startswith("--home="))]
-        self.host = next((word for word in words if word in SUBSCRIPTIONS), "unknown")
+        words: list[str] = []
+        for word in arguments:
+            words += word.split("=", 1) if word.startswith("--home=") else [word]
+        self.host = next((word for word in words if word in HOOK_HOSTS), "unknown")
         self.home = words[words.index("--home") + 1] if "--home" in words[:-1] else None
+        self.sender: HostHooks | None = None
         self.event: Event | None = None
         self.context: list[str | None] = []
         self.message: str | None = None
         self._ending = threading.Lock()
 
-    def work(self) -> None:
+    def process_input(self) -> None:
+        """Read the event from standard input, and act on it. Raises MemidxError."""
         if self.host == "unknown":
-            print(usage := t("sessions.hook_usage", hosts=", ".join(SUBSCRIPTIONS)), file=sys.stderr)
+            print(usage := t("sessions.hook_usage", hosts=", ".join(HOOK_HOSTS)), file=sys.stderr)
             raise InputError(usage)
-        self.event = event = to_event(self.host, _read_payload())
+        event = self.receive(_read_payload())
         if event.kind is None:
             return
         if not (event.session and event.directory):
@@ -50,18 +56,31 @@ class _Hook:
         from memidx.api import Memory
         from memidx.store.discovery import is_no_project
 
-        directory = _still_there(event.directory) if event.kind == "stop" else event.directory
+        directory = _nearest_existing_folder(event.directory) if event.kind == "stop" else event.directory
         with Memory(None if is_no_project(directory) else directory, self.home) as memory:
             texts.configure(memory.store.language)
             self._handle(event, Conversation(memory, event.session))
 
+    def receive(self, payload: Json) -> Event:
+        """Translate the payload by the rules of the host that sent it, and keep both for the reply."""
+        self.sender = hooks_of(hooks_of(self.host).other_sender(payload) or self.host)
+        self.event = self.sender.to_event(payload)
+        return self.event
+
+    def reply(self) -> Json:
+        """Return what has been gathered so far, in the sender's shape."""
+        if self.sender is None or self.event is None:
+            return {}
+        return self.sender.to_reply(self.event, "\n".join(filter(None, self.context)), self.message or "")
+
     def _handle(self, event: Event, conversation: "Conversation") -> None:
+        """Tell the conversation what happened, and gather what the model should be given."""
         if event.paths:
             conversation.wrote(event.paths)
         if event.in_subagent:
             return
         if event.kind == "start":
-            self._start(event.source, conversation)
+            self._handle_start(event.source, conversation)
         elif event.kind == "compacting":
             conversation.compacted()
         elif event.kind == "answer":
@@ -76,21 +95,23 @@ class _Hook:
             self.context.insert(0, conversation.restored())
             self.context.append(conversation.reminder())
 
-    def _start(self, source: str, conversation: "Conversation") -> None:
+    def _handle_start(self, source: str, conversation: "Conversation") -> None:
+        """Gather the recall for the model and the start-up check for the person, where each is due."""
         if conversation.started(source):
             if source in ("startup", "clear", "compact"):  # otherwise the transcript has the earlier recall
                 self.context.append(conversation.recall())
             if source in ("startup", "resume"):
                 self.message = conversation.check()
 
-    def end(self, failure: str | None) -> NoReturn:
-        """Called by the work and by the deadline; the first wins."""
+    def reply_and_exit(self, failure: str | None) -> NoReturn:
+        """Print the reply, record the failure if there is one, and end the process with status 0.
+
+        Both the main thread and the deadline's timer call this; the first one wins.
+        """
         self._ending.acquire()
         try:
-            context = "\n".join(filter(None, self.context))
-            reply = to_reply(self.event, context, self.message or "") if self.event else {}
             with suppress(OSError):
-                print(json.dumps(reply), flush=True)
+                print(json.dumps(self.reply()), flush=True)
             if failure:
                 from memidx.hosts.hook_failures import record_failure
 
@@ -99,8 +120,11 @@ class _Hook:
             os._exit(0)
 
 
-def _still_there(directory: str) -> str:
-    """An agent may remove the folder that it is in. Its turn stays with the project in which it began."""
+def _nearest_existing_folder(directory: str) -> str:
+    """Return the folder or its nearest existing parent, since an agent may remove the one that it is in.
+
+    If that parent cannot be a project, the folder is returned as it was given.
+    """
     from memidx.store.discovery import is_no_project
 
     folder = os.path.abspath(directory)
@@ -110,7 +134,7 @@ def _still_there(directory: str) -> str:
 
 
 def _read_payload() -> Json:
-    """Does not wait for the end of the input, which a host may leave open. Raises InputError."""
+    """Return the JSON object on standard input, which a host may leave open. Raises InputError."""
     data, size = b"", 0
     while chunk := os.read(0, _CHUNK_BYTES):
         # Too much is still read to its end, or the host would fail in writing it.
@@ -118,21 +142,24 @@ def _read_payload() -> Json:
             data += chunk
             if chunk.rstrip().endswith(b"}"):
                 with suppress(ValueError, TypeError):
-                    return dict(json.loads(data.decode().lstrip("\ufeff")))
+                    return dict(json.loads(without_bom(data.decode())))
     limits.check("request", size, limits.REQUEST_BYTES)
     raise InputError(t("sessions.hook_not_json"))
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
-    hook = _Hook(arguments)
+    """Handle one event, given the arguments after `memidx hook`, and end the process with status 0."""
+    hook = _HookRun(arguments)
     failure = None
     with warnings.catch_warnings(record=True) as warned:  # a host may show, or parse, what is on stderr
         try:
-            late = threading.Timer(
-                DEADLINE_SECONDS, lambda: hook.end(t("sessions.hook_late", seconds=DEADLINE_SECONDS))
+            deadline = threading.Timer(
+                DEADLINE_SECONDS,
+                lambda: hook.reply_and_exit(t("sessions.hook_late", seconds=DEADLINE_SECONDS)),
             )
-            late.start()
-            hook.work()
+            deadline.start()
+            hook.process_input()
         except BaseException as error:
             failure = str(error) if isinstance(error, MemidxError) else repr(error)
-        hook.end(failure or next((str(x.message) for x in warned if x.category is MemidxWarning), None))
+        our_warnings = (str(warning.message) for warning in warned if warning.category is MemidxWarning)
+        hook.reply_and_exit(failure or next(our_warnings, None))

@@ -1,43 +1,121 @@
-"""The events that each host must send to `memidx hook HOST`, for the installers to register."""
+"""The one kind of event that every hook payload becomes, and the hook protocol that most hosts share."""
 
-from typing import NamedTuple
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
-HOST_TIMEOUT_SECONDS = 10  # for the host's config; the hook gives up well before
+Json = dict[str, Any]
+# An "edit" is a "tool" event that the host takes no reply to.
+EventKind = Literal["start", "prompt", "tool", "edit", "answer", "stop", "compacting"]
+
+_PATHS_IN_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.*\S)"
 
 
 class Subscription(NamedTuple):
+    """An event that the installer asks the host to send to `memidx hook`."""
+
     event: str
     matcher: str | None = None  # the tools, or the trigger, that it is for
 
 
-SUBSCRIPTIONS: dict[str, tuple[Subscription, ...]] = {
-    "claude-code": (
-        Subscription("SessionStart"),
-        Subscription("UserPromptSubmit"),
-        Subscription("PostToolUse", "Write|Edit|MultiEdit|NotebookEdit"),
-        Subscription("Stop"),
-    ),
-    "codex": (
-        Subscription("SessionStart"),
-        Subscription("UserPromptSubmit"),
-        Subscription("PostToolUse", "apply_patch|Edit|Write"),
-        Subscription("Stop"),
-    ),
-    "gemini": (
-        Subscription("SessionStart"),
-        Subscription("BeforeAgent"),
-        Subscription("AfterTool", "^(write_file|replace)$"),
-        Subscription("AfterAgent"),
-        Subscription("PreCompress", "manual"),  # "auto" comes before every request
-    ),
-    "cursor": (
-        Subscription("sessionStart"),
-        Subscription("beforeSubmitPrompt"),
-        Subscription("afterFileEdit"),
-        Subscription("postToolUse", "Write|Delete"),
-        Subscription("afterAgentResponse"),
-        Subscription("stop"),
-        Subscription("preCompact"),
-    ),
-    "opencode": (),  # it has no command hooks: a plugin sends the events
-}
+class Event(NamedTuple):
+    """Something that happened in a conversation, in the same form whichever host reported it."""
+
+    name: str  # the host's own name for it
+    kind: EventKind | None  # None if there is nothing to do
+    session: str
+    directory: str
+    source: str  # why a conversation starts: startup, resume, clear or compact
+    text: str  # the prompt or the answer
+    paths: list[str]  # the files that a tool has written
+    completed: bool  # the turn was not aborted
+    continued: bool  # another hook sent the model back to work after an earlier stop
+    in_subagent: bool
+    context_tokens: int | None  # the size of the model's context, from a host that hides its compactions
+
+
+def first_text(payload: Json, *keys: str) -> str:
+    """Return the first non-empty string under one of these keys, or "" if there is none."""
+    return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
+
+
+class HostHooks:
+    """Translates one host's payloads into events, and memidx's replies into that host's shape.
+
+    The defaults are what most hosts do. A host's `hooks.py` overrides whatever differs.
+    """
+
+    subscriptions: tuple[Subscription, ...] = ()
+    # Names of events and of tools are in lower case here, and are matched in any case.
+    event_kinds: Mapping[str, EventKind] = {
+        "sessionstart": "start",
+        "userpromptsubmit": "prompt",
+        "posttooluse": "tool",
+        "stop": "stop",
+    }
+    writing_tools: tuple[str, ...] = ("write", "edit", "multiedit", "notebookedit")
+    # The keys under which a payload, or a tool's arguments, may hold each value. The first found is used.
+    session_keys: tuple[str, ...] = ("session_id",)
+    answer_keys: tuple[str, ...] = ("last_assistant_message",)
+    path_keys: tuple[str, ...] = ("file_path", "notebook_path", "path")
+    patch_keys: tuple[str, ...] = ()
+    windows_shell: Literal["powershell", "sh"] = "powershell"  # what runs a hook's command there
+    project_variable: str | None = None  # names the project's folder to the programs that the host starts
+
+    def other_sender(self, payload: Json) -> str | None:
+        """Return the name of the host that really sent the payload, if another one runs this host's hooks."""
+        return None
+
+    def to_event(self, payload: Json) -> Event:
+        """Return the payload as an event. Unknown fields, and fields of the wrong type, are ignored."""
+        kind, directory = self.kind_of(payload), self.directory_of(payload)
+        working_directory = first_text(payload, "cwd") or directory
+        text_keys = ("prompt",) if kind == "prompt" else self.answer_keys
+        return Event(
+            name=first_text(payload, "hook_event_name"),
+            kind=kind,
+            session=first_text(payload, *self.session_keys),
+            directory=directory,
+            source=first_text(payload, "source") or "startup",
+            text=first_text(payload, *text_keys),
+            paths=[os.path.join(working_directory, path) for path in self._written_paths(kind, payload)],
+            completed=first_text(payload, "status") in ("", "completed"),
+            continued=payload.get("stop_hook_active") is True,
+            in_subagent=bool(payload.get("agent_id")),
+            context_tokens=self.context_tokens(payload) if kind == "prompt" else None,
+        )
+
+    def to_reply(self, event: Event, context: str, message: str) -> Json:
+        """Return the object to print. `context` is for the model and `message` for the person, if any."""
+        return {key: value for key, value in self.reply_fields(event, context, message).items() if value}
+
+    def kind_of(self, payload: Json) -> EventKind | None:
+        """Return the kind of event that the payload reports, or None if memidx has nothing to do."""
+        return self.event_kinds.get(first_text(payload, "hook_event_name").lower())
+
+    def directory_of(self, payload: Json) -> str:
+        """Return the folder that decides the project, or "" if the payload names none."""
+        return first_text(payload, "cwd")
+
+    def context_tokens(self, payload: Json) -> int | None:
+        """Return the size of the model's context at a prompt, if only that shows the host's compactions."""
+        return None
+
+    def reply_fields(self, event: Event, context: str, message: str) -> Json:
+        """Return the fields of a reply in the host's shape. Empty ones are dropped afterwards."""
+        for_model = {"hookEventName": event.name, "additionalContext": context} if context else None
+        return {"hookSpecificOutput": for_model, "systemMessage": message}
+
+    def _written_paths(self, kind: EventKind | None, payload: Json) -> list[str]:
+        """Return the paths, maybe relative, of the files that a successful tool call has written."""
+        arguments, response = payload.get("tool_input"), payload.get("tool_response")
+        if kind == "edit":
+            arguments = payload
+        elif kind != "tool" or first_text(payload, "tool_name").lower() not in self.writing_tools:
+            return []
+        if not isinstance(arguments, dict) or (isinstance(response, dict) and response.get("error")):
+            return []
+        if path := first_text(arguments, *self.path_keys):
+            return [path]
+        return re.findall(_PATHS_IN_PATCH, first_text(arguments, *self.patch_keys))

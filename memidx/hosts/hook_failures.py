@@ -16,30 +16,34 @@ _KEPT_SECONDS = 7 * 86400
 _MESSAGE_CHARS = 500
 
 
-class Failure(NamedTuple):
+class HookFailure(NamedTuple):
+    """Why a host's hook failed, and when."""
+
     host: str
     at: str
     event: str
     message: str
 
 
-def _folder(home: str | None) -> str:
+def _failures_folder(home: str | None) -> str:
     return os.path.join(Home(home).own_folder, "hook-failures")
 
 
 def record_failure(home: str | None, host: str, event: str, message: str) -> None:
-    """Takes no lock, since a lock may be what failed. Raises nothing."""
-    failure = Failure(host, timestamp(), mask_secrets(event)[:50], mask_secrets(message)[:_MESSAGE_CHARS])
+    """Store the host's latest failure, masked. It raises nothing and takes no lock, which may have failed."""
+    failure = HookFailure(host, timestamp(), mask_secrets(event)[:50], mask_secrets(message)[:_MESSAGE_CHARS])
     with suppress(MemidxError):
-        files.write_text(os.path.join(_folder(home), f"{host}.json"), json.dumps(failure._asdict()))
+        files.write_text(os.path.join(_failures_folder(home), f"{host}.json"), json.dumps(failure._asdict()))
 
 
-def last_failures(home: str | None) -> list[Failure]:
-    """Those of the last week."""
-    folder, failures = _folder(home), []
-    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+def last_failures(home: str | None) -> list[HookFailure]:
+    """Return each host's latest failure, if it happened within the last week."""
+    folder, failures = _failures_folder(home), []
+    if not os.path.isdir(folder):
+        return []
+    for name in sorted(os.listdir(folder)):
         path = os.path.join(folder, name)
         with suppress(MemidxError, OSError, ValueError, TypeError):
             if name.endswith(".json") and os.path.getmtime(path) > time.time() - _KEPT_SECONDS:
-                failures.append(Failure(**json.loads(files.read_text(path) or "")))
+                failures.append(HookFailure(**json.loads(files.read_text(path) or "")))
     return failures

@@ -19,7 +19,10 @@ _KEPT_VIEWS = 64
 
 
 class Service(ExitStack):
-    """Starts even when the settings are wrong: each reply then names the fault, until it is mended."""
+    """The memory of a long-running server, as a context manager.
+
+    It starts even when the settings are wrong: each reply then names the fault, until that is fixed.
+    """
 
     def __init__(self, home: str | None = None, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
@@ -35,7 +38,7 @@ class Service(ExitStack):
         return self
 
     def at(self, directory: str | None) -> Memory:
-        """The memory of the project that this folder is in now. Raises SettingsError, ProjectError."""
+        """Return the memory of the project that the folder is in now. Raises SettingsError, ProjectError."""
         with self._lock:
             if self._memory is None:
                 self._memory = self.enter_context(Memory(None, self._home, watch=True, config=self._config))
@@ -48,7 +51,7 @@ class Service(ExitStack):
             return self._views.setdefault((directory, view.project, view.identity), view)
 
     def call(self, directory: str | None, session: str, name: str, arguments: object) -> tools.Reply:
-        """Raises nothing."""
+        """Run one of the model's tools. Any error becomes a failure reply, so nothing is raised."""
         try:
             return tools.call(self.at(directory).as_model(session), name, arguments)
         except MemidxError as error:

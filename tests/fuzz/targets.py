@@ -17,9 +17,8 @@ from memidx.core.pages import front_matter, page
 from memidx.core.text import fold
 from memidx.errors import InputError, WriteError
 from memidx.features.facts.admission import one_line
-from memidx.hosts.hook import _Hook
-from memidx.hosts.hook_events import SUBSCRIPTIONS
-from memidx.hosts.hook_payloads import to_event, to_reply
+from memidx.hosts.hook import _HookRun
+from memidx.hosts.registry import HOOK_HOSTS
 from tests.fuzz.seeds import SEEDS
 from tests.support import read, write
 
@@ -135,8 +134,8 @@ def hooks(text):
     except (ValueError, TypeError, RecursionError):
         return
     payload.pop("transcript_path", None)  # the fuzzer must not read this machine's files
-    hook = _Hook([list(SUBSCRIPTIONS)[len(text) % len(SUBSCRIPTIONS)]])
-    event = to_event(hook.host, payload)
+    hook = _HookRun([HOOK_HOSTS[len(text) % len(HOOK_HOSTS)]])
+    event = hook.receive(payload)
     if event.kind and event.session:
         with throw_away_memory() as (opened, folder), suppress(InputError):
             conversation = Conversation(opened, event.session)
@@ -146,7 +145,7 @@ def hooks(text):
             assert len(opened.turns()) <= 1
             assert [x.name for x in folder.parent.rglob("*")] == [folder.name]
             assert sorted(x.name for x in folder.parent.parent.iterdir()) == ["home", "project"]
-    assert json.dumps(to_reply(event, "\n".join(filter(None, hook.context)), hook.message or "")).isascii()
+    assert json.dumps(hook.reply()).isascii()
 
 
 def imports(text):

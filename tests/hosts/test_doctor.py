@@ -9,9 +9,9 @@ import pytest
 
 from memidx.hosts import doctor
 from memidx.hosts.hook_failures import record_failure
-from memidx.hosts.install import applying, commands, jsonc
-from memidx.hosts.install.parts import Probe, Target
-from memidx.hosts.install.registry import installer_of
+from memidx.hosts.install import changes, commands, jsonc
+from memidx.hosts.install.installer import Probe, Target
+from memidx.hosts.registry import installer_of
 from tests.support import git, read, write
 
 
@@ -25,7 +25,7 @@ def examine(home, project, monkeypatch):
 def install(home):
     def run(host, project=None):
         target = Target(str(home), project and str(project))
-        applying.install(host, installer_of(host).edits(target), target)
+        changes.install(host, installer_of(host).edits(target), target)
 
     return run
 
@@ -69,7 +69,7 @@ def test_it_runs_no_command_out_of_a_cloned_projects_files(examine, install, pro
     monkeypatch.setenv("PATH", os.defpath)
     checks = examine("claude-code")
     assert any("changed by hand" in check.message for check in checks) and not marker.exists()
-    assert any("PATH" in check.mend for check in checks)
+    assert any("PATH" in check.fix for check in checks)
 
 
 def test_parts_that_were_lost_are_named(examine, install, home):
@@ -84,18 +84,18 @@ def test_parts_that_were_lost_are_named(examine, install, home):
 
 
 def test_hooks_that_the_host_will_not_run_are_pointed_out(examine, install, home, monkeypatch):
-    monkeypatch.setattr(doctor, "_failure", lambda _: None)
+    monkeypatch.setattr(doctor, "_probe_failure", lambda _: None)
     install("codex")
     install("claude-code")
     path = home.parent / ".claude" / "settings.json"
     write(path, jsonc.put(read(path), ("disableAllHooks",), True))
-    assert "/hooks" in examine("codex")[0].mend and "disableAllHooks" in examine("claude-code")[0].mend
+    assert "/hooks" in examine("codex")[0].fix and "disableAllHooks" in examine("claude-code")[0].fix
 
 
 def test_a_command_that_hangs_or_crashes_is_given_its_cause(monkeypatch):
-    assert doctor._failure(Probe([sys.executable, "-c", "import no_such"], "x")).endswith("'no_such'")
+    assert doctor._probe_failure(Probe([sys.executable, "-c", "import no_such"], "x")).endswith("'no_such'")
     monkeypatch.setattr(doctor, "PROBE_SECONDS", 0.2)
-    assert "no answer in" in doctor._failure(
+    assert "no answer in" in doctor._probe_failure(
         Probe([sys.executable, "-c", "import time; time.sleep(60)"], "x")
     )
 
@@ -150,4 +150,4 @@ def test_a_wrong_setting_is_reported_along_with_the_rest(cli, home):
 def test_a_host_in_which_memidx_is_switched_off_is_not_called_ok(host, name, switch_off, cli, examine, home):
     cli("install", host)
     path = write(home.parent / name, switch_off(read(home.parent / name)))
-    assert any(check.status == "warning" and str(path) in check.mend for check in examine(host))
+    assert any(check.status == "warning" and str(path) in check.fix for check in examine(host))

@@ -1,139 +1,12 @@
 import json
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memidx.hosts.hook_events import SUBSCRIPTIONS
 from memidx.hosts.hook_failures import last_failures
 from memidx.store.files import locked_for_turns
-from tests.support import MEMIDX, git, write
-
-# Only the tests of the deadline itself may meet it, however busy the machine is.
-PATIENT = [
-    MEMIDX[0],
-    "-c",
-    "import memidx.hosts.hook as h, memidx.__main__ as m; h.DEADLINE_SECONDS = 60; m.main()",
-]
-
-
-def run(*arguments, data, command=PATIENT):
-    done = subprocess.run([*command, "hook", *arguments], input=data, capture_output=True, timeout=60)
-    assert done.returncode == 0 and b"Traceback" not in done.stderr
-    return json.loads(done.stdout)
-
-
-class ClaudeCode:
-    name = "claude-code"
-
-    def __init__(self, project, session="session-1"):
-        self.project, self.session = project, session
-
-    def base(self):
-        return {"session_id": self.session, "transcript_path": None, "cwd": str(self.project)}
-
-    def send(self, event, **fields):
-        subscribed = [x.event for x in SUBSCRIPTIONS[self.name]]
-        assert event in subscribed or not subscribed
-        payload = self.base() | {"hook_event_name": event} | fields
-        return self.context(event, run(self.name, data=json.dumps(payload).encode()))
-
-    def context(self, event, reply):
-        assert reply.keys() <= {"hookSpecificOutput", "systemMessage"}
-        self.message = reply.get("systemMessage")
-        added = reply.get("hookSpecificOutput", {"hookEventName": event, "additionalContext": ""})
-        assert added["hookEventName"] == event
-        return added["additionalContext"]
-
-    def start(self, source="startup"):
-        return self.send("SessionStart", source=source)
-
-    def prompt(self, text):
-        return self.send("UserPromptSubmit", prompt=text)
-
-    def write(self, name, **fields):
-        arguments = {"file_path": str(self.project / name), "content": "x"}
-        return self.send("PostToolUse", tool_name="Write", tool_input=arguments, tool_response={}, **fields)
-
-    def stop(self, text):
-        return self.send("Stop", stop_hook_active=False, last_assistant_message=text)
-
-    def compact(self):
-        return self.start("compact") + self.prompt("go on")
-
-
-class Codex(ClaudeCode):
-    name = "codex"
-
-    def write(self, name):
-        patch = f"*** Begin Patch\n*** Add File: {name}\n+*** Add File: not-this\n*** End Patch\n"
-        return self.send("PostToolUse", tool_name="apply_patch", tool_input={"command": patch})
-
-
-class Gemini(ClaudeCode):
-    name = "gemini"
-
-    def prompt(self, text, **fields):
-        return self.send("BeforeAgent", prompt=text, **fields)
-
-    def write(self, name):
-        return self.send("AfterTool", tool_name="write_file", tool_input={"file_path": name})
-
-    def stop(self, text):
-        return self.send("AfterAgent", prompt="…", prompt_response=text, stop_hook_active=False)
-
-    def compact(self):
-        return self.send("PreCompress", trigger="manual") + self.prompt("go on")
-
-
-class Cursor(ClaudeCode):
-    name = "cursor"
-
-    def base(self):
-        about = {"cursor_version": "3.20", "user_email": "someone@example.invalid", "transcript_path": None}
-        return about | {"conversation_id": self.session, "workspace_roots": [str(self.project)]}
-
-    def context(self, event, reply):
-        assert reply.pop("continue", False) == (event == "beforeSubmitPrompt")
-        assert reply.keys() <= {"additional_context"}
-        self.message = reply.get("additional_context", "")
-        return self.message
-
-    def start(self):
-        return self.send("sessionStart")
-
-    def prompt(self, text):
-        return self.send("beforeSubmitPrompt", prompt=text)
-
-    def write(self, name):
-        assert not self.send("afterFileEdit", file_path=str(self.project / name), edits=[])
-        return self.send("postToolUse", tool_name="Write", tool_input={"file_path": name})
-
-    def stop(self, text, status="completed"):
-        return self.send("afterAgentResponse", text=text) + self.send("stop", status=status, loop_count=0)
-
-    def compact(self):
-        return self.send("preCompact", trigger="auto") + self.prompt("go on")
-
-
-class OpenCode(ClaudeCode):
-    name = "opencode"
-
-    def context(self, event, reply):
-        self.message = reply.get("message")
-        return reply.get("context", "")
-
-    def start(self, source="startup"):
-        return self.send("start", source=source)
-
-    def prompt(self, text):
-        return self.send("prompt", prompt=text)
-
-    def write(self, name):
-        return self.send("tool", tool_name="edit", tool_input={"filePath": name})
-
-    def stop(self, text):
-        return self.send("stop", last_assistant_message=text, status="completed")
+from tests.hosts.hook_senders import PATIENT, ClaudeCode, Codex, Cursor, Gemini, OpenCode, run
+from tests.support import MEMIDX, git
 
 
 @pytest.mark.parametrize("host", [ClaudeCode, Codex, Gemini, Cursor, OpenCode])
@@ -159,47 +32,10 @@ def test_recall_comes_after_a_clear_but_not_on_resume(project, memory):
     assert [bool(ClaudeCode(project).start(source)) for source in sources] == [False, False, False, True]
 
 
-def test_an_event_that_cursor_sends_to_both_hooks_counts_once(project, memory):
-    memory.capture("earlier", "zeppelin")
-
-    def twice(event, **fields):
-        data = json.dumps(Cursor(project).base() | {"hook_event_name": event} | fields).encode()
-        with ThreadPoolExecutor() as pool:
-            replies = pool.map(
-                lambda host: run(host, data=b"\xef\xbb\xbf" * 2 + data), ("cursor", "claude-code")
-            )
-        return sum("additional_context" in reply for reply in replies)
-
-    assert twice("sessionStart") == 1
-    twice("beforeSubmitPrompt", prompt="question")
-    assert [twice("postToolUse", tool_name="Write", tool_input={"path": x}) for x in "abc"] == [0, 0, 1]
-    twice("stop", status="completed")
-    assert [turn.user for turn in memory.turns()] == ["question", "zeppelin"]
-
-
-def test_an_aborted_turn_is_not_captured(project, memory):
-    Cursor(project).prompt("question")
-    Cursor(project).stop("half", "aborted")
-    assert memory.turns() == []
-
-
 def test_a_subagents_writes_count_but_the_reminder_waits_for_its_parent(project, memory):
     memory.config_set("remindAfterToolWrites", 1)
     assert ClaudeCode(project).write("a", agent_id="child") == ""
     assert "invent nothing" in ClaudeCode(project).prompt("next")
-
-
-def test_gemini_gets_the_recall_again_only_when_its_context_has_really_shrunk(project, memory, tmp_path):
-    memory.capture("earlier", "zeppelin")
-
-    def prompt_at(tokens):
-        transcript = write(
-            tmp_path / "chat.jsonl", json.dumps({"type": "gemini", "tokens": {"input": tokens}})
-        )
-        Gemini(project).send("PreCompress", trigger="auto")
-        return "zeppelin" in Gemini(project).prompt("next", transcript_path=str(transcript))
-
-    assert [prompt_at(x) for x in (9000, 500_000, 150_000, 151_000)] == [False, False, True, False]
 
 
 def test_recall_and_secrets_in_a_prompt_reach_no_file(project, memory, home):

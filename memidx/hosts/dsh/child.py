@@ -25,7 +25,8 @@ def _conversation(service: Service, data: Data) -> Conversation:
     return Conversation(service.at(data["cwd"]), data["session"])
 
 
-def _hello(_: Service, __: Data) -> Data:
+def _describe_plugin(_: Service, __: Data) -> Data:
+    """Return what the bridge registers with the host: the rules, the tools and the notices' summaries."""
     return {
         "rules": tools.rules(),
         "tools": [
@@ -36,50 +37,52 @@ def _hello(_: Service, __: Data) -> Data:
     }
 
 
-def _tool(service: Service, data: Data) -> Data:
+def _call_tool(service: Service, data: Data) -> Data:
     return service.call(data["cwd"], data["session"], data["name"], data.get("arguments"))._asdict()
 
 
-def _check(service: Service, data: Data) -> None:
+def _log_startup_check(service: Service, data: Data) -> None:
     if findings := _conversation(service, data).check():
         print(findings, file=sys.stderr, flush=True)
 
 
 def _recall(service: Service, data: Data) -> str | None:
+    """Return the recall of earlier conversations, for a context that is new or was just compacted."""
     conversation = _conversation(service, data)
     conversation.compacted()
     return conversation.recall()
 
 
-def _step(service: Service, data: Data) -> Data:
+def _before_model_step(service: Service, data: Data) -> Data:
+    """Note the prompt, if there is a new one, and return the facts and the reminder that are due."""
     conversation = _conversation(service, data)
     facts = conversation.prompted(data["prompt"], steering=data["steering"]) if data["prompt"] else None
     return {"facts": facts, "reminder": conversation.reminder()}
 
 
-def _objection(service: Service, data: Data) -> str | None:
-    """Why the model may not write this file itself."""
+def _write_refusal(service: Service, data: Data) -> str | None:
+    """Return why the model may not write this file itself, or None if it may."""
     memory = service.at(data["cwd"])
     names = (memory.settings.project_file_name, memory.settings.user_file_name, ARCHIVE_NAME)
     holds_facts = os.path.basename(data["path"]).lower() in map(str.lower, names)
-    steered = holds_facts and not memory.ignored and is_memory_file(memory, data["path"])
-    return t("dsh.use_the_tools", path=data["path"]) if steered else None
+    must_use_tools = holds_facts and not memory.ignored and is_memory_file(memory, data["path"])
+    return t("dsh.use_the_tools", path=data["path"]) if must_use_tools else None
 
 
-_OPS: dict[str, Callable[[Service, Data], object]] = {
-    "hello": _hello,
-    "tool": _tool,
-    "check": _check,
+_OPERATIONS: dict[str, Callable[[Service, Data], object]] = {
+    "hello": _describe_plugin,
+    "tool": _call_tool,
+    "check": _log_startup_check,
     "recall": _recall,
-    "step": _step,
-    "objection": _objection,
+    "step": _before_model_step,
+    "objection": _write_refusal,
     "wrote": lambda service, data: _conversation(service, data).wrote([data["path"]]),
     "finished": lambda service, data: _conversation(service, data).finished(
         data["answer"], data["completed"]
     ),
 }
 # These may take long. All others are a conversation's events, whose order matters.
-_UNORDERED = ("tool", "check")
+_UNORDERED_OPERATIONS = ("tool", "check")
 
 
 def _log_warning(message: object, *_: object, **__: object) -> None:
@@ -87,13 +90,13 @@ def _log_warning(message: object, *_: object, **__: object) -> None:
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """Answers every request, with null for one that failed, until `requests` ends."""
+    """Answer every request, with null for one that failed, until `requests` ends."""
     writing = threading.Lock()
 
     def answer(request: Data) -> None:
         result = None
         try:
-            result = _OPS[request["op"]](service, request["data"])
+            result = _OPERATIONS[request["op"]](service, request["data"])
         except MemidxError as error:
             warnings.warn(str(error), stacklevel=1)  # once, though it may recur at every step
         except Exception:
@@ -104,7 +107,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
 
     with Service(**json.loads(requests.readline() or "{}")) as service, ThreadPoolExecutor(4) as pool:
         for request in map(json.loads, requests):
-            if request["op"] in _UNORDERED:
+            if request["op"] in _UNORDERED_OPERATIONS:
                 pool.submit(answer, request)
             else:
                 answer(request)

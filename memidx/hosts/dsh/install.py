@@ -9,10 +9,21 @@ from typing import Any
 import tomlkit
 
 from memidx import __version__
+from memidx.core.text import without_bom
 from memidx.errors import SettingsError
 from memidx.hosts.dsh import patches
-from memidx.hosts.dsh.older import PATCH_FILE, Older, find_older
-from memidx.hosts.install.parts import PYTHON, Edit, Installer, Probe, Target, own_file
+from memidx.hosts.dsh.older_plugins import OlderPlugins, find_older_plugins
+from memidx.hosts.install import folders
+from memidx.hosts.install.installer import (
+    PYTHON,
+    Edit,
+    Installer,
+    Obstacle,
+    Probe,
+    Target,
+    turned_off_by,
+    whole_file_edit,
+)
 from memidx.store import files
 from memidx.store.settings import CONFIG_FILE, checked, with_setting
 from memidx.texts import LANGUAGES, catalogue, t
@@ -22,27 +33,31 @@ HOST_VERSIONS = ">=0.2.0-rc.1 <0.3.0-0"
 
 
 def dsh_home() -> Path:
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get("DSH_HOME") or os.path.join("~", ".dsh"))))
+    """Return the folder in which DSH keeps its settings and plugins."""
+    return Path(folders.from_variable("DSH_HOME") or os.path.abspath(folders.in_user_home(".dsh")))
 
 
 def _edits(target: Target) -> list[Edit]:
     # The host shows a title and an icon only for a plugin that it loads by package name.
-    package, older = dsh_home() / "node_modules" / patches.PACKAGE, find_older(dsh_home())
-    edits = [own_file(str(package / name), text) for name, text in _package_files().items()]
-    edits.append(own_file(str(package / "launch.json"), _launch(target), _probes))
-    if target.agreed and older.settings:
+    package, older_plugins = dsh_home() / "node_modules" / patches.PACKAGE, find_older_plugins(dsh_home())
+    edits = [whole_file_edit(str(package / name), text) for name, text in _package_files().items()]
+    edits.append(whole_file_edit(str(package / "launch.json"), _launch_file(target), _probes))
+    if target.agreed and older_plugins.settings:
         config = os.path.join(target.home, CONFIG_FILE)
-        edits.append(Edit(config, lambda text: _with_settings(text, older, config), lambda text: text))
+        edits.append(
+            Edit(config, lambda text: _with_older_settings(text, older_plugins, config), lambda text: text)
+        )
 
     def add_row(text: str) -> str:
-        if older.row_ids and not (target.agreed or patches.has_our_row(text)):
-            raise SettingsError(t("dsh.cannot_share", names=", ".join(older.row_ids)))
-        return patches.add(text, older.row_ids if target.agreed else ())
+        if older_plugins.row_ids and not (target.agreed or patches.has_our_row(text)):
+            raise SettingsError(t("dsh.cannot_share", names=", ".join(older_plugins.row_ids)))
+        return patches.add(text, older_plugins.row_ids if target.agreed else ())
 
-    return [*edits, Edit(str(dsh_home() / PATCH_FILE), add_row, patches.remove)]
+    return [*edits, Edit(str(dsh_home() / patches.PATCH_FILE), add_row, patches.remove)]
 
 
 def _package_files() -> dict[str, str]:
+    """Return the text of each file of the bridge's package, by its name there."""
     manifest = {
         "name": patches.PACKAGE,
         "version": __version__,
@@ -56,16 +71,19 @@ def _package_files() -> dict[str, str]:
         },
         "engines": {"dsh": HOST_VERSIONS},
     }
-    texts = {"package.json": _json(manifest)}
+    texts = {"package.json": _json_text(manifest)}
     for language in LANGUAGES:
         meta = {key: catalogue("dsh", language)[key] for key in ("title", "description")}
-        texts[f"locale/{language}.json"] = _json({"meta": meta})
+        texts[f"locale/{language}.json"] = _json_text({"meta": meta})
     return texts | {x: Path(__file__).with_name(x).read_text("utf-8") for x in ("bridge.js", "icon.svg")}
 
 
-def _launch(target: Target) -> str:
-    """Kept out of the row's `config`, which any later patch of the person's replaces whole."""
-    return _json(
+def _launch_file(target: Target) -> str:
+    """Return `launch.json`, which tells the bridge how to start its Python child.
+
+    It is kept out of the row's `config`, which any later patch of the person's replaces whole.
+    """
+    return _json_text(
         {
             "command": [*PYTHON, "-m", "memidx.hosts.dsh.child"],
             "home": target.home,
@@ -78,6 +96,7 @@ def _launch(target: Target) -> str:
 
 
 def _probes(text: str) -> list[Probe]:
+    """Return the probe that starts the child as `launch.json` says, and asks for its tools."""
     launch = json.loads(text)
     lines = (
         {"home": launch["home"], "config": {"timer": {"enabled": False}}},
@@ -86,45 +105,48 @@ def _probes(text: str) -> list[Probe]:
     return [Probe(launch["command"], "memory_save", "".join(json.dumps(line) + "\n" for line in lines))]
 
 
-def _with_settings(text: str, older: Older, path: str) -> str:
-    """They go to memidx's own file, not the row, so that its commands and panel see what DSH sees."""
-    present = checked(tomlkit.parse(text.removeprefix("\ufeff")).unwrap(), path)
-    for field, value in older.settings.items():
+def _with_older_settings(text: str, older_plugins: OlderPlugins, path: str) -> str:
+    """Return memidx's config with the older plugins' settings added, where it has no value of its own.
+
+    They go there, not in the row, so that memidx's commands and panel see what DSH sees.
+    """
+    present = checked(tomlkit.parse(without_bom(text)).unwrap(), path)
+    for field, value in older_plugins.settings.items():
         if field not in present:
             text = with_setting(text, field, value)
     return text
 
 
-def _offer(_: Target) -> str | None:
-    row_ids = find_older(dsh_home()).row_ids
+def _question(_: Target) -> str | None:
+    """Return the question whether to switch from the older plugins, or None if none is turned on."""
+    row_ids = find_older_plugins(dsh_home()).row_ids
     return t("dsh.offer", names=", ".join(row_ids)) if row_ids else None
 
 
 def _notes(target: Target) -> list[str]:
     notes = [t("dsh.restart")]
-    older = find_older(dsh_home(), as_installed=True)
-    if target.agreed and older.row_ids:
+    older_plugins = find_older_plugins(dsh_home(), include_disabled=True)
+    if target.agreed and older_plugins.row_ids:
         notes.append(t("dsh.switched"))
-        if older.unusable:
-            notes.append(t("dsh.not_carried", keys=", ".join(older.unusable)))
+        if older_plugins.unusable_keys:
+            notes.append(t("dsh.not_carried", keys=", ".join(older_plugins.unusable_keys)))
         if os.path.realpath(dsh_home()) != os.path.realpath(target.home):
             notes.append(t("dsh.other_home", dsh=dsh_home(), home=target.home))
     return notes
 
 
-def _switched_off(_: Target) -> list[tuple[str, str]]:
-    path = str(dsh_home() / PATCH_FILE)
+def _obstacles(_: Target) -> list[Obstacle]:
+    path = str(dsh_home() / patches.PATCH_FILE)
     with suppress(ValueError):
-        ours = (
-            x for x in patches.rows(patches.entries(files.read_text(path) or "")) if x["id"] == patches.ROW_ID
-        )
-        if [row["disabled"] for row in ours if "disabled" in row][-1:] == [True]:
-            return [(t("install.off"), t("install.remove_key", key="disabled: true", path=path))]
+        rows = patches.rows(patches.entries(files.read_plain(path)))
+        switches = [row["disabled"] for row in rows if row["id"] == patches.ROW_ID and "disabled" in row]
+        if switches[-1:] == [True]:  # the last one wins
+            return [turned_off_by(path, "disabled: true", t("install.off"))]
     return []
 
 
-def _json(value: Any) -> str:
+def _json_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
 
 
-INSTALLER = Installer(_edits, ("user",), _notes, _offer, _switched_off)
+INSTALLER = Installer(_edits, levels=("user",), notes=_notes, question=_question, obstacles=_obstacles)

@@ -12,8 +12,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
+from memidx.hosts.install.installer import line_end, with_last_line_ended
 from memidx.texts import t
 
+PATCH_FILE = "cordis.patch.yml"
 ROW_ID = "memidx"
 PACKAGE = "memidx-dsh"
 _OUR_ROW = ("- insert:", f"    - id: {ROW_ID}", f"      name: {PACKAGE}")
@@ -21,7 +23,7 @@ _TURNED_OFF = "# replaced by memidx"
 
 
 def entries(text: str) -> list[Any]:
-    """The file's list, as values. Raises ValueError."""
+    """Return the file's list as plain values. Raises ValueError."""
     try:
         loaded = YAML().load(text)
     except (YAMLError, RecursionError) as error:
@@ -32,7 +34,7 @@ def entries(text: str) -> list[Any]:
 
 
 def rows(patch: Iterable[Any]) -> Iterator[dict[str, Any]]:
-    """Inserted rows and the later changes to rows, in the order in which the host applies them."""
+    """Yield the inserted rows and the later changes to rows, in the order in which the host applies them."""
     for entry in patch:
         inserted = entry.get("insert") if isinstance(entry, dict) else None
         for row in inserted if isinstance(inserted, list) else [entry]:
@@ -41,11 +43,12 @@ def rows(patch: Iterable[Any]) -> Iterator[dict[str, Any]]:
 
 
 def has_our_row(text: str) -> bool:
+    """Tell whether the file inserts the row that loads memidx. Raises ValueError."""
     return any(row["id"] == ROW_ID and "name" in row for row in rows(entries(text)))
 
 
 def add(text: str, turn_off: Iterable[str] = ()) -> str:
-    """With memidx's row, and the rows with these ids disabled. Raises ValueError."""
+    """Return the text with memidx's row, and with the rows of these ids disabled. Raises ValueError."""
     new = [f"- {{id: {_quoted(row_id)}, disabled: true}}  {_TURNED_OFF}" for row_id in turn_off]
     count = len(entries(text)) + len(new)
     if not has_our_row(text):
@@ -53,58 +56,64 @@ def add(text: str, turn_off: Iterable[str] = ()) -> str:
     if not new:
         return text
     text, indent = _in_block_style(text), ""
-    if root := _root(text):
+    if root := _root_node(text):
         if root.value:
             indent = " " * root.start_mark.column
         else:  # the host's own empty file, `[]`, after which no row may follow
             start, end = root.start_mark.index, root.end_mark.index
             text = text[:start] + re.sub(r"\A\r?\n", "", text[end:])
-    newline = _newline(text)
-    if text.lstrip("\ufeff") and not text.endswith("\n"):
-        text += newline
-    return _checked(text + "".join(indent + line + newline for line in new), count)
+    newline = line_end(text)
+    text = with_last_line_ended(text, newline)
+    return _require_entry_count(text + "".join(indent + line + newline for line in new), count)
 
 
 def remove(text: str) -> str:
-    """Without what `add` added. Raises ValueError."""
+    """Return the text without what `add` added. Raises ValueError."""
     if not has_our_row(text) and _TURNED_OFF not in text:
         return text
     text = _in_block_style(text)
-    root, lines = _root(text), io.StringIO(text, newline="").readlines()
-    kept, doomed = 0, []
+    root, lines = _root_node(text), io.StringIO(text, newline="").readlines()
+    kept, to_remove = 0, []
     for entry in root.value if root else ():
-        inserted = _child(entry, "insert")
+        inserted = _value_node(entry, "insert")
         siblings = inserted.value if inserted and isinstance(inserted.value, list) else []
-        ours = [row for row in siblings if (row_id := _child(row, "id")) and row_id.value == ROW_ID]
+        ours = [row for row in siblings if (row_id := _value_node(row, "id")) and row_id.value == ROW_ID]
         if (ours and ours == siblings) or _TURNED_OFF in lines[entry.start_mark.line]:
-            doomed.append(entry)
+            to_remove.append(entry)
         else:
-            kept, doomed = kept + 1, doomed + ours
-    for node in reversed(doomed):
+            kept, to_remove = kept + 1, to_remove + ours
+    for node in reversed(to_remove):
         del lines[node.start_mark.line : _last_line(node) + 1]
-    # A file of comments alone is fatal to the host.
-    return _checked("".join(lines) + f"[]{_newline(text)}" * (not kept), kept)
+    if not kept:  # a file of comments alone is fatal to the host
+        lines.append("[]" + line_end(text))
+    return _require_entry_count("".join(lines), kept)
 
 
-def _root(text: str) -> Node | None:
+def _root_node(text: str) -> Node | None:
+    """Return the YAML node of the file's list, or None if the file is empty."""
     root: Node | None = YAML().compose(text)
     return None if isinstance(root, ScalarNode) else root
 
 
-def _child(node: Node, key: str) -> Node | None:
+def _value_node(node: Node, key: str) -> Node | None:
+    """Return the node under this key of a mapping, or None."""
     pairs = node.value if isinstance(node, MappingNode) else ()
     return next((value for name, value in pairs if name.value == key), None)
 
 
 def _last_line(node: Node) -> int:
-    """A block's own end mark lies past the comments that follow it, which are not ours."""
+    """Return the number of the node's last line. A block's own end mark lies past the comments after it."""
     if isinstance(node, ScalarNode) or getattr(node, "flow_style", False):
-        return int(node.end_mark.line - (node.end_mark.column == 0))
-    return _last_line(node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1])
+        line = int(node.end_mark.line)
+        return line - 1 if node.end_mark.column == 0 else line
+    last = node.value[-1]
+    if isinstance(node, MappingNode):
+        _key, last = last
+    return _last_line(last)
 
 
 def _in_block_style(text: str) -> str:
-    """A list written as JSON has no lines to splice."""
+    """Return the text with its list as a block, since one written as JSON has no lines to splice."""
     patch = entries(text)
     if not (patch and patch.fa.flow_style()):  # type: ignore[attr-defined]
         return text
@@ -114,17 +123,14 @@ def _in_block_style(text: str) -> str:
     return output.getvalue()
 
 
-def _checked(text: str, count: int) -> str:
+def _require_entry_count(text: str, count: int) -> str:
+    """Return the edited text if it parses to this many entries. Raises ValueError otherwise."""
     try:
         if len(entries(text)) == count:
             return text
     except ValueError:
         pass
     raise ValueError(t("dsh.odd_layout"))
-
-
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _quoted(text: str) -> str:

@@ -1,1 +1,1 @@
-"""Wiring memidx into a host, and out again."""
+"""What the installers of all hosts share: describing edits to their files, and making them."""

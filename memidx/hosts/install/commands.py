@@ -7,14 +7,17 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from memidx import __version__
-from memidx.hosts.install.parts import MEMIDX, Probe, Target
+from memidx.hosts.install.installer import MEMIDX, Edit, Probe, Target
+from memidx.hosts.registry import hooks_of
 from memidx.texts import t
 
 WINDOWS = os.name == "nt"
-_PING = json.dumps({"hook_event_name": "ping"})
-_HELLO = {
+HOOK_TIMEOUT_SECONDS = 10  # for the host's config; the hook gives up well before
+_PING_PAYLOAD = json.dumps({"hook_event_name": "ping"})
+_INITIALIZE_PARAMS = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
     "clientInfo": {"name": "memidx-doctor", "version": __version__},
@@ -22,20 +25,42 @@ _HELLO = {
 
 
 def program(target: Target) -> list[str]:
-    """A project's files are shared by a team, so there it is whichever `memidx` is on the PATH."""
+    """Return the command that starts memidx. In a project's shared files it is found on the PATH."""
     return ["memidx"] if target.project else list(MEMIDX)
 
 
 def environment(target: Target) -> dict[str, str]:
+    """Return the variables that the MCP server needs. A project's files, being shared, name no home."""
     return {} if target.project else {"MEMIDX_HOME": target.home}
 
 
+def server_fields(target: Target) -> dict[str, Any]:
+    """Return the settings of memidx's MCP server, in the shape that most hosts share."""
+    command, *arguments = program(target)
+    fields: dict[str, Any] = {"command": command, "args": [*arguments, "mcp"]}
+    if variables := environment(target):
+        fields["env"] = variables
+    return fields
+
+
+def hook_handler(host: str, target: Target) -> dict[str, Any]:
+    """Return the settings of memidx's hook, in the shape that most hosts share."""
+    return {"type": "command", "command": hook_line(host, target), "timeout": HOOK_TIMEOUT_SECONDS}
+
+
 def hook_arguments(host: str, target: Target) -> list[str]:
-    return [*program(target), "hook", host, *(() if target.project else ("--home", target.home))]
+    """Return the hook's command as a list of arguments."""
+    words = [*program(target), "hook", host]
+    if not target.project:
+        words += ["--home", target.home]
+    return words
 
 
 def hook_line(host: str, target: Target) -> str:
-    """For the host's shell. It cannot fail, even once memidx is gone: a failing hook can block a prompt."""
+    """Return the hook's command for the host's shell.
+
+    It cannot fail, even once memidx is gone, because a failing hook can block a prompt.
+    """
     words = hook_arguments(host, target)
     if _uses_powershell(host):
         quoted = ("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
@@ -43,42 +68,63 @@ def hook_line(host: str, target: Target) -> str:
     return f"{shlex.join(words)} 2>/dev/null || true"
 
 
-def typed(words: Sequence[str]) -> str:
-    """As a person would type it."""
+def as_typed(words: Sequence[str]) -> str:
+    """Return the command as a person would type it on this system."""
     return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)
 
 
 def is_hook_line(host: str, line: object) -> bool:
-    """Whichever Python, home or system it was written for."""
+    """Tell whether a command is memidx's hook for this host, whichever Python, home or system it names."""
     ours = rf"""(?<![\w.-])memidx(\.exe)?['"]? +'?hook'? +'?{host}(?![\w-])"""
     return isinstance(line, str) and re.search(ours, line) is not None
 
 
 def hook_line_probe(host: str, line: str) -> Probe:
+    """Return the probe that runs a hook's command line in the shell that the host would use."""
     shell = ("powershell", "-NoProfile", "-Command") if _uses_powershell(host) else ("sh", "-c")
     return hook_probe((*shell, line))
 
 
 def hook_probe(command: Sequence[str]) -> Probe:
-    return Probe(command, "{}", _PING)
+    """Return the probe that sends a hook an event with nothing to do, and expects an empty reply."""
+    return Probe(command, "{}", _PING_PAYLOAD)
 
 
-def server_probe(command: Sequence[object], env: object) -> Probe:
-    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": _HELLO})
+def server_probes(server: Mapping[str, Any] | None) -> list[Probe]:
+    """Return the probe that starts the MCP server with these settings and greets it; none without them."""
+    if not server:
+        return []
+    words = []
+    for part in (server.get("command", ""), server.get("args", [])):
+        words += part if isinstance(part, list) else [part]
+    env = server.get("env") or server.get("environment")
     variables = {name: str(value) for name, value in env.items()} if isinstance(env, Mapping) else {}
-    return Probe(list(map(str, command)), '"serverInfo"', request + "\n", variables)
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": _INITIALIZE_PARAMS})
+    return [Probe(list(map(str, words)), '"serverInfo"', request + "\n", variables)]
 
 
-def refuse_variables(target: Target, syntax: str) -> None:
-    """Raises ValueError for a path that the host would take for a variable: none has a way to escape one."""
-    for path in (*program(target), *environment(target).values()):
-        if found := re.search(syntax, path):
-            raise ValueError(t("install.looks_like_variable", path=path, found=found[0]))
+def refusing_variables(variable_pattern: str, target: Target, edit: Edit) -> Edit:
+    """Make the edit raise ValueError for a path that the host would expand: no host can escape a variable."""
+
+    def add(text: str) -> str:
+        for path in (*program(target), *environment(target).values()):
+            if found := re.search(variable_pattern, path):
+                raise ValueError(t("install.looks_like_variable", path=path, found=found[0]))
+        return edit.add(text)
+
+    return edit._replace(add=add)
+
+
+def usual_notes(target: Target) -> list[str]:
+    """Return what the person has still to do after installing, in most hosts."""
+    trust = [t("install.trust_project")] if target.project else []
+    return [*trust, *path_notes(target), t("install.restart")]
 
 
 def path_notes(target: Target) -> list[str]:
+    """Return a note if a project's installation needs `memidx` on the PATH and it is not there."""
     return [t("install.not_on_path")] if target.project and not shutil.which("memidx") else []
 
 
 def _uses_powershell(host: str) -> bool:
-    return WINDOWS and host != "claude-code"  # which brings Git Bash
+    return WINDOWS and hooks_of(host).windows_shell == "powershell"

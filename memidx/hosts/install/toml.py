@@ -13,14 +13,13 @@ from typing import Any
 
 import tomlkit
 
-from memidx.hosts.install.jsonc import line_end
+from memidx.core.text import with_bom_of, without_bom
+from memidx.hosts.install.installer import line_end
 from memidx.texts import t
-
-_BOM = "\ufeff"
 
 
 def get(text: str, group: str, name: str) -> dict[str, Any] | None:
-    """The table `[group.name]`."""
+    """Return the table `[group.name]`, or None if there is none."""
     value = _load(text)
     for key in (group, name):
         if key not in value:
@@ -32,28 +31,32 @@ def get(text: str, group: str, name: str) -> dict[str, Any] | None:
 
 
 def put(text: str, group: str, name: str, values: Mapping[str, Any]) -> str:
-    """Sets these keys of `[group.name]`, and keeps its others."""
-    bom, text = _split(text)
+    """Return the text with these keys set in `[group.name]`, and its other keys kept."""
+    original, text = text, without_bom(text)
     old = get(text, group, name)
     if old is None:
-        lines = [f"[{group}.{name}]", *(f"{key} = {_item(values[key]).as_string()}" for key in values), ""]
+        lines = [
+            f"[{group}.{name}]",
+            *(f"{key} = {_inline_item(values[key]).as_string()}" for key in values),
+            "",
+        ]
         longer = line_end(text).join([text, *lines] if text else lines)
         with suppress(ValueError):
             _load(longer)
-            return bom + longer
+            return with_bom_of(original, longer)
     document = tomlkit.parse(text)
     if old is None:
-        document[group][name] = _item(values)
+        document[group][name] = _inline_item(values)
     else:
         _update(document[group][name], values)
-    return bom + tomlkit.dumps(document)
+    return with_bom_of(original, tomlkit.dumps(document))
 
 
 def delete(text: str, group: str, name: str) -> str:
-    """Removes `[group.name]` and the tables under it."""
+    """Return the text without `[group.name]` and the tables under it."""
     if get(text, group, name) is None:
         return text
-    bom, text = _split(text)
+    original, text = text, without_bom(text)
     header = rf"""[ \t]*\[[ \t]*["']?{group}["']?[ \t]*\.[ \t]*["']?{name}["']?[ \t]*[\].].*\n?"""
     # Comments and blank lines are the table's only if one of its keys follows them.
     body = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*+[ \t]*[^\s#\[].*\n?)*"
@@ -62,32 +65,30 @@ def delete(text: str, group: str, name: str) -> str:
     del document[group][name]
     with suppress(ValueError):
         if {group: {}} | _load(shorter) == {group: {}} | document.unwrap():
-            return bom + shorter
-    return bom + tomlkit.dumps(document)
+            return with_bom_of(original, shorter)
+    return with_bom_of(original, tomlkit.dumps(document))
 
 
 def _load(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text.removeprefix(_BOM))
+        return tomllib.loads(without_bom(text))
     except RecursionError as error:
         raise ValueError(t("install.too_deep")) from error
 
 
-def _split(text: str) -> tuple[str, str]:
-    return (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
-
-
-def _item(value: Any) -> Any:
+def _inline_item(value: Any) -> Any:
+    """Return the value as a tomlkit item that fits on one line."""
     if not isinstance(value, Mapping):
         return tomlkit.item(value)
     table = tomlkit.inline_table()
-    table.update({key: _item(inner) for key, inner in value.items()})
+    table.update({key: _inline_item(inner) for key, inner in value.items()})
     return table
 
 
 def _update(table: Any, values: Mapping[str, Any]) -> None:
+    """Set the values in the table, at any depth, touching only those that differ."""
     for key, value in values.items():
         if isinstance(value, Mapping) and isinstance(table.get(key), Mapping):
             _update(table[key], value)
         elif table.get(key) != value:
-            table[key] = _item(value)
+            table[key] = _inline_item(value)

@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from memidx.errors import ChangedError, ReadError, WriteError
-from memidx.hosts.install import applying, commands, jsonc
-from memidx.hosts.install.agents import INSTALLERS
-from memidx.hosts.install.parts import Target
+from memidx.hosts.install import changes, commands, jsonc
+from memidx.hosts.install.installer import Target
+from memidx.hosts.registry import HOOK_HOSTS, installer_of
 from memidx.store import files
 from tests.support import git, read, write
 
@@ -50,11 +50,11 @@ def snapshot(folder):
 
 
 def install(host, target):
-    return applying.install(host, INSTALLERS[host].edits(target), target)
+    return changes.install(host, installer_of(host).edits(target), target)
 
 
 def uninstall(host, target):
-    return applying.uninstall(host, INSTALLERS[host].edits(target), target)
+    return changes.uninstall(host, installer_of(host).edits(target), target)
 
 
 def run_hook_line(line, cwd, /, **payload):
@@ -63,7 +63,7 @@ def run_hook_line(line, cwd, /, **payload):
     )
 
 
-@pytest.mark.parametrize("host", INSTALLERS)
+@pytest.mark.parametrize("host", HOOK_HOSTS)
 def test_installing_twice_and_uninstalling_leaves_their_settings_untouched_throughout(host, user, home, cli):
     for name, text in THEIRS[host].items():
         write(user / name, text)
@@ -80,7 +80,7 @@ def test_installing_twice_and_uninstalling_leaves_their_settings_untouched_throu
     assert snapshot(user) == before
 
 
-@pytest.mark.parametrize("host", INSTALLERS)
+@pytest.mark.parametrize("host", HOOK_HOSTS)
 def test_a_projects_files_name_no_path_of_this_machine_and_go_without_a_trace(host, project, home, user):
     target = Target(str(home), str(project))
     install(host, target)
@@ -166,7 +166,7 @@ def test_later_changes_by_the_person_survive_upgrading_and_uninstalling(user, ho
 
     install("gemini", Target(str(home)))
     assert json.loads(read(path))["mcpServers"]["memidx"]["trust"] and str(home / "old") not in read(path)
-    assert len(INSTALLERS["gemini"].edits(Target(str(home)))[0].probes(read(path))) == 2
+    assert len(installer_of("gemini").edits(Target(str(home)))[0].probes(read(path))) == 2
     uninstall("gemini", Target(str(home)))
     assert json.loads(read(path)) == {"hooks": {"AfterAgent": [{"hooks": [mine]}]}}
 
@@ -259,7 +259,7 @@ def test_uninstalling_all_leaves_only_the_memories_and_says_where(user, home, pr
         folder.mkdir()
         install("cursor", Target(str(home), str(folder)))
     shutil.rmtree(gone)
-    for host in INSTALLERS:
+    for host in HOOK_HOSTS:
         install(host, Target(str(home)))
     cli("install", "dsh")
     cli("save", "tabs", "Use tabs.")

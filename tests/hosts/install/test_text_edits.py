@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memidx.hosts.install import jsonc, toml
-from memidx.hosts.install.agents import INSTALLERS
-from memidx.hosts.install.parts import Target
+from memidx.hosts.install.installer import Target
 from memidx.hosts.install.receipts import make_receipt
+from memidx.hosts.registry import installer_of
 
 gaps = st.sampled_from(["", " ", "\n", "\n  ", "\r\n\t", ' // a "b", }\n', " /* , ] // */ ", "\n\n"])
 words = st.sampled_from(["a", "http://x/*y*/", 'q"\\', "记忆", ",}", "\u2028"])
@@ -46,7 +46,7 @@ settings = st.fixed_dictionaries(
 @given(st.data(), settings)
 def test_any_settings_file_gains_only_our_keys_and_gets_its_bytes_back(data, value):
     before = data.draw(st.sampled_from(["", "\ufeff"])) + data.draw(gaps) + data.draw(spelled(value))
-    [edit] = INSTALLERS["gemini"].edits(Target("/home"))
+    [edit] = installer_of("gemini").edits(Target("/home"))
     after = edit.add(before)
 
     parsed = deepcopy(jsonc.get(after, ()))

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from memidx.hosts.install import commands
-from memidx.hosts.install.agents import INSTALLERS
-from memidx.hosts.install.parts import Target
+from memidx.hosts.install.installer import Target
+from memidx.hosts.registry import installer_of
 from tests.support import write
 
 pytestmark = [pytest.mark.host, pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")]
@@ -36,7 +36,7 @@ async function system(sessionID) {
 @pytest.fixture
 def play(home, project, tmp_path):
     def run(script):
-        write(tmp_path / "memidx.mjs", INSTALLERS["opencode"].edits(Target(str(home)))[1].add(""))
+        write(tmp_path / "memidx.mjs", installer_of("opencode").edits(Target(str(home)))[1].add(""))
         command = ["node", write(tmp_path / "play.mjs", PRELUDE + script), project]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60)
         assert (done.returncode, done.stderr) == (0, "")

@@ -6,8 +6,8 @@ import pytest
 
 from memidx import Memory
 from memidx.errors import AmbiguousError, UnmergedError
-from memidx.hosts.git import INSTALLER
-from memidx.hosts.install.parts import Target
+from memidx.hosts.git.install import INSTALLER
+from memidx.hosts.install.installer import Target
 from tests.support import git, read, write
 
 

@@ -1,0 +1,1 @@
+"""Claude Code: an MCP server and command hooks."""

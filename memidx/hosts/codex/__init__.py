@@ -1,0 +1,1 @@
+"""Codex CLI: an MCP server and command hooks."""

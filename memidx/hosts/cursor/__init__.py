@@ -1,0 +1,1 @@
+"""Cursor: an MCP server and command hooks."""

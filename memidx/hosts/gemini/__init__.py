@@ -1,0 +1,1 @@
+"""Gemini CLI: an MCP server and command hooks."""

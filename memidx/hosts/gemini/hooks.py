@@ -1,0 +1,50 @@
+"""Gemini CLI's hook events."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from memidx.hosts.hook_events import EventKind, HostHooks, Json, Subscription, first_text
+
+_TRANSCRIPT_TAIL_BYTES = 1 << 18
+
+
+class GeminiHooks(HostHooks):
+    """Gemini CLI has its own names for events and tools, and does not say when it really compacts."""
+
+    subscriptions = (
+        Subscription("SessionStart"),
+        Subscription("BeforeAgent"),
+        Subscription("AfterTool", "^(write_file|replace)$"),
+        Subscription("AfterAgent"),
+        Subscription("PreCompress", "manual"),
+    )
+    event_kinds: Mapping[str, EventKind] = {
+        **HostHooks.event_kinds,
+        "beforeagent": "prompt",
+        "aftertool": "tool",
+        "afteragent": "stop",
+        "precompress": "compacting",
+    }
+    writing_tools = (*HostHooks.writing_tools, "write_file", "replace")
+    answer_keys = (*HostHooks.answer_keys, "prompt_response")
+    project_variable = "GEMINI_PROJECT_DIR"
+
+    def kind_of(self, payload: Json) -> EventKind | None:
+        """Ignore automatic compression, which is announced before every request and then seldom made."""
+        kind = super().kind_of(payload)
+        if kind == "compacting" and payload.get("trigger") != "manual":
+            return None
+        return kind
+
+    def context_tokens(self, payload: Json) -> int | None:
+        """Return the size of the last request, from the end of the transcript; None if it is not there."""
+        transcript = first_text(payload, "transcript_path")
+        with suppress(OSError, ValueError, IndexError), open(transcript, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL_BYTES))
+            return int(re.findall(rb'"tokens":\s*\{\s*"input":\s*([1-9]\d*)', file.read())[-1])
+        return None
+
+
+HOOKS = GeminiHooks()

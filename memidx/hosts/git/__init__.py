@@ -1,0 +1,1 @@
+"""Git, which runs no agent: a merge driver for the memory files."""

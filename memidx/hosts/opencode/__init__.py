@@ -1,0 +1,1 @@
+"""OpenCode: an MCP server, and a JavaScript plugin that calls the hook."""
