@@ -215,7 +215,7 @@ def test_the_rows_config_is_used(boot, memory, project):
 def test_the_host_finds_the_title_description_and_icon(boot):
     with boot() as host:
         meta = json.loads(host.turn("Describe.", Use("describe_memidx", {}))[-1].results[0])
-    assert meta["title"] == {"en": "memidx.api", "zh": "memidx 记忆"}
+    assert meta["title"] == {"en": "memidx memory", "zh": "memidx 记忆"}
     assert "memidx ui" in meta["description"]["en"]
     assert meta["icon"].startswith("data:image/svg+xml")
 
