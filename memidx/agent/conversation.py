@@ -105,11 +105,11 @@ class Conversation:
             if completed and state.prompt:
                 state.captured = self._memory.capture(self._session, state.prompt, answer or state.answer)
             elif completed and continued and state.captured and answer:
-                from memidx.store.digests import add_turn
+                from memidx.store.digests import amend_newest_turn
 
                 settings = self._memory.settings
                 answer = kept(answer, settings.assistant_max_chars, settings.sensitive_scan)
-                add_turn(self._memory.store, self._session, self._memory.identity, None, answer)
+                amend_newest_turn(self._memory.store, self._session, self._memory.identity, answer)
             state.started = state.prompt = state.answer = ""
 
     def wrote(self, paths: Iterable[str]) -> None:

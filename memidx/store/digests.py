@@ -54,11 +54,8 @@ def readable_turns(path: str) -> list[Turn]:
         return []
 
 
-def add_turn(home: Home, session: str, project: str | None, user: str | None, assistant: str) -> None:
+def add_turn(home: Home, session: str, project: str | None, user: str, assistant: str) -> None:
     """Add a turn to the session's digest, evicting the oldest if it is full. Raises ReadError, WriteError."""
-    if user is None:
-        amend_newest_turn(home, session, project, assistant)
-        return
     with files.locked_for_turns(digest_folder(home)):
         path, text = _read_digest(home, session, project)
         _write_with_turn(home, text, Turn(timestamp(), user, assistant, project, session, path, 0))
