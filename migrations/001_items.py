@@ -1,61 +1,52 @@
 """The files that the index has read, what was in them, and the bitmaps behind `find`."""
 
+from typing import get_args
+
 from sqlite_utils import Database, Migrations
+
+from memidx.core.rows import Row
 
 migrations = Migrations("items")
 
 
+def _column(name: str, annotation: object) -> str:
+    """Return the SQL that defines the column for a field of `Row`."""
+    allowed = get_args(annotation) or (annotation,)
+    sql_type = "INTEGER" if int in allowed else "TEXT"
+    return f"{name} {sql_type}" if type(None) in allowed else f"{name} {sql_type} NOT NULL"
+
+
 @migrations()
 def create_tables(db: Database) -> None:
-    db.executescript("""
+    row_columns = ", ".join(_column(name, annotation) for name, annotation in Row.__annotations__.items())
+    # In SQL, since sqlite-utils offers neither AUTOINCREMENT nor partial indexes.
+    db.executescript(f"""
         CREATE TABLE files (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
-            feed TEXT NOT NULL,
+            loader TEXT NOT NULL,
             folder TEXT NOT NULL,  -- the project's root; '' for the user's
             path TEXT NOT NULL,
             signature TEXT NOT NULL,
             error TEXT
         );
-        CREATE UNIQUE INDEX files_by_folder ON files (feed, folder, path);
-        CREATE INDEX files_with_errors ON files (feed) WHERE error IS NOT NULL;
+        CREATE INDEX files_with_errors ON files (loader) WHERE error IS NOT NULL;
 
-        -- One row for each fact, page and turn. An id is never used twice and, but for its line, a row
+        -- One row for each fact, page and turn. A number is never used twice and, but for its line, a row
         -- never changes, so what is derived from rows only has to learn of new, dead and moved ones.
-        CREATE TABLE items (
-            number INTEGER PRIMARY KEY AUTOINCREMENT,
-            file INTEGER NOT NULL,
-            id TEXT,
-            topic TEXT,
-            content TEXT NOT NULL,
-            at TEXT,
-            section TEXT,
-            area TEXT,
-            project TEXT,
-            path TEXT NOT NULL,
-            kind TEXT NOT NULL,
-            pending INTEGER NOT NULL,
-            disputed INTEGER NOT NULL,
-            obsolete INTEGER NOT NULL,
-            folded_topic TEXT NOT NULL,
-            folded_content TEXT NOT NULL,
-            recency INTEGER NOT NULL,
-            line INTEGER NOT NULL
-        );
-        CREATE INDEX items_by_file ON items (file);
-        CREATE TABLE dead (sequence INTEGER PRIMARY KEY, number INTEGER NOT NULL);
-        CREATE TABLE moved (
-            sequence INTEGER PRIMARY KEY,
-            number INTEGER NOT NULL UNIQUE,
-            line INTEGER NOT NULL
-        );
-
-        -- Written once, by the build: the last row of `items` that it saw, and what it derived for `find`.
-        CREATE TABLE build (items INTEGER NOT NULL);
-        CREATE TABLE packs (
-            name TEXT NOT NULL,
-            first INTEGER NOT NULL,
-            checksum INTEGER NOT NULL,
-            data BLOB NOT NULL,
-            UNIQUE (name, first)
-        );
+        CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL, {row_columns});
     """)
+    db.table("files").create_index(["loader", "folder", "path"], "files_by_folder", unique=True)
+    db.table("items").create_index(["file"], "items_by_file")
+
+    db.create_table("dead", {"sequence": int, "number": int}, pk="sequence", not_null=["number"])
+    moved = db.create_table(
+        "moved", {"sequence": int, "number": int, "line": int}, pk="sequence", not_null=["number", "line"]
+    )
+    moved.create_index(["number"], unique=True)
+
+    # Written once, by the build: the last row of `items` that it saw, and what it derived from the rows.
+    db.create_table("build", {"items": int}, not_null=["items"])
+    columns = {"name": str, "first": int, "checksum": int, "data": bytes}
+    db.create_table("blob_chunks", columns, not_null=list(columns)).create_index(
+        ["name", "first"], unique=True
+    )

@@ -15,10 +15,11 @@ def create_tables(db: Database) -> None:
         INSERT INTO {BUILT} ({BUILT}, rank) VALUES ('automerge', 0);  -- a build makes few segments anyway
         CREATE VIRTUAL TABLE {BUILT}_counts USING fts5vocab({BUILT}, row);
         {schema(LATE)}
-        CREATE TABLE words_covered (number INTEGER NOT NULL);
-        INSERT INTO words_covered VALUES (0);
-
-        -- The key is a hash of the model and the text, so moving or copying a text computes nothing.
-        -- `source` is the content's `checksum`, by which a rebuild keeps only the vectors of live rows.
-        CREATE TABLE vectors (key INTEGER PRIMARY KEY, source INTEGER NOT NULL, vector BLOB NOT NULL);
     """)
+    db.create_table("words_covered", {"number": int}, not_null=["number"]).insert({"number": 0})
+
+    # The key is a hash of the model and the text, so moving or copying a text computes nothing.
+    # `source` is the content's `checksum`, by which a rebuild keeps only the vectors of live rows.
+    db.create_table(
+        "vectors", {"key": int, "source": int, "vector": bytes}, pk="key", not_null=["source", "vector"]
+    )

@@ -1,37 +1,79 @@
-"""A searchable thing, and the one judgement of whether and how well it answers a keyword query."""
+"""The row that stands for a fact, page or turn in a query, and how rows are ranked by keywords.
 
-from collections.abc import Iterable, Sequence
+A field that `Fact`, `Row` and `Hit` share by name is carried from one to the next, and gets a column.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import repeat
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from memidx.core.fact import handle_of
-from memidx.core.keywords import Keywords
+from memidx.core.fact import Fact, handle_of
+from memidx.core.keywords import Keywords, recency
 from memidx.core.masking import MASK, mask
 from memidx.core.text import fold, topic_key
 from memidx.types import Hit, Kind
 
+FACT_KINDS: tuple[Kind, ...] = ("fact", "archived")
+
 
 class Row(NamedTuple):
-    """A fact, page or turn. The index stores these fields, in this order."""
+    """A fact, page or turn, as the index stores it: each field is text, an integer or None.
 
-    id: str | None
-    topic: str | None
+    Give a new field a default, so that the loaders of pages and turns need not mention it.
+    """
+
     content: str
-    at: str | None
-    section: str | None
-    area: str | None
-    project: str | None
-    path: str
     kind: Kind
-    pending: int
-    disputed: int
-    obsolete: int
-    folded_topic: str
-    folded_content: str
-    recency: int
+    project: str | None  # the project's root; None for the user's memory
+    path: str
     line: int
+    recency: int  # sorts the newest first; see `keywords.recency`
+    id: str | None = None
+    topic: str | None = None
+    at: str | None = None
+    section: str | None = None
+    area: str | None = None
+    pending: int = 0
+    disputed: int = 0
+    obsolete: int = 0
+    folded_topic: str = ""  # the folded texts are for the keyword rule, which covers only facts
+    folded_content: str = ""
+
+
+# Takes the values in the order of `Row._fields`, as SQLite gives them. It is twice as quick as `Row._make`.
+row_from_columns: "partial[Row]" = partial(tuple.__new__, Row)
+
+
+def rows_from_facts(
+    facts: Sequence[Fact], project: str | None, path: str, kind: Kind, disputed_ids: frozenset[str]
+) -> list[Row]:
+    """Return a row for each fact of one file. A field not worked out here is copied from the fact."""
+
+    def values_of(field: str) -> Iterator[Any]:
+        return map(attrgetter(field), facts)
+
+    folded_topics = {topic: fold(topic or "") for topic in set(values_of("topic"))}
+    worked_out: dict[str, Iterable[Any]] = {
+        "kind": repeat(kind),
+        "project": repeat(project),
+        "path": repeat(path),
+        "line": [fact.start + 1 for fact in facts],
+        "recency": map(recency, values_of("at"), values_of("id")),
+        "pending": map(int, values_of("pending")),
+        "disputed": [int(fact.id in disputed_ids) for fact in facts],
+        "obsolete": map(int, values_of("obsolete")),
+        "folded_topic": [folded_topics[fact.topic] for fact in facts],
+        "folded_content": map(fold, values_of("content")),
+    }
+    columns = [worked_out[field] if field in worked_out else values_of(field) for field in Row._fields]
+    return list(map(row_from_columns, zip(*columns, strict=False)))
 
 
 class Query(NamedTuple):
+    """A keyword query, with the filters that a row must pass."""
+
     keywords: Keywords  # with none, every entry that passes the filters is a hit
     projects: frozenset[str | None]  # the roots in reach; None stands for the user's memory
     limit: int
@@ -41,34 +83,41 @@ class Query(NamedTuple):
     masked: bool = False  # a keyword counts only if it still matches after masking
 
 
-# Sorts best first: minus the score, recency, project, archived or not, line. The row comes last.
-Ranked = tuple[int, int, str, bool, int, Sequence[Any]]
+TieBreak = tuple[int, str, bool, int]
 
 
-def ranked(query: Query, rows: Iterable[Sequence[Any]]) -> list[Ranked]:
-    """The rows that are hits, unsorted. They may be plain tuples, as SQLite gives them."""
-    keywords, projects, _, wanted_topic, with_obsolete, with_pending, masked = query
+class Ranked(NamedTuple):
+    """A row that answers a query. These sort best first."""
+
+    minus_score: int
+    tie_break: TieBreak
+    row: Row
+
+
+def ranked(query: Query, rows: Iterable[Row]) -> list[Ranked]:
+    """Score the rows, and return those that answer the query, unsorted."""
+    keywords, projects, masked, wanted_topic = query.keywords, query.projects, query.masked, query.topic
     score_of, needs_match = keywords.score, any(keywords)
     hits: list[Ranked] = []
     for row in rows:
-        _, topic, content, _, _, _, project, _, _, pending, _, obsolete, in_topic, in_content, _, _ = row
-        score = score_of(topic, content, in_topic, in_content)
+        score = score_of(row.topic, row.content, row.folded_topic, row.folded_content)
         if score and masked:
-            score = min(score, _score_after_masking(keywords, topic, content, score))
+            score = min(score, _score_after_masking(keywords, row.topic, row.content, score))
         if (
             (score or not needs_match)
-            and project in projects
-            and (with_pending or not pending)
-            and (with_obsolete or not obsolete)
-            and (wanted_topic is None or topic_key(topic) == wanted_topic)
+            and row.project in projects
+            and (not row.pending or query.pending)
+            and (not row.obsolete or query.obsolete)
+            and (wanted_topic is None or topic_key(row.topic) == wanted_topic)
         ):
-            hits.append((-score, *place_among_equals(row), row))
+            # Skips the named tuple's own constructor, which costs as much as the scoring.
+            hits.append(tuple.__new__(Ranked, (-score, tie_break(row), row)))
     return hits
 
 
-def place_among_equals(row: Sequence[Any]) -> tuple[int, str, bool, int]:
-    """The part of a `Ranked` that follows the score."""
-    return row[14], row[6] or "", row[8] != "fact", row[15]
+def tie_break(row: Row) -> TieBreak:
+    """Return what orders rows of equal score: newest first, then by project, live before archived, line."""
+    return row.recency, row.project or "", row.kind != "fact", row.line
 
 
 def _score_after_masking(keywords: Keywords, topic: str | None, content: str, unmasked: int) -> int:
@@ -79,17 +128,21 @@ def _score_after_masking(keywords: Keywords, topic: str | None, content: str, un
     return keywords.score(topic, content, fold(topic), fold(content))
 
 
-def to_hit(row: Sequence[Any], score: float, snippet: str | None = None) -> Hit:
-    entry_id, topic, content, at, section, area, project, path, kind, pending, disputed, _, _, _, _, line = (
-        row
-    )
-    scope = "project" if project else "user"
-    entry = (entry_id, topic, content, at, section, area, pending == 1, scope, project, path, line)
-    handle = entry_id or (handle_of(topic, content) if kind in ("fact", "archived") else "")
+# The fields of a `Hit` that `to_hit` works out, in its order. The others are copied from the row by name.
+_WORKED_OUT = ("score", "snippet", "scope", "handle", "pending", "disputed")
+_pick_hit_fields = itemgetter(*map((_WORKED_OUT + Row._fields).index, Hit._fields))
+
+
+def to_hit(row: Row, score: float, snippet: str | None = None) -> Hit:
+    """Return the row as a public result."""
+    scope = "project" if row.project else "user"
+    handle = row.id or (handle_of(row.topic, row.content) if row.kind in FACT_KINDS else "")
+    worked_out = (score, snippet, scope, handle, row.pending == 1, row.disputed == 1)
     # Skips the named tuple's own constructor, which costs as much as fetching the row.
-    return tuple.__new__(Hit, (*entry, score, kind, disputed == 1, snippet, handle))
+    return tuple.__new__(Hit, _pick_hit_fields(worked_out + row))
 
 
 def best_hits(hits: list[Ranked], limit: int) -> list[Hit]:
+    """Sort the ranked rows in place, and return the best of them as hits."""
     hits.sort()
-    return [to_hit(hit[5], -hit[0]) for hit in hits[:limit]]
+    return [to_hit(hit.row, -hit.minus_score) for hit in hits[:limit]]

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from memidx.index.database import IndexDamagedError
@@ -17,7 +17,11 @@ from memidx.index.database import IndexDamagedError
 _CHUNK_BYTES = 24 << 10
 _DIRECTORY = -(1 << 63)  # the chunk that lists the first keys of the others
 
-_Chunk = tuple[memoryview, memoryview, memoryview]  # keys, where each value starts and ends, the values
+
+class _Chunk(NamedTuple):
+    keys: memoryview
+    bounds: memoryview  # where each value starts and ends
+    values: memoryview
 
 
 def marshalled(value: Any) -> bytes:
@@ -51,7 +55,9 @@ def _grouped(values: Iterable[tuple[int, bytes]]) -> Iterator[tuple[list[int], l
 
 
 def _insert(connection: Connection, name: str, first: int, data: bytes) -> None:
-    connection.execute("INSERT INTO packs VALUES (?, ?, ?, ?)", (name, first, _checksum(first, data), data))
+    connection.execute(
+        "INSERT INTO blob_chunks VALUES (?, ?, ?, ?)", (name, first, _checksum(first, data), data)
+    )
 
 
 def _checksum(first: int, data: bytes) -> int:
@@ -59,7 +65,7 @@ def _checksum(first: int, data: bytes) -> int:
 
 
 def _read(connection: Connection, name: str, first: int) -> memoryview:
-    query = "SELECT checksum, data FROM packs WHERE name = ? AND first = ?"
+    query = "SELECT checksum, data FROM blob_chunks WHERE name = ? AND first = ?"
     checksum, data = connection.execute(query, (name, first)).fetchone() or (None, None)
     if not isinstance(data, bytes) or checksum != _checksum(first, data):
         raise IndexDamagedError
@@ -67,13 +73,13 @@ def _read(connection: Connection, name: str, first: int) -> memoryview:
 
 
 def check(connection: Connection) -> None:
-    """Reads every chunk, whose bytes SQLite's own checks do not cover. Raises Damaged."""
-    for (name,) in connection.execute("SELECT DISTINCT name FROM packs").fetchall():
-        Pack(connection, name, 0).read_all()
+    """Reads every chunk, whose bytes SQLite's own checks do not cover. Raises IndexDamagedError."""
+    for (name,) in connection.execute("SELECT DISTINCT name FROM blob_chunks").fetchall():
+        BlobStore(connection, name, 0).read_all()
 
 
-class Pack:
-    """Keeps up to `budget` bytes of the chunks that it has read. Any method raises Damaged."""
+class BlobStore:
+    """Keeps up to `budget` bytes of the chunks that it has read. Any method raises IndexDamagedError."""
 
     def __init__(self, connection: Connection, name: str, budget: int) -> None:
         self._connection, self._name, self._room = connection, name, budget
@@ -94,7 +100,7 @@ class Pack:
 
     def preload(self) -> None:
         """Reads it all, if it all fits."""
-        query = "SELECT total(length(data)) FROM packs WHERE name = ?"
+        query = "SELECT total(length(data)) FROM blob_chunks WHERE name = ?"
         if self._connection.execute(query, (self._name,)).fetchone()[0] <= self._room:
             self.read_all()
 
@@ -102,8 +108,8 @@ class Pack:
         data = _read(self._connection, self._name, self._firsts[place])
         count = data[:8].cast("q")[0]
         head = data[8 : 16 * count + 16].cast("q")
-        chunk = self._chunks[place] = head[:count], head[count:], data[16 * count + 16 :]
-        self._room -= len(chunk[2])
+        chunk = self._chunks[place] = _Chunk(head[:count], head[count:], data[16 * count + 16 :])
+        self._room -= len(chunk.values)
         while self._room < 0 and self._chunks:
-            self._room += len(self._chunks.pop(next(iter(self._chunks)))[2])
+            self._room += len(self._chunks.pop(next(iter(self._chunks))).values)
         return chunk

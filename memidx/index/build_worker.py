@@ -3,7 +3,6 @@
 It is a plain subprocess, as `multiprocessing` would run the caller's main script again.
 """
 
-import gc
 import json
 import os
 import pickle
@@ -14,50 +13,52 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
+from memidx.index.build_steps import Job, build_second_half, create_schema
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
 WORTH_IT = 200  # projects; with fewer, starting Python takes longer than it saves
+# It reads its job before the slow imports, as the first process waits until the pipe has been read.
 _PROGRAM = """
-import pickle, sys
+import gc, pickle, sys
+gc.disable()
 sys.path[:] = pickle.load(sys.stdin.buffer)
+job = pickle.load(sys.stdin.buffer)
 from memidx.index.build_worker import work
-work()
+work(*job)
 """
-
-
-class Job(NamedTuple):
-    home: Home
-    feeds: Sequence[str]
-    folders: Sequence[Folder]
 
 
 class BuildWorker:
     """Does a build's second half into a file of its own. If it cannot, the caller does that half too."""
 
     def __init__(self, connection: sqlite3.Connection, job: Job) -> None:
-        main = connection.execute("PRAGMA database_list").fetchone()[2]
+        _, _, main = connection.execute("PRAGMA database_list").fetchone()
         self.path = f"{main}-half"
         self._process: subprocess.Popen[bytes] | None = None
         self._wanted = bool(main) and len(job.folders) >= WORTH_IT and (os.cpu_count() or 1) > 1
         if self._wanted:
             with suppress(OSError):
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-                pipes = subprocess.PIPE, subprocess.PIPE, subprocess.DEVNULL
-                self._process = subprocess.Popen([sys.executable, "-I", "-c", _PROGRAM], -1, None, *pipes)
-            self._send(sys.path, (main, self.path, job.home.path, job.feeds, job.folders))
+                self._process = subprocess.Popen(
+                    [sys.executable, "-I", "-c", _PROGRAM],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                )
+            self._send(sys.path, (main, self.path, job.home.path, job.loaders, job.folders))
 
-    def may_read_items(self) -> None:
+    def allow_reading_items(self) -> None:
         self._send(True)
 
     def wait(self) -> Counter[str] | None:
-        """The rows from each of its feeds; None if it did not run, or failed."""
+        """The rows from each of its loaders; None if it did not run, or failed."""
         if self._process is None:
             return None
-        output = self._process.communicate()[0]
+        output, _ = self._process.communicate()
         return None if self._process.returncode else Counter(json.loads(output))
 
     def __enter__(self) -> Self:
@@ -77,11 +78,8 @@ class BuildWorker:
                 self._process.stdin.flush()
 
 
-def work() -> None:
+def work(main: str, own: str, home: str, loaders: Sequence[str], folders: Sequence[Folder]) -> None:
     """The second process. It ends with an error, as it should, if the first one dies."""
-    gc.disable()
-    main, own, home, feeds, folders = pickle.load(sys.stdin.buffer)
-    from memidx.index import build  # after the read, which the first process waits for
 
     def loaded_items() -> sqlite3.Connection:
         pickle.load(sys.stdin.buffer)
@@ -90,8 +88,8 @@ def work() -> None:
 
     target = sqlite3.connect(own, isolation_level=None)
     target.execute("PRAGMA page_size = 65536")  # fewer writes here, and fewer reads when it is copied in
-    build.start(target)
-    rows = build.second_half(target, Job(Home(home), feeds, folders), loaded_items)
+    create_schema(target)
+    rows = build_second_half(target, Job(Home(home), loaders, folders), loaded_items)
     target.commit()
     print(json.dumps(rows), flush=True)
     os._exit(0)  # freeing millions of objects one by one would hold the first process up

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-# Raise it with any change to `migrations/`, or to what a feed makes of a file.
-SCHEMA_VERSION = 2
+# Raise it with any change to `migrations/`, to `Row`, or to what a loader makes of a file.
+SCHEMA_VERSION = 3
 BUSY_SECONDS = 30
 SMALL_CHURN = 4000
 

@@ -30,7 +30,7 @@ _SMALL_CHANGE = 64  # up to this many changed projects are always taken in one b
 class Requirement(NamedTuple):
     """Which rows must match the files before a question is answered."""
 
-    feeds: Sequence[str]
+    loaders: Sequence[str]
     near: Sequence[Folder]  # checked on every question
     everywhere: Mapping[str, Folder] | None = None  # `Index.known_folders()`, for a question about them all
 
@@ -62,7 +62,7 @@ class Index:
                     database = self._caught_up(need, on_disk=attempt != "in memory")
                     answer = question(database)
                     if faults := database.until_changed(sync.faults):
-                        _warn(faults, need.feeds, reach)
+                        _warn(faults, need.loaders, reach)
                     return answer
                 except UnicodeEncodeError as error:  # SQLite was handed a path; the index is not at fault
                     raise DatabaseError(t("index.not_unicode", path=ascii(error.object))) from error
@@ -78,8 +78,8 @@ class Index:
         """For upkeep, about all that is being followed. It never brings back an index that was deleted."""
         with self._lock:
             is_open = self._database and self._database.path == self.generations.current_path()
-            if is_open and self._follower and self._follower.feeds:
-                return self.ask(Requirement(self._follower.feeds, (), self.known_folders()), question)
+            if is_open and self._follower and self._follower.loaders:
+                return self.ask(Requirement(self._follower.loaders, (), self.known_folders()), question)
         return None
 
     def known_folders(self) -> Mapping[str, Folder]:
@@ -93,7 +93,7 @@ class Index:
         return folders
 
     def rebuild(self, progress: "Progress | None" = None, wait: bool = True) -> Counter[str]:
-        """A new index of everything; returns the rows from each feed. Raises WriteError, DatabaseError."""
+        """A new index of everything; returns the rows from each loader. Raises WriteError, DatabaseError."""
         try:
             with self.generations.building(wait):
                 return self._publish(LOADERS, list(self.known_folders().values()), progress)
@@ -134,7 +134,9 @@ class Index:
         path = self.generations.current_path()
         if not (self._database and path and self._database.path == path):
             self._abandon(damaged=False)
-            first = (LOADERS, list(need.everywhere.values())) if need.everywhere else (need.feeds, need.near)
+            first = (
+                (LOADERS, list(need.everywhere.values())) if need.everywhere else (need.loaders, need.near)
+            )
             if on_disk:
                 opened = self.generations.open(path) if path else None
                 self._database = opened or self._first_build(path, *first)
@@ -144,31 +146,33 @@ class Index:
         self._pointer = pointer
         return self._database
 
-    def _first_build(self, unusable: str | None, feeds: Sequence[str], folders: Sequence[Folder]) -> Database:
+    def _first_build(
+        self, unusable: str | None, loaders: Sequence[str], folders: Sequence[Folder]
+    ) -> Database:
         # A question about one project does not wait for another process to index all the rest.
-        with self.generations.building(wait=feeds is LOADERS):
+        with self.generations.building(wait=loaders is LOADERS):
             if self.generations.current_path() in (None, unusable):
-                self._publish(feeds, folders)
+                self._publish(loaders, folders)
             if database := self.generations.open(self.generations.current_path() or ""):
                 return database
         raise WriteError(t("index.vanished"))
 
-    def _in_memory(self, feeds: Sequence[str], folders: Sequence[Folder]) -> Database:
-        from memidx.index.build import build
+    def _in_memory(self, loaders: Sequence[str], folders: Sequence[Folder]) -> Database:
+        from memidx.index.build import build  # imports numpy and sqlite-utils
 
         connection = connect(":memory:")
-        build(connection, self.home, feeds, folders)
+        build(connection, self.home, loaders, folders)
         return Database(connection, None)
 
     def _publish(
-        self, feeds: Sequence[str], folders: Sequence[Folder], progress: "Progress | None" = None
+        self, loaders: Sequence[str], folders: Sequence[Folder], progress: "Progress | None" = None
     ) -> Counter[str]:
-        from memidx.index.build import build
+        from memidx.index.build import build  # imports numpy and sqlite-utils
 
         rows: Counter[str] = Counter()
         old = self.generations.current_path()
         self.generations.publish(
-            lambda new: rows.update(build(new, self.home, feeds, folders, progress, old))
+            lambda new: rows.update(build(new, self.home, loaders, folders, progress, old))
         )
         return rows
 
@@ -185,8 +189,8 @@ class Index:
     def _refresh(self, database: Database, need: Requirement, may_give_up: bool) -> bool:
         """Begins the read transaction and catches up; or gives up, if a rebuild would be quicker."""
         database.begin()
-        feeds, near, everywhere = need
-        for name in feeds:
+        near, everywhere = need.near, need.everywhere
+        for name in need.loaders:
             folders, strays = self._suspects(database, name, near, everywhere) if everywhere else (near, [])
             stale = sync.stale(database, self.home, name, folders)
             if everywhere and may_give_up and database.path:
@@ -216,12 +220,14 @@ class Index:
         """The folders to check, and the keys of those to drop."""
         keys = self._following(everywhere).take_suspects(name) if self.watch else None
         if keys is None:
-            folders = [*everywhere.values(), *(x for x in near if (x.project or "") not in everywhere)]
+            unknown = [folder for folder in near if (folder.project or "") not in everywhere]
+            folders = [*everywhere.values(), *unknown]
             return folders, sync.strays(database, name, folders)
         return [*near, *(everywhere[key] for key in keys if key in everywhere)] if keys else near, []
 
     def _following(self, everywhere: Mapping[str, Folder]) -> "Follower":
         if self._follower is None:
+            # These import watchdog, which only a watching process needs.
             from memidx.index.watch.background import keep_up
             from memidx.index.watch.follower import Follower
 
@@ -231,9 +237,7 @@ class Index:
         return self._follower
 
 
-def _warn(
-    faults: list[tuple[str, str | None, str]], feeds: Sequence[str], reach: Collection[str | None]
-) -> None:
-    for name, project, message in faults:
-        if name in feeds and project in reach:
-            warnings.warn(message, MemidxWarning, stacklevel=1)
+def _warn(faults: list[sync.Fault], loaders: Sequence[str], reach: Collection[str | None]) -> None:
+    for fault in faults:
+        if fault.loader in loaders and fault.project in reach:
+            warnings.warn(fault.message, MemidxWarning, stacklevel=1)

@@ -11,16 +11,15 @@ from memidx.index import blob_store
 from memidx.index.audit.tallies import lines_of
 from memidx.index.database import Database
 from memidx.index.generations import Generations, is_damage
-from memidx.index.loaders.facts import fact_rows
-from memidx.index.row_table import COLUMNS
+from memidx.index.loaders import facts, journals
+from memidx.index.row_table import select_rows
 from memidx.index.search import fts_tables
 from memidx.store import journal
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
-COMPARED_LOADERS = ("facts", "journals")
-_FACTS = f"""SELECT {COLUMNS} FROM items
-    WHERE file IN (SELECT id FROM files WHERE feed = 'facts' AND folder = ?)"""
+COMPARED_LOADERS = (facts.NAME, journals.NAME)
+_OF_FOLDER = "file IN (SELECT id FROM files WHERE loader = ? AND folder = ?)"
 
 
 def damaged_file(generations: Generations) -> str | None:
@@ -51,8 +50,8 @@ def differing(database: Database, home: Home, folders: Sequence[Folder]) -> list
     found = []
     for folder in folders:
         with suppress(ReadError):
-            facts = database.connection.execute(_FACTS, (folder.project or "",))
-            if Counter(facts) != Counter(fact_rows(home, folder)):
+            indexed = select_rows(database.connection, _OF_FOLDER, facts.NAME, folder.project or "")
+            if Counter(indexed) != Counter(facts.fact_rows(home, folder)):
                 found.append(folder.memory)
             if _journal_lines(database, folder) != sum(not line.isspace() for line in journal.lines(folder)):
                 found.append(folder.journal)
@@ -64,5 +63,10 @@ def _journal_lines(database: Database, folder: Folder) -> int:
     known = execute(
         "SELECT number, skipped FROM journals WHERE folder = ?", (folder.project or "",)
     ).fetchone()
-    count = "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?"
-    return int(known[1] + execute(count, lines_of(known[0], 0)).fetchone()[0]) if known else 0
+    if not known:
+        return 0
+    number, skipped = known
+    (records,) = execute(
+        "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?", lines_of(number)
+    ).fetchone()
+    return int(records + skipped)

@@ -3,25 +3,34 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
+from operator import attrgetter
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
-from memidx.core.rows import Row
+from memidx.core.rows import Row, row_from_columns
 
 COLUMNS = ", ".join(Row._fields)
 _AT_ONCE = 20  # rows in one statement, which is a third quicker than one in each
 
-# By all of a row but its line: the line and number of each stored copy, the first in the file last.
-_Stored = dict[Sequence[Any], list[tuple[int, int]]]
+_all_but_line = attrgetter(*(field for field in Row._fields if field != "line"))
+
+
+class _Copy(NamedTuple):
+    """Where a stored row stands: in its file, and in the table."""
+
+    line: int
+    number: int
+
+
+_Stored = dict[tuple[Any, ...], list[_Copy]]  # by all of a row but its line; the first in the file is last
 
 
 def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
     """`rows` are in file order. Returns how many they are."""
     stored: _Stored = {}
-    query = f"SELECT {COLUMNS}, number FROM items WHERE file = ? ORDER BY line DESC"
-    for old in connection.execute(query, (file,)):
-        stored.setdefault(old[:-2], []).append(old[-2:])
+    for number, row in numbered_rows(connection, "file = ? ORDER BY line DESC", file):
+        stored.setdefault(_all_but_line(row), []).append(_Copy(row.line, number))
     new = _not_yet_stored(connection, stored, rows) if stored else rows
     for start in range(0, len(new), _AT_ONCE):
         some = new[start : start + _AT_ONCE]
@@ -40,9 +49,9 @@ def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]
     new, moved = [], []
     last_kept: dict[tuple[int, str], int] = {}
     for row in rows:
-        same = stored.get(row[:-1])
+        same = stored.get(_all_but_line(row))
         # Only their lines order rows of one date and id, so a row that overtook another loses its rank.
-        if same and same[-1][0] > last_kept.get((row.recency, row.kind), 0):
+        if same and same[-1].line > last_kept.get((row.recency, row.kind), 0):
             line, number = same.pop()
             last_kept[row.recency, row.kind] = line
             if line != row.line:
@@ -51,13 +60,24 @@ def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]
             new.append(row)
     connection.executemany("UPDATE items SET line = ? WHERE number = ?", moved)
     connection.executemany("INSERT OR REPLACE INTO moved (line, number) VALUES (?, ?)", moved)
-    dead = [(number,) for same in stored.values() for _, number in same]
+    dead = [(copy.number,) for same in stored.values() for copy in same]
     connection.executemany("DELETE FROM items WHERE number = ?", dead)
     connection.executemany("INSERT INTO dead (number) VALUES (?)", dead)
     return new
 
 
-def rows_of(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[Any]:
+def select_rows(connection: Connection, condition: str, *values: object) -> Iterator[Row]:
+    """Return the rows that meet an SQL condition."""
+    return map(row_from_columns, connection.execute(f"SELECT {COLUMNS} FROM items WHERE {condition}", values))
+
+
+def numbered_rows(connection: Connection, condition: str, *values: object) -> Iterator[tuple[int, Row]]:
+    """Yield the number and the row of each that meets an SQL condition."""
+    for found in connection.execute(f"SELECT number, {COLUMNS} FROM items WHERE {condition}", values):
+        yield found[0], row_from_columns(found[1:])
+
+
+def read_columns(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[Any]:
     """Those that are alive, in the order of their numbers: reading them out of it takes twice as long."""
     query = f"SELECT {columns} FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
     return connection.execute(query, (str(sorted(numbers)),))

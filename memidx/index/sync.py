@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from memidx.errors import ReadError
 from memidx.index.database import Database
-from memidx.index.loaders import feed
+from memidx.index.loaders import get_loader
 from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.store.folder import Folder
 from memidx.store.home import Home
@@ -13,15 +14,23 @@ from memidx.store.home import Home
 _Signatures = dict[str, dict[str, str]]  # by folder, then by path
 
 
+class Fault(NamedTuple):
+    """Why one of a project's files could not be read."""
+
+    loader: str
+    project: str | None
+    message: str
+
+
 def stale(database: Database, home: Home, name: str, folders: Sequence[Folder]) -> list[Folder]:
-    """Those of the folders whose files of this feed may differ from the index."""
+    """Those of the folders whose files of this loader may differ from the index."""
     known: _Signatures = database.current.setdefault(name, {})
-    sources, found = feed(name).sources, []
+    sources, found = get_loader(name).sources, []
     for folder in folders:
         key = folder.project or ""
         stored = known.get(key)
         if stored is None:
-            query = "SELECT path, signature FROM files WHERE feed = ? AND folder = ?"
+            query = "SELECT path, signature FROM files WHERE loader = ? AND folder = ?"
             stored = known[key] = dict(database.connection.execute(query, (name, key)))
         now = sources(home, folder)
         if now != stored or UNSETTLED in now.values():
@@ -32,11 +41,11 @@ def stale(database: Database, home: Home, name: str, folders: Sequence[Folder]) 
 def strays(database: Database, name: str, folders: Sequence[Folder]) -> list[str]:
     """The indexed folders that are none of these: their project was removed, or is now ignored.
 
-    It reads all the feed's signatures, so `stale` then has none to look up.
+    It reads all the loader's signatures, so `stale` then has none to look up.
     """
     known: _Signatures = {folder.project or "": {} for folder in folders}
     others = set()
-    query = "SELECT folder, path, signature FROM files WHERE feed = ?"
+    query = "SELECT folder, path, signature FROM files WHERE loader = ?"
     for key, path, signature in database.connection.execute(query, (name,)):
         if key in known:
             known[key][path] = signature
@@ -51,15 +60,15 @@ def reload(connection: Connection, home: Home, name: str, folder: Folder) -> int
 
     Call it inside a write transaction: reading the files there keeps an older text from landing last.
     """
-    source, key, rows = feed(name), folder.project or "", 0
-    query = "SELECT path, id, signature FROM files WHERE feed = ? AND folder = ?"
+    source, key, rows = get_loader(name), folder.project or "", 0
+    query = "SELECT path, id, signature FROM files WHERE loader = ? AND folder = ?"
     stored = {path: (file, signature) for path, file, signature in connection.execute(query, (name, key))}
     for path, signature in source.sources(home, folder).items():
         file, old = stored.pop(path, (None, None))
         if is_unchanged(old, signature):
             continue
         if file is None:
-            insert = "INSERT INTO files (feed, folder, path, signature) VALUES (?, ?, ?, '')"
+            insert = "INSERT INTO files (loader, folder, path, signature) VALUES (?, ?, ?, '')"
             file = connection.execute(insert, (name, key, path)).lastrowid
             assert file is not None
         fault = None
@@ -76,17 +85,17 @@ def reload(connection: Connection, home: Home, name: str, folder: Folder) -> int
 
 
 def drop_folder(connection: Connection, name: str, key: str) -> None:
-    query = "SELECT id FROM files WHERE feed = ? AND folder = ?"
+    query = "SELECT id FROM files WHERE loader = ? AND folder = ?"
     _drop(connection, name, [file for (file,) in connection.execute(query, (name, key))])
 
 
 def _drop(connection: Connection, name: str, files: Iterable[int]) -> None:
     for file in files:
-        feed(name).unload(connection, file)
+        get_loader(name).unload(connection, file)
         connection.execute("DELETE FROM files WHERE id = ?", (file,))
 
 
-def faults(database: Database) -> list[tuple[str, str | None, str]]:
-    """The feed, the project and the message of each file that could not be read."""
-    query = "SELECT feed, nullif(folder, ''), error FROM files WHERE error IS NOT NULL"
-    return database.connection.execute(query).fetchall()
+def faults(database: Database) -> list[Fault]:
+    """The loader, the project and the message of each file that could not be read."""
+    query = "SELECT loader, nullif(folder, ''), error FROM files WHERE error IS NOT NULL"
+    return list(map(Fault._make, database.connection.execute(query)))

@@ -148,7 +148,7 @@ DAMAGE = {
     "bad pointer": lambda file: write(file.with_name("current"), "../../x"),
     "another version": lambda file: run_sql(file, "PRAGMA user_version = 999"),
     "a table is gone": lambda file: run_sql(file, "DROP TABLE items"),
-    "wrong bitmaps": lambda file: run_sql(file, "UPDATE packs SET data = zeroblob(length(data))"),
+    "wrong bitmaps": lambda file: run_sql(file, "UPDATE blob_chunks SET data = zeroblob(length(data))"),
 }
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 from memidx import limits
 from memidx.arguments import check_choice, check_paging
 from memidx.context import Context, Coverage
-from memidx.index.loaders import LOADERS
+from memidx.index.loaders import get_loader, loaders_of
 from memidx.index.search import query as search_index
 from memidx.index.search.corpus import Selection
 from memidx.index.search.embedding import load_model
@@ -14,8 +14,6 @@ from memidx.index.search.periods import named_period
 from memidx.index.search.query import Question
 from memidx.index.search.terms import question_terms
 from memidx.types import Hit, Kind, ReadScope
-
-_LOADER_OF: dict[Kind, str] = {"fact": "facts", "archived": "facts", "page": "pages", "turn": "turns"}
 
 
 def search(context: Context, query: str, scope: ReadScope, kind: Kind | None, limit: int) -> list[Hit]:
@@ -29,18 +27,21 @@ def search(context: Context, query: str, scope: ReadScope, kind: Kind | None, li
         return []
     settings = coverage.settings
     question = Question(
-        query,
-        terms,
-        named_period(query, date.today()),
-        Selection(kinds, coverage.projects, _turns_in(context, coverage), not settings.conflict_freeze),
-        limit,
-        settings.sensitive_scan,
-        settings.sensitive_scan and context.actor.is_model,
-        load_model(settings.semantic_model, context.home.path) if settings.semantic_model else None,
+        text=query,
+        terms=terms,
+        period=named_period(query, date.today()),
+        selection=Selection(
+            kinds, coverage.projects, _turns_in(context, coverage), not settings.conflict_freeze
+        ),
+        limit=limit,
+        scan=settings.sensitive_scan,
+        masked=settings.sensitive_scan and context.actor.is_model,
+        model=load_model(settings.semantic_model, context.home.path) if settings.semantic_model else None,
     )
-    if "turn" in kinds and None not in coverage.projects:  # every project's turns are kept with the user's
+    loaders = loaders_of(kinds)
+    needs_user_folder = any(get_loader(name).TRAITS.holds_conversations for name in loaders)
+    if needs_user_folder and None not in coverage.projects:
         coverage = coverage._replace(near=(*coverage.near, context.folder("user")))
-    loaders = [name for name in LOADERS if name in map(_LOADER_OF.get, kinds)]
     return context.ask_index(loaders, coverage, lambda database: search_index.search(database, question))
 
 

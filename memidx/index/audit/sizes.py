@@ -1,4 +1,4 @@
-"""How large each MEMORY.md and its sections are, noted while the feed of facts has the file parsed."""
+"""How large each MEMORY.md and its sections are, noted while the loader of facts has the file parsed."""
 
 import json
 from collections import Counter

@@ -69,6 +69,7 @@ def _distinct(columns: list[str]) -> tuple[str, ...]:
     for column in columns:
         name, number = column, 1
         while name in names:
-            name = f"{column}_{(number := number + 1)}"
+            number += 1
+            name = f"{column}_{number}"
         names[name] = None
     return tuple(names)

@@ -56,7 +56,10 @@ def subtract(connection: Connection, journal: int, from_line: int) -> None:
     if not _is_built(connection):
         return
     span = lines_of(journal, from_line)
-    for owner in [EVERY_JOURNAL] + [journal] * is_tallied(connection, journal):
+    owners = [EVERY_JOURNAL]
+    if is_tallied(connection, journal):
+        owners.append(journal)
+    for owner in owners:
         _tally(connection, owner, _SPAN, span, "-")
         for dimension in KEY_OF:
             connection.execute(

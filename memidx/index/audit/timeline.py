@@ -102,14 +102,16 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
         values["topic"] = topic_key(values["topic"])
     tests = [_TESTS[name] for name in values]
     sizes = {"journal": sum(journal.records for journal in journals)} if inside else {}
-    sizes |= {x: _tallied(database, x, values[x]) for x in values.keys() & {"topic", "session"}}
+    sizes |= {name: _tallied(database, name, values[name]) for name in values.keys() & {"topic", "session"}}
     by_op = [_tallied(database, name, values[name]) for name in ("op", "actor") if name in values]
     if by_op or not sizes:
         sizes["op"] = min(by_op, default=0)
     index = min(sizes, key=sizes.__getitem__)
     if index == "op":  # with both of its leading columns listed, SQLite reads only the newest of each pair
-        tests += [f"op IN {tuple(sorted(OPS))}"] * ("op" not in values)
-        tests += ["actor IN ('model', 'user')"] * ("actor" not in values)
+        if "op" not in values:
+            tests.append(f"op IN {tuple(sorted(OPS))}")
+        if "actor" not in values:
+            tests.append("actor IN ('model', 'user')")
     tests.append(_of_journals("journal", inside, journals))
     return f"records r INDEXED BY records_by_{index} WHERE {' AND '.join(tests)}", values
 
@@ -150,7 +152,8 @@ def _run(journal: int, project: str | None, actor: str, line: int, *columns: Any
     fields = known_fields(parse_fields(source) or {})
     check = crc32(f"{at} {op} {entry_id} {fields.get('txn')}".encode()) & 0xFFFF
     name = f"{journal:08x}{check:04x}-{line}"
-    return Run._make((name, project, actor, line, at, op, entry_id, topic, *map(fields.get, _SHOWN), fields))
+    shown: dict[str, Any] = {key: fields.get(key) for key in _SHOWN}
+    return Run(name, project, actor, line, at, op, entry_id, topic, fields=fields, **shown)
 
 
 def counts(database: Database, selection: Selection, by: str, limit: int) -> list[Count]:

@@ -1,11 +1,13 @@
-"""How full each memory is, from the sizes that the feeds noted."""
+"""How full each memory is, from the sizes that the loaders noted."""
 
 import json
+import sqlite3
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from memidx.errors import ReadError
 from memidx.index.database import Database
+from memidx.index.loaders import facts
 from memidx.index.sync import faults
 from memidx.store.folder import Folder
 from memidx.store.settings import Settings
@@ -64,8 +66,9 @@ def usage(database: Database, scopes: Scopes, limit: int, offset: int, conflicte
     order = "1.0 * used / budget DESC, folder" if scopes.everywhere else "folder DESC"
     listed, values = _listed(database, scopes)
     query = f"""
-        SELECT folder, path, used, budget, page.entries, page.pending,
-            coalesce(records, 0), coalesce(sections, '[]'), page.archived, coalesce(skipped, 0)
+        SELECT folder, path, used, budget, page.entries, page.pending, page.archived,
+            coalesce(records, 0) AS runs, coalesce(sections, '[]') AS sections,
+            coalesce(skipped, 0) AS skipped
         FROM (
             SELECT s.*, coalesce(team_budgets.bytes, iif(folder = '', :user, :project)) AS budget
             FROM ({listed}) s LEFT JOIN team_budgets USING (folder)
@@ -74,23 +77,22 @@ def usage(database: Database, scopes: Scopes, limit: int, offset: int, conflicte
     budgets = {"project": scopes.settings.project_max_bytes, "user": scopes.settings.user_max_bytes}
     page = {"limit": limit, "offset": offset, "conflicted": conflicted}
     near = {folder.project or "": folder.memory for folder in scopes.near}
+    cursor = database.connection.execute(query, values | budgets | page)
     return [
         Usage(
-            "project" if root else "user",
-            root or None,
-            path or near[root],
-            size,
-            budget,
-            entries,
-            pending,
-            runs,
-            tuple(map(Section._make, json.loads(sections))),
-            archived,
-            skipped,
+            scope="project" if row["folder"] else "user",
+            project=row["folder"] or None,
+            path=row["path"] or near[row["folder"]],
+            bytes=row["used"],
+            limit=row["budget"],
+            entries=row["entries"],
+            pending=row["pending"],
+            runs=row["runs"],
+            sections=tuple(map(Section._make, json.loads(row["sections"]))),
+            archived=row["archived"],
+            skipped_lines=row["skipped"],
         )
-        for root, path, size, budget, entries, pending, runs, sections, archived, skipped in (
-            database.connection.execute(query, values | budgets | page)
-        )
+        for row in (sqlite3.Row(cursor, columns) for columns in cursor)
     ]
 
 
@@ -106,7 +108,9 @@ def totals(database: Database, scopes: Scopes) -> Totals:
 
 def _listed(database: Database, scopes: Scopes) -> tuple[str, dict[str, object]]:
     """A query for the rows in scope, and its values. A file that cannot be read never counts as empty."""
-    unreadable = {root: fault for feed, root, fault in database.until_changed(faults) if feed == "facts"}
+    unreadable = {
+        fault.project: fault.message for fault in database.until_changed(faults) if fault.loader == facts.NAME
+    }
     near = [folder.project for folder in scopes.near]
     if scopes.everywhere:
         test, roots = "NOT IN", database.until_changed(_measured) - scopes.projects

@@ -35,8 +35,8 @@ class Inversion:
         for position, (topic, _, project) in zip(positions, rows, strict=True):
             self._topics[topic].append(position)
             self._projects[project].append(position)
-        topics = [normalized("NFKC", row[0] or "").lower() for row in rows]
-        contents = [normalized("NFKC", row[1]).lower() for row in rows]
+        topics = [normalized("NFKC", topic or "").lower() for topic, _, _ in rows]
+        contents = [normalized("NFKC", content).lower() for _, content, _ in rows]
         sample = " ".join(topics[::_SAMPLE_STEP] + contents[::_SAMPLE_STEP])
         self._words.update(re.findall("[a-z]{4,}", sample))
         for batch in _slices(contents, _BATCH_CHARS):
@@ -105,5 +105,8 @@ def _classes(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
     if classes.all():
         return classes
     for code in np.unique(codes[classes == 0]).tolist():
-        _CLASSES[code] = _SPACE if chr(code).isspace() else _LETTER if fold(chr(code)) else _MARK
+        if chr(code).isspace():
+            _CLASSES[code] = _SPACE
+        else:
+            _CLASSES[code] = _LETTER if fold(chr(code)) else _MARK
     return _CLASSES.take(codes)

@@ -12,13 +12,13 @@ from typing import Any
 from pyroaring import BitMap
 
 from memidx.core.keywords import Keywords
-from memidx.core.rows import Query, Ranked, best_hits, place_among_equals, ranked
+from memidx.core.rows import Query, Ranked, Row, best_hits, ranked, tie_break
 from memidx.index.database import Database, IndexDamagedError
 from memidx.index.find.grams import keys_of_literal
 from memidx.index.find.postings import Postings
-from memidx.index.find.row_cache import IS_FACT, AnyRow, RowCache
+from memidx.index.find.row_cache import IS_FACT, RowCache
 from memidx.index.find.tiers import tiers
-from memidx.index.row_table import COLUMNS
+from memidx.index.row_table import select_rows
 from memidx.types import Hit
 
 _LARGEST_BATCH = 256
@@ -29,11 +29,11 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
 
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
-    postings, cards = database.until_changed(_caught_up) if resident else database.lasting(_stored)
+    postings, row_cache = database.until_changed(_caught_up) if resident else database.lasting(_stored)
     # A model's call spends more on masking and on its protocol than on rows, so its server stays small.
     if resident and not query.masked:
-        database.lasting(_preload_cards)
-    search = _Search(cards, database.built, query)
+        database.lasting(_preload_rows)
+    search = _Search(row_cache, database.built, query)
     try:
         if not resident:
             search.judge(_unindexed(database, query.keywords))
@@ -47,33 +47,40 @@ def _stored(database: Database) -> tuple[Postings, RowCache]:
     return Postings(database.connection), RowCache(database)
 
 
-def _preload_cards(database: Database) -> None:
-    database.lasting(_stored)[1].preload()
+def _preload_rows(database: Database) -> None:
+    _, row_cache = database.lasting(_stored)
+    row_cache.preload()
 
 
 def _preload_postings(database: Database) -> None:
-    database.lasting(_stored)[0].pack.preload()
+    postings, _ = database.lasting(_stored)
+    postings.blobs.preload()
 
 
 def _caught_up(database: Database) -> tuple[Postings, RowCache]:
     database.lasting(_preload_postings)
-    postings, cards = database.lasting(_stored)
-    numbers, rows = cards.catch_up()
+    postings, row_cache = database.lasting(_stored)
+    numbers, rows = row_cache.catch_up()
     if numbers:
         postings.add(numbers, rows)
-    return postings, cards
+    return postings, row_cache
 
 
 class _Search:
-    def __init__(self, cards: RowCache, built: int, query: Query) -> None:
-        self.cards, self.built, self.query, self.limit = cards, built, query, query.limit
+    def __init__(self, row_cache: RowCache, built: int, query: Query) -> None:
+        self.row_cache, self.built, self.query, self.limit = row_cache, built, query, query.limit
         self.best: list[Ranked] = []
 
     def could_take(self, start: tuple[Any, ...]) -> bool:
         """Whether a hit whose sort key starts like this might enter the answer."""
         return len(self.best) < self.limit or start < self.best[-1]
 
-    def judge(self, rows: Iterable[AnyRow]) -> None:
+    def is_beaten(self, bound: int, row: Row) -> bool:
+        """Tell whether the row, even at its highest possible score, would not precede the worst hit."""
+        worst = self.best[-1]
+        return (-bound, tie_break(row)) >= (worst.minus_score, worst.tie_break)
+
+    def judge(self, rows: Iterable[Row]) -> None:
         self.best += ranked(self.query, rows)
         self.best.sort()
         del self.best[self.limit :]
@@ -85,29 +92,28 @@ class _Search:
                 waiting += tier
                 continue
             if waiting:
-                self.judge(self.cards.rows(waiting))
+                self.judge(self.row_cache.rows(waiting))
                 waiting = []
             if self.could_take((-bound,)):
                 self.take_tier(bound, tier)
             if not self.could_take((1 - bound,)):
                 return
         if waiting:
-            self.judge(self.cards.rows(waiting))
+            self.judge(self.row_cache.rows(waiting))
 
     def take_tier(self, bound: int, tier: BitMap) -> None:
         ranks: Iterator[int] = iter(tier)
-        if (places := self.cards.late_places) and tier.max() > self.built:
+        if (places := self.row_cache.late_places) and tier.max() > self.built:
             ranks = islice(tier, tier.rank(self.built))
-            newest_first = self.cards.late_in_order(tier)
-            promising = takewhile(lambda number: self.could_take((-bound, *places[number])), newest_first)
+            newest_first = self.row_cache.late_in_order(tier)
+            promising = takewhile(lambda number: self.could_take((-bound, places[number])), newest_first)
             for batch in self.batches(bound, promising):
-                self.judge(self.cards.rows(batch))
+                self.judge(self.row_cache.rows(batch))
         for batch in self.batches(bound, ranks):
-            rows = self.cards.rows(batch)
+            rows = self.row_cache.rows(batch)
             self.judge(rows)
             # Every later rank sorts after the last of these.
-            full = len(self.best) == self.limit
-            if full and rows and (-bound, *place_among_equals(rows[-1])) >= self.best[-1][:5]:
+            if rows and len(self.best) == self.limit and self.is_beaten(bound, rows[-1]):
                 break
 
     def batches(self, bound: int, positions: Iterator[int]) -> Iterator[tuple[int, ...]]:
@@ -118,15 +124,14 @@ class _Search:
             size += size // 2 + 1
 
 
-def _unindexed(database: Database, keywords: Keywords) -> Iterable[AnyRow]:
-    query = f"SELECT {COLUMNS} FROM items WHERE number > ? AND {IS_FACT}"
+def _unindexed(database: Database, keywords: Keywords) -> Iterable[Row]:
+    condition = f"number > ? AND {IS_FACT}"
     words = () if keywords.literal else keywords.folded
     if words:
-        marks = (f"?{number}" for number in range(2, len(words) + 2))
-        query += (
-            f" AND ({' OR '.join(f'instr(folded_content, {x}) OR instr(folded_topic, {x})' for x in marks)})"
-        )
-    return database.connection.execute(query, (database.built, *words))
+        marks = [f"?{number}" for number in range(2, len(words) + 2)]
+        tests = [f"instr(folded_content, {mark}) OR instr(folded_topic, {mark})" for mark in marks]
+        condition += f" AND ({' OR '.join(tests)})"
+    return select_rows(database.connection, condition, database.built, *words)
 
 
 def _candidates(postings: Postings, query: Query, narrow: bool) -> Iterator[tuple[int, BitMap]]:

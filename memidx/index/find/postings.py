@@ -22,7 +22,7 @@ _SHORT = b"\0"  # starts a plain list of positions, and never a bitmap
 
 def build(connection: Connection, batches: Iterable[tuple[Sequence[int], Sequence[Sequence[Any]]]]) -> None:
     """See `Inversion.add` for a batch."""
-    from memidx.index.find.inversion import Inversion
+    from memidx.index.find.inversion import Inversion  # imports numpy, which a query does not need
 
     inversion = Inversion()
     for ranks, rows in batches:
@@ -33,15 +33,18 @@ def build(connection: Connection, batches: Iterable[tuple[Sequence[int], Sequenc
     for field, lists in ((_ANYWHERE, inversion.anywhere), (_IN_TOPIC, inversion.in_topic)):
         values |= {2 * key + field: _SHORT + holders for key, holders in lists.short.items()}
         values |= {2 * key + field: holders for key, holders in lists.long.items()}
-    stored = ((slot, x if isinstance(x := values[slot], bytes) else x.serialize()) for slot in sorted(values))
-    blob_store.write(connection, "postings", stored)
+    blob_store.write(connection, "postings", ((slot, _as_bytes(values[slot])) for slot in sorted(values)))
+
+
+def _as_bytes(holders: BitMap | bytes) -> bytes:
+    return holders if isinstance(holders, bytes) else holders.serialize()
 
 
 class Postings:
-    """Callers must not change the bitmaps that they get. Any method raises Damaged."""
+    """Callers must not change the bitmaps that they get. Any method raises IndexDamagedError."""
 
     def __init__(self, connection: Connection) -> None:
-        self.pack = blob_store.Pack(connection, "postings", _HELD_BYTES)
+        self.blobs = blob_store.BlobStore(connection, "postings", _HELD_BYTES)
         self._late: dict[int, BitMap] = {}
         self._of_projects: dict[frozenset[str | None], BitMap] = {}
 
@@ -69,22 +72,24 @@ class Postings:
             self._of_projects = {projects: BitMap.union(_NOTHING, _NOTHING, *each)}
         return self._of_projects[projects]
 
-    def add(self, numbers: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
+    def add(self, numbers: Sequence[int], rows: Sequence[Row]) -> None:
         """Takes in facts added since the build. Dead ones stay; their rows are simply not found."""
-        from memidx.index.find.inversion import Inversion
+        from memidx.index.find.inversion import Inversion  # imports numpy, which a query does not need
 
         inversion = Inversion()
-        inversion.add(numbers, [(row.topic, row.content, row.project) for row in map(Row._make, rows)])
+        inversion.add(numbers, [(row.topic, row.content, row.project) for row in rows])
         inversion.finish()
         for field, lists in ((_ANYWHERE, inversion.anywhere), (_IN_TOPIC, inversion.in_topic)):
             for key in lists:
-                held = self._late.setdefault(2 * key + field, bitmap := lists.get(key))
-                if held is not bitmap:
-                    held |= bitmap
+                slot = 2 * key + field
+                if slot in self._late:
+                    self._late[slot] |= lists.get(key)
+                else:
+                    self._late[slot] = lists.get(key)
         self._of_projects = {}
 
     def _stored(self, slot: int) -> BitMap:
-        data = self.pack.get(slot)
+        data = self.blobs.get(slot)
         if not data:
             return _NOTHING
         if data[0] == _SHORT[0]:

@@ -1,7 +1,8 @@
 """The facts behind the positions in a bitmap: ranks for those that the build saw, numbers for later ones.
 
 SQLite spends more on handing over ten scattered rows than the rest of a query takes. So the build also
-packs the newest rows, and a process that stays running reads those, and later rows, from memory.
+copies the newest rows to the blob store, and a process that stays running reads those, and later
+rows, from memory.
 """
 
 import marshal
@@ -13,20 +14,19 @@ from typing import Any, TypeVar
 
 from pyroaring import BitMap
 
-from memidx.core.rows import place_among_equals
+from memidx.core.rows import FACT_KINDS, Row, row_from_columns, tie_break
 from memidx.index import blob_store
 from memidx.index.database import Database, IndexDamagedError
-from memidx.index.row_table import COLUMNS, rows_of
+from memidx.index.row_table import numbered_rows, read_columns
 
-IS_FACT = "kind IN ('fact', 'archived')"
-MOST_PACKED = 120_000
+IS_FACT = f"kind IN {FACT_KINDS}"
+MOST_CACHED = 120_000
 _HELD_BYTES = 64 << 20
 _BATCH = 25_000
 _FEW_LATE = 48
 _DEAD = 0
 
 T = TypeVar("T")
-AnyRow = tuple[Any, ...]
 
 
 def build(source: Connection, target: Connection) -> "array[int]":
@@ -34,20 +34,22 @@ def build(source: Connection, target: Connection) -> "array[int]":
     query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, project, kind DESC, line"
     numbers = array("I", [number for (number,) in source.execute(query)])
     blob_store.write(target, "ranks", [(0, numbers.tobytes())])
-    newest = numbers[:MOST_PACKED]
+    newest = numbers[:MOST_CACHED]
     blob_store.write(
-        target, "cards", enumerate(_in_order(newest, map(blob_store.marshalled, rows_of(source, newest))))
+        target,
+        "newest rows",
+        enumerate(_in_order(newest, map(blob_store.marshalled, read_columns(source, newest)))),
     )
     return numbers
 
 
 def in_batches(
     connection: Connection, numbers: Sequence[int], columns: str
-) -> Iterator[tuple[range, list[AnyRow]]]:
+) -> Iterator[tuple[range, list[tuple[Any, ...]]]]:
     """During a build: the places in `numbers`, and the rows that stand there."""
     for first in range(0, len(numbers), _BATCH):
         some = numbers[first : first + _BATCH]
-        yield range(first, first + len(some)), _in_order(some, rows_of(connection, some, columns))
+        yield range(first, first + len(some)), _in_order(some, read_columns(connection, some, columns))
 
 
 def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
@@ -56,37 +58,36 @@ def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
 
 
 class RowCache:
-    """Any method raises Damaged."""
+    """Any method raises IndexDamagedError."""
 
     def __init__(self, database: Database) -> None:
         self._connection, self._built = database.connection, database.built
-        ranks = blob_store.Pack(self._connection, "ranks", 0).get(0)
+        ranks = blob_store.BlobStore(self._connection, "ranks", 0).get(0)
         if ranks is None or len(ranks) > 4 * self._built:
             raise IndexDamagedError
         self._numbers = ranks.cast("I")
-        self._pack: blob_store.Pack | None = None
-        self._lines: dict[int, int] = {}  # by number, for rows that moved or died since they were packed
-        self._late: dict[int, AnyRow] = {}
+        self._blobs: blob_store.BlobStore | None = None
+        self._lines: dict[int, int] = {}  # by number, for rows that moved or died since they were cached
+        self._late: dict[int, Row] = {}
         self.late_places: dict[int, tuple[int, str]] = {}  # each later fact's recency and project
         self._late_order: list[int] = []
         self._seen = {"items": self._built, "moved": 0, "dead": 0}
 
     def preload(self) -> None:
         """Reads the packed rows from memory from now on. Call `catch_up` after each change to the table."""
-        self._pack = blob_store.Pack(self._connection, "cards", _HELD_BYTES)
-        self._pack.preload()
+        self._blobs = blob_store.BlobStore(self._connection, "newest rows", _HELD_BYTES)
+        self._blobs.preload()
 
-    def catch_up(self) -> tuple[list[int], list[AnyRow]]:
+    def catch_up(self) -> tuple[list[int], list[Row]]:
         """Learns what moved, died and was added. Returns the new facts' numbers and rows."""
         for table, line in (("moved", "line"), ("dead", _DEAD)):
             query = f"SELECT sequence, number, {line} FROM {table} WHERE sequence > ?"
             for sequence, number, now in self._connection.execute(query, (self._seen[table],)):
                 self._lines[number], self._seen[table] = now, sequence
-        query = f"SELECT number, {COLUMNS} FROM items WHERE number > ? AND {IS_FACT}"
-        new = {row[0]: row[1:] for row in self._connection.execute(query, (self._seen["items"],))}
+        new = dict(numbered_rows(self._connection, f"number > ? AND {IS_FACT}", self._seen["items"]))
         for number, row in new.items():
             self._late[number], self._seen["items"] = row, number
-            self.late_places[number] = place_among_equals(row)[:2]
+            self.late_places[number] = row.recency, row.project or ""
             insort(self._late_order, number, key=self.late_places.__getitem__)
         return list(new), list(new.values())
 
@@ -96,18 +97,21 @@ class RowCache:
             return filter(tier.__contains__, self._late_order)
         return sorted(tier.iter_equal_or_larger(self._built + 1), key=self.late_places.__getitem__)
 
-    def rows(self, positions: Iterable[int]) -> list[AnyRow]:
+    def rows(self, positions: Iterable[int]) -> list[Row]:
         """Those that are alive. Given ranks in order, they come in that order."""
         rows, unheld = [], []
         for position in positions:
             if position > self._built:
                 number, row = position, self._late[position]
-            elif self._pack and position < MOST_PACKED:
-                number, row = self._numbers[position], marshal.loads(self._pack.get(position) or b"")
+            elif self._blobs and position < MOST_CACHED:
+                number = self._numbers[position]
+                row = row_from_columns(marshal.loads(self._blobs.get(position) or b""))
             else:
                 unheld.append(self._numbers[position])
                 continue
             line = self._lines.get(number)
             if line != _DEAD:
-                rows.append(row if line is None else (*row[:-1], line))
-        return rows + sorted(rows_of(self._connection, unheld), key=place_among_equals) if unheld else rows
+                rows.append(row if line is None else row._replace(line=line))
+        if unheld:
+            rows += sorted(map(row_from_columns, read_columns(self._connection, unheld)), key=tie_break)
+        return rows

@@ -1,28 +1,37 @@
-"""A feed is a module that turns one kind of file into rows. Rows never flow back into a file.
+"""A loader is a module that turns one kind of file into rows. Rows never flow back into a file.
 
-A feed never warns: it reads projects that the caller may not see. A ReadError is stored, and told to
+A loader never warns: it reads projects that the caller may not see. A ReadError is stored, and told to
 those who have the project in reach.
 """
 
+from collections.abc import Collection
 from functools import cache
 from importlib import import_module
 from sqlite3 import Connection
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
 from memidx.store.folder import Folder
 from memidx.store.home import Home
+from memidx.types import Kind
 
-# Modules of this package, each imported only when a question needs it.
-LOADERS = [
-    "facts",
-    "journals",
-    "budgets",
-    "pages",
-    "turns",
-]
+# Modules of this package, each imported only when a question needs it. The searchable ones come first.
+LOADERS = ["facts", "pages", "turns", "journals", "budgets"]
+
+
+class Traits(NamedTuple):
+    """What a loader tells the rest of the index about itself."""
+
+    kinds: tuple[Kind, ...] = ()  # of the searchable rows that it makes
+    holds_conversations: bool = False  # its files are all the user's, and each row names its own project
+    newest_first: bool = False  # a file's lines run against the order of writing
+    runs_in_worker: bool = False  # it makes no searchable rows, so a build's second process can run it
 
 
 class Loader(Protocol):
+    """What each module in `LOADERS` defines."""
+
+    TRAITS: Traits
+
     def sources(self, home: Home, folder: Folder) -> dict[str, str]:
         """The scope's files of this kind that exist, each with its signature."""
 
@@ -34,5 +43,17 @@ class Loader(Protocol):
 
 
 @cache
-def feed(name: str) -> Loader:
+def get_loader(name: str) -> Loader:
     return cast(Loader, import_module(f"memidx.index.loaders.{name}"))
+
+
+def loaders_of(kinds: Collection[Kind]) -> list[str]:
+    """Return the names of the loaders that make these kinds of row, importing none after the last."""
+    missing, names = set(kinds), []
+    for name in LOADERS:
+        if not missing:
+            break
+        if made := missing.intersection(get_loader(name).TRAITS.kinds):
+            missing -= made
+            names.append(name)
+    return names

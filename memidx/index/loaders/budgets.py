@@ -1,10 +1,13 @@
-"""The feed of the budgets that teams commit in a project's `config.toml`."""
+"""The loader of the budgets that teams commit in a project's `config.toml`."""
 
 from sqlite3 import Connection
 
+from memidx.index.loaders import Traits
 from memidx.store.files import ABSENT, rare_signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home, team_budget
+
+TRAITS = Traits()
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The feed of journals. SQLite takes in the ordinary lines, and `parse_fields` judges all the others."""
+"""The loader of journals. SQLite takes in the ordinary lines, and `parse_fields` judges all the others."""
 
 import json
 import os
@@ -10,10 +10,14 @@ from zlib import crc32
 from memidx.core.journal.records import KEYS, Forgotten, Record, forgets_in, parse_fields
 from memidx.index.audit import tallies
 from memidx.index.audit.tallies import LINE_BITS, lines_of
+from memidx.index.loaders import Traits
 from memidx.store.bookmark import Bookmark, blocks
 from memidx.store.files import ABSENT, signature, unreadable
 from memidx.store.folder import Folder
 from memidx.store.home import Home
+
+NAME = "journals"
+TRAITS = Traits(runs_in_worker=True)
 
 _KEYS = frozenset(KEYS)
 # The table's checks turn away what is not an ordinary record.
@@ -62,12 +66,12 @@ def unload(connection: Connection, file: int) -> None:
 def _journal(connection: Connection, file: int, folder: Folder) -> tuple[int, _Progress]:
     """The journal's number and progress. A folder has one journal, even if a setting moves its file."""
     key = folder.project or ""
-    if known := connection.execute(
-        "SELECT number, progress FROM journals WHERE folder = ?", (key,)
-    ).fetchone():
-        connection.execute("UPDATE journals SET file = ? WHERE number = ?", (file, known[0]))
-        bookmark, *counts = json.loads(known[1])
-        return known[0], _Progress(Bookmark(*bookmark), *counts)
+    known = connection.execute("SELECT number, progress FROM journals WHERE folder = ?", (key,)).fetchone()
+    if known:
+        number, progress = known
+        connection.execute("UPDATE journals SET file = ? WHERE number = ?", (file, number))
+        bookmark, *counts = json.loads(progress)
+        return number, _Progress(Bookmark(*bookmark), *counts)
     number = crc32(os.fsencode(key))
     insert = "INSERT INTO journals (number, file, folder) VALUES (?, ?, ?) ON CONFLICT (number) DO NOTHING"
     while not connection.execute(insert, (number, file, key)).rowcount:
@@ -81,16 +85,17 @@ def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryI
         done = _Progress()
     forgets = list(forgets_in(blocks(stream, done.bookmark.offset, now.st_size)))
     if done.lines:
-        forgets, news = _stored_forgets(connection, journal), forgets
-        if news:  # they may cover text that is indexed already
+        new_forgets = forgets
+        forgets = _stored_forgets(connection, journal)
+        if new_forgets:  # they may cover text that is indexed already
             done, forgets = _Progress(), list(forgets_in(blocks(stream, 0, now.st_size)))
     _remove(connection, journal, done.lines + 1)
     forgotten, read = Forgotten(forgets), done
     for block in blocks(stream, done.bookmark.offset, now.st_size):
-        span = lines_of(journal, done.lines + 1)
-        lines, records, skipped = _take_in(connection, span[0], block, forgotten)
+        first, last = lines_of(journal, done.lines + 1)
+        lines, records, skipped = _take_in(connection, first, block, forgotten)
         if b"clear" in block:
-            connection.execute(_NOTE_DISMISSALS, span)
+            connection.execute(_NOTE_DISMISSALS, (first, last))
         tallies.add(connection, journal, done.lines + 1)
         read = _Progress(
             done.bookmark.after(block), done.lines + lines, done.records + records, done.skipped + skipped
@@ -117,7 +122,11 @@ def _take_in(connection: Connection, first: int, block: bytes, forgotten: Forgot
         return count, records, 0
     query = "SELECT number FROM records WHERE number BETWEEN ? AND ?"
     taken = {number for (number,) in connection.execute(query, (first, first + count - 1))}
-    rest = [x for x in enumerate(block.split(b"\n"), first) if x[0] not in taken and x[1].strip()]
+    rest = [
+        (number, line)
+        for number, line in enumerate(block.split(b"\n"), first)
+        if number not in taken and line.strip()
+    ]
     mended = [
         (number, json.dumps(known_fields(forgotten.blank(fields)), ensure_ascii=False))
         for number, line in rest

@@ -1,4 +1,4 @@
-"""The feed of concept pages: one row for each."""
+"""The loader of concept pages: one row for each."""
 
 from sqlite3 import Connection
 
@@ -6,12 +6,15 @@ from memidx.core.keywords import recency
 from memidx.core.rows import Row
 from memidx.core.text import fold
 from memidx.errors import ReadError
+from memidx.index.loaders import Traits
 from memidx.index.row_table import replace_rows
 from memidx.index.row_table import unload as unload
 from memidx.store.files import UNSETTLED, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.store.page_files import page_paths, pages_directory
+
+TRAITS = Traits(kinds=("page",))
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
@@ -23,25 +26,18 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
-    from memidx.store.page_reading import read_page
+    from memidx.store.page_reading import read_page  # slow to import, and most searches load no page
 
     page = read_page(folder, path, warn=False)
     content = "\n\n".join(filter(None, (page.content, ", ".join(page.aliases))))
     row = Row(
-        id=None,
         topic=page.title,
         content=content,
         at=page.updated,
-        section=None,
-        area=None,
         project=folder.project,
         path=path,
         kind="page",
-        pending=0,
-        disputed=0,
-        obsolete=0,
         folded_topic=fold(page.title),
-        folded_content="",  # only the keyword rule reads it, and that covers facts alone
         recency=recency(page.updated, None),
         line=1,
     )

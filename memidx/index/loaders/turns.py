@@ -1,4 +1,4 @@
-"""The feed of turns. All digests are listed under the user's folder, and each row names its own project."""
+"""The loader of turns. All digests are listed under the user's folder, and each row names its own project."""
 
 import os
 import time
@@ -11,12 +11,15 @@ from memidx.core.masking import mask_secrets
 from memidx.core.rows import Row
 from memidx.core.text import encodable
 from memidx.errors import ReadError
+from memidx.index.loaders import Traits
 from memidx.index.row_table import replace_rows
 from memidx.index.row_table import unload as unload
 from memidx.store.digests import digest_folder, digest_names, read_turns
 from memidx.store.files import UNSETTLED, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
+
+TRAITS = Traits(kinds=("turn",), holds_conversations=True, newest_first=True)
 
 _MANY = 500
 _TRUSTED_SECONDS = 1.0
@@ -62,5 +65,12 @@ def load(connection: Connection, file: int, home: Home, folder: Folder, path: st
 def _row(turn: Turn, scan: bool) -> Row:
     text = "\n".join(filter(None, (turn.user, turn.assistant)))
     content = mask_secrets(text) if scan else text  # the older plugin stored secrets as they came
-    rest = (0, 0, 0, "", "", recency(turn.at, None))  # `find` never looks at turns
-    return Row(None, None, content, turn.at, None, None, turn.project, turn.path, "turn", *rest, turn.line)
+    return Row(
+        content=content,
+        kind="turn",
+        project=turn.project,
+        path=turn.path,
+        line=turn.line,
+        recency=recency(turn.at, None),
+        at=turn.at,
+    )

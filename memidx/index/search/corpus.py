@@ -5,8 +5,9 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from memidx.index.database import Database
+from memidx.index.loaders import get_loader, loaders_of
 from memidx.index.search import term_postings
-from memidx.index.search.layouts import SEARCHED_FILES, Layouts
+from memidx.index.search.layouts import COLUMNS, DAY, LENGTH, NUMBER, PENDING, Group, Layouts
 from memidx.index.search.ranking import Collection, Integers, Matches
 from memidx.index.search.terms import Term
 from memidx.types import Kind
@@ -15,8 +16,6 @@ _KINDS: tuple[Kind, ...] = get_args(Kind)
 _KEPT_CORPORA = 3
 _KEPT_MATCHES = 4_000_000  # of 8 bytes each
 _TERM_COST = 50  # what a remembered term takes up beside its matches, in the same unit
-
-_FILES = f"SELECT id, signature, feed, nullif(folder, '') FROM {SEARCHED_FILES} ORDER BY folder, path"
 
 
 class Selection(NamedTuple):
@@ -61,19 +60,32 @@ def corpus_of(database: Database, selection: Selection) -> Corpus:
     return corpus
 
 
-def _lay_out(database: Database, selection: Selection) -> tuple[Integers, Collection]:
+def _selected_groups(database: Database, selection: Selection) -> list[Group]:
+    """Return the groups of rows that the selection covers, by folder and path."""
     layouts = database.lasting(Layouts)
-    groups = [
-        group
-        for file, signature, feed, folder in database.connection.execute(_FILES).fetchall()
-        if (folder in selection.projects if feed != "turns" else "turn" in selection.kinds)
-        for group in layouts.of(file, signature)
-        if group.kind in selection.kinds
-        and group.project in (selection.turns_of if group.kind == "turn" else selection.projects)
-    ]
-    table = np.concatenate([np.zeros((0, 4), np.int32), *(group.table for group in groups)])
+    traits = {name: get_loader(name).TRAITS for name in loaders_of(selection.kinds)}
+    query = f"""SELECT id, signature, loader, nullif(folder, '') FROM files
+        WHERE loader IN ({", ".join("?" * len(traits))}) ORDER BY folder, path"""
+    groups = []
+    for file, signature, loader, folder in database.connection.execute(query, list(traits)).fetchall():
+        if traits[loader].holds_conversations:
+            projects = selection.turns_of
+        elif folder in selection.projects:
+            projects = selection.projects
+        else:
+            continue
+        for group in layouts.groups_of(file, signature, loader):
+            if group.kind in selection.kinds and group.project in projects:
+                groups.append(group)
+    return groups
+
+
+def _lay_out(database: Database, selection: Selection) -> tuple[Integers, Collection]:
+    """Return the selected rows' numbers, and what ranking needs to know of them."""
+    groups = _selected_groups(database, selection)
+    table = np.concatenate([np.zeros((0, len(COLUMNS)), np.int32), *(group.table for group in groups)])
     files = np.arange(len(groups), dtype=np.int32).repeat([len(group.table) for group in groups] or 0)
-    if not selection.pending and (pending := table[:, 1] != 0).any():
+    if not selection.pending and (pending := table[:, PENDING] != 0).any():
         table, files = table[~pending], files[~pending]
     kinds = np.array([_KINDS.index(group.kind) for group in groups], np.int32)[files]
-    return table[:, 0].copy(), Collection(files, kinds, table[:, 3].copy(), table[:, 2])
+    return table[:, NUMBER].copy(), Collection(files, kinds, table[:, DAY].copy(), table[:, LENGTH])

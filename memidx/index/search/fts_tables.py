@@ -8,7 +8,7 @@ from functools import lru_cache
 from sqlite3 import Connection
 
 from memidx.index.database import IndexDamagedError
-from memidx.index.row_table import rows_of
+from memidx.index.row_table import read_columns
 from memidx.index.search.terms import JOINING_MARKS, terms_of
 
 BUILT, LATE = "words", "late_words"
@@ -56,4 +56,4 @@ def _topic_terms(topic: str | None) -> str:
 
 def texts(connection: Connection, numbers: Sequence[int]) -> list[tuple[int, str | None, str]]:
     """The number, topic and content of those rows that are alive."""
-    return list(rows_of(connection, numbers, "number, topic, content"))
+    return list(read_columns(connection, numbers, "number, topic, content"))

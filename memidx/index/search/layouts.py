@@ -2,6 +2,7 @@
 
 import marshal
 from itertools import groupby
+from operator import itemgetter
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -9,19 +10,20 @@ import numpy as np
 
 from memidx.index import blob_store
 from memidx.index.database import Database
+from memidx.index.loaders import get_loader
 from memidx.index.search.ranking import Integers
 from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.types import Kind
 
-SEARCHED_FILES = "files WHERE feed IN ('facts', 'pages', 'turns')"
 _HELD_BYTES = 1 << 20
-# A digest has its newest turn first, so its lines run against the order of writing.
+NUMBER, PENDING, LENGTH, DAY = COLUMNS = range(4)  # of a group's table
 _LAYOUT = """
     SELECT project, kind, number, pending, length(CAST(content AS BLOB)),
         coalesce(max(CAST(julianday(substr(at, 1, 10)) - julianday('0001-01-01') AS INTEGER) + 1, 0), 0)
     FROM items WHERE file = ? AND NOT obsolete
-    ORDER BY project, kind, CASE kind WHEN 'turn' THEN -line ELSE line END
+    ORDER BY project, kind, iif(?, -line, line)
 """
+_project_and_kind, _table_columns = itemgetter(slice(2)), itemgetter(slice(2, None))
 
 
 class Group(NamedTuple):
@@ -29,21 +31,26 @@ class Group(NamedTuple):
 
     project: str | None
     kind: Kind
-    table: Integers  # for each row: its number, whether it is pending, its length and its day
+    table: Integers  # a line of `COLUMNS` for each row
 
 
-def _read(connection: Connection, file: int) -> list[tuple[str | None, Kind, bytes]]:
-    rows = groupby(connection.execute(_LAYOUT, (file,)).fetchall(), lambda row: row[:2])
+def _read(connection: Connection, file: int, loader: str) -> list[tuple[str | None, Kind, bytes]]:
+    """Return the file's groups in the form that is stored, their rows in the order of writing."""
+    found = connection.execute(_LAYOUT, (file, get_loader(loader).TRAITS.newest_first)).fetchall()
     return [
-        (project, kind, np.array([row[2:] for row in group], np.int32).tobytes())
-        for (project, kind), group in rows
+        (project, kind, np.array(list(map(_table_columns, rows)), np.int32).tobytes())
+        for (project, kind), rows in groupby(found, _project_and_kind)
     ]
 
 
 def build(connection: Connection) -> None:
     """Spares each new process from reading every row."""
-    files = connection.execute(f"SELECT id, signature FROM {SEARCHED_FILES} ORDER BY id").fetchall()
-    layouts = ((file, (signature, _read(connection, file))) for file, signature in files)
+    files = connection.execute("SELECT id, signature, loader FROM files ORDER BY id").fetchall()
+    layouts = (
+        (file, (signature, _read(connection, file, loader)))
+        for file, signature, loader in files
+        if get_loader(loader).TRAITS.kinds
+    )
     blob_store.write(
         connection, "layouts", ((file, blob_store.marshalled(layout)) for file, layout in layouts)
     )
@@ -52,20 +59,20 @@ def build(connection: Connection) -> None:
 class Layouts:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._built = blob_store.Pack(database.connection, "layouts", _HELD_BYTES)
+        self._built = blob_store.BlobStore(database.connection, "layouts", _HELD_BYTES)
         self._known: dict[int, tuple[str, int | None, list[Group]]] = {}
 
-    def of(self, file: int, signature: str) -> list[Group]:
-        """Raises Damaged."""
+    def groups_of(self, file: int, signature: str, loader: str) -> list[Group]:
+        """Raises IndexDamagedError."""
         last = self._database.until_changed(_last_new_rows).get(file)
         seen, seen_last, groups = self._known.get(file, (UNSETTLED, None, []))
         if seen_last != last or not is_unchanged(seen, signature):
             stored = None if last else self._built.get(file)
             seen, parts = marshal.loads(stored) if stored else (UNSETTLED, [])
             if not is_unchanged(seen, signature):
-                parts = _read(self._database.connection, file)
+                parts = _read(self._database.connection, file, loader)
             groups = [
-                Group(project, kind, np.frombuffer(data, np.int32).reshape(-1, 4))
+                Group(project, kind, np.frombuffer(data, np.int32).reshape(-1, len(COLUMNS)))
                 for project, kind, data in parts
             ]
             self._known[file] = signature, last, groups

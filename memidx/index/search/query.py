@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.core.masking import MASK, mask
 from memidx.core.rows import Row, to_hit
 from memidx.index.database import Database, IndexDamagedError
-from memidx.index.row_table import COLUMNS
+from memidx.index.row_table import select_rows
 from memidx.index.search.corpus import Selection, corpus_of
 from memidx.index.search.periods import Period
 from memidx.index.search.ranking import rank
@@ -33,10 +33,10 @@ class Question(NamedTuple):
 
 
 def search(database: Database, question: Question) -> list[Hit]:
-    """Raises Damaged."""
+    """Raises IndexDamagedError."""
     similarity = None
     if question.model and question.model.can_read(question.text):
-        from memidx.index.search.vectors import corpus_with_vectors
+        from memidx.index.search.vectors import corpus_with_vectors  # imports threads and hashing
 
         corpus, vectors = corpus_with_vectors(database, question.selection, question.model)
         similarity = vectors @ question.model.embed(question.text)
@@ -50,11 +50,10 @@ def search(database: Database, question: Question) -> list[Hit]:
 
     @cache
     def row_at(position: int) -> Row:
-        query = f"SELECT {COLUMNS} FROM items WHERE number = ?"
-        row: Any = database.connection.execute(query, (int(corpus.numbers[position]),)).fetchone()
+        row = next(select_rows(database.connection, "number = ?", int(corpus.numbers[position])), None)
         if row is None:
             raise IndexDamagedError
-        return Row._make(row)
+        return row
 
     shown = cache(lambda text: mask(text, question.scan).text)
 
@@ -68,10 +67,11 @@ def search(database: Database, question: Question) -> list[Hit]:
     best = rank(
         corpus.collection, evidence, question.limit, similarity, hidden_terms if question.masked else None
     )
-    return [
-        to_hit(row := row_at(position), round(score, 4), snippet(shown(row.content), terms, worth))
-        for position, score in best
-    ]
+    hits = []
+    for position, score in best:
+        row = row_at(position)
+        hits.append(to_hit(row, round(score, 4), snippet(shown(row.content), terms, worth)))
+    return hits
 
 
 def _lost_terms(terms: Sequence[Term], whole: str, visible: str) -> list[int]:

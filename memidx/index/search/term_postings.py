@@ -16,7 +16,7 @@ from memidx.index.search.vocabulary import FUNCTION_WORDS
 
 _LONG_LIST = 5000  # FTS5 takes half a millisecond to hand over this many places
 _MANY_ROWS = 200_000  # with fewer, too few lists are that long to be worth looking for
-_LONG_TERMS = -1  # in their pack, the key of the terms themselves
+_LONG_TERMS = -1  # in the blob store, the key of the terms themselves
 _FEW = 500  # up to this many new rows are not worth a write
 _SMALL_SHARE = 500  # so small a part of the index is quicker to index again than to pick out of the rest
 _NEXT = "!"  # sorts before anything that can follow in a term
@@ -41,13 +41,13 @@ class _Table:
 class _Built(_Table):
     def __init__(self, database: Database) -> None:
         super().__init__(database.connection, fts_tables.BUILT)
-        self._pack = blob_store.Pack(database.connection, "long lists", 0)
-        self._long = str(self._pack.get(_LONG_TERMS) or b"", "utf-8").split()
+        self._blobs = blob_store.BlobStore(database.connection, "long lists", 0)
+        self._long = str(self._blobs.get(_LONG_TERMS) or b"", "utf-8").split()
 
     def between(self, low: str, high: str) -> Iterator[Integers]:
         for place in range(bisect_left(self._long, low), bisect_left(self._long, high)):
             yield from super().between(low, self._long[place])
-            yield np.frombuffer(self._pack.get(place) or b"", np.int32)
+            yield np.frombuffer(self._blobs.get(place) or b"", np.int32)
             low = self._long[place] + _NEXT
         yield from super().between(low, high)
 
@@ -56,10 +56,8 @@ def copy_long_lists(connection: Connection) -> None:
     """Part of a build, once `words` is filled."""
     query = f"SELECT term FROM {fts_tables.BUILT}_counts WHERE cnt >= {_LONG_LIST}"
     counted = connection.execute(query) if fts_tables.covered(connection) >= _MANY_ROWS else ()
-    terms, table = (
-        sorted({term for (term,) in counted} - FUNCTION_WORDS),
-        _Table(connection, fts_tables.BUILT),
-    )
+    terms = sorted({term for (term,) in counted} - FUNCTION_WORDS)
+    table = _Table(connection, fts_tables.BUILT)
     lists = (next(table.between(*_only(term))).tobytes() for term in terms)
     blob_store.write(
         connection, "long lists", enumerate(chain([" ".join(terms).encode()], lists), _LONG_TERMS)

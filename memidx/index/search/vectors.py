@@ -53,7 +53,7 @@ class _Vectors:
 
 
 def corpus_with_vectors(database: Database, selection: Selection, model: Model) -> tuple[Corpus, Weights]:
-    """The matrix has a row for each of the corpus's positions. Raises Damaged."""
+    """The matrix has a row for each of the corpus's positions. Raises IndexDamagedError."""
     vectors, corpus = database.lasting(_Vectors), corpus_of(database, selection)
     seen, matrix = database.current.get(_Vectors, (None, None))
     if seen != (corpus, model):

@@ -1,25 +1,39 @@
 """What a watching process does between questions: take in reported changes, look for others, compact."""
 
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol, TypeVar
 
 from memidx.errors import MemidxError
 from memidx.index import sync
 from memidx.index.database import Database, needs_rebuild
 from memidx.index.watch.follower import Follower
 from memidx.store.folder import Folder
+from memidx.store.home import Home
 
-if TYPE_CHECKING:
-    from memidx.index.index import Index
+T = TypeVar("T")
 
 SWEEP_SECONDS = 20.0  # how long a change that the system did not report can go unseen
 _SWEEP_SLICE = 200  # projects checked in one hold of the index's lock
 _CALM_SECONDS = 0.25  # a save is several events, and saves come in runs
 
 
-def keep_up(index: "Index", follower: Follower) -> None:
+class WatchedIndex(Protocol):
+    """What the background thread needs of an `Index`."""
+
+    home: Home
+    closed: bool
+
+    def known_folders(self) -> Mapping[str, Folder]: ...
+
+    def ask_if_open(self, question: Callable[[Database], T]) -> T | None: ...
+
+    def rebuild(self, *, wait: bool) -> object: ...
+
+
+def keep_up(index: WatchedIndex, follower: Follower) -> None:
     """Runs on a thread of its own until the index is closed."""
     next_sweep = time.monotonic() + SWEEP_SECONDS
     while not index.closed:
@@ -36,7 +50,7 @@ def keep_up(index: "Index", follower: Follower) -> None:
                 index.rebuild(wait=False)
 
 
-def _sweep(index: "Index", follower: Follower, folders: list[Folder], database: Database) -> None:
-    for name in follower.feeds:
+def _sweep(index: WatchedIndex, follower: Follower, folders: list[Folder], database: Database) -> None:
+    for name in follower.loaders:
         for folder in sync.stale(database, index.home, name, folders):
             follower.rearm(folder.project or "")

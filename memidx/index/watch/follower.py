@@ -26,10 +26,10 @@ class Follower:
         self._reports_lock = threading.Lock()
         self._unwatched: set[str] = set()
         self._next_look = 0.0
-        self._suspect: dict[str, set[str]] = {}  # for each feed in use
+        self._suspect: dict[str, set[str]] = {}  # for each loader in use
 
     @property
-    def feeds(self) -> list[str]:
+    def loaders(self) -> list[str]:
         return list(self._suspect)
 
     def follow(self, folders: Mapping[str, Folder]) -> None:
@@ -43,8 +43,8 @@ class Follower:
                     self._watches.remove(key)
             self._arm([key for key, folder in folders.items() if old.get(key) != folder])
 
-    def take_suspects(self, feed: str) -> Iterable[str] | None:
-        """The keys to check now for this feed; None if all must be."""
+    def take_suspects(self, loader: str) -> Iterable[str] | None:
+        """The keys to check now for this loader; None if all must be."""
         if self._reports:
             with self._reports_lock:
                 reports, self._reports = self._reports, {}
@@ -53,7 +53,7 @@ class Follower:
         if self._unwatched and time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + _UNWATCHED_SECONDS
             self._arm(list(self._unwatched))
-        keys, self._suspect[feed] = self._suspect.get(feed), set()
+        keys, self._suspect[loader] = self._suspect.get(loader), set()
         return None if self.failed else keys
 
     def doubt_everything(self) -> None:
@@ -81,9 +81,13 @@ class Follower:
         """Watching comes before checking, so that no change falls between the two."""
         keys = [key for key in keys if key in self._folders]
         try:
-            for key in () if self.failed else keys:
-                self._watches = self._watches or start_watches(self._report)
-                (self._unwatched.discard if self._watch(self._watches, key) else self._unwatched.add)(key)
+            if not self.failed:
+                for key in keys:
+                    self._watches = self._watches or start_watches(self._report)
+                    if self._watch(self._watches, key):
+                        self._unwatched.discard(key)
+                    else:
+                        self._unwatched.add(key)
         except OSError as error:
             self.close()
             warnings.warn(t("index.no_watching", cause=error.strerror or error), MemidxWarning, stacklevel=1)

@@ -83,12 +83,13 @@ if sys.platform == "linux":
         def add(self, key: str, root: str | None, folders: list[str]) -> bool:
             self.remove(key)
             held = self._held[key] = []
-            for path, mask in [(root, _GONE)] * bool(root) + [(folder, _CHANGED) for folder in folders]:
+            wanted = [(folder, _CHANGED) for folder in folders]
+            if root:
+                wanted.insert(0, (root, _GONE))
+            for path, mask in wanted:
                 callback = _Callback(self._report, key)
                 name = CallbackId(id(callback))
-                held.append(
-                    (self._inotify.add_callback(os.fsencode(path or ""), Mask(mask), callback, name), name)
-                )
+                held.append((self._inotify.add_callback(os.fsencode(path), Mask(mask), callback, name), name))
             return True
 
         def remove(self, key: str) -> None:
