@@ -121,6 +121,7 @@ def tie_break(row: Row) -> TieBreak:
 
 
 def _score_after_masking(keywords: Keywords, topic: str | None, content: str, unmasked: int) -> int:
+    """Return the score that the text has once its secrets are removed."""
     shown_topic, shown_content = mask(topic or ""), mask(content)
     if not (shown_topic.places or shown_content.places):
         return unmasked

@@ -25,12 +25,12 @@ class _Chunk(NamedTuple):
 
 
 def marshalled(value: Any) -> bytes:
-    """In a version of the format that every supported Python reads."""
+    """Serialise a value in a version of marshal's format that every supported Python reads."""
     return marshal.dumps(value, 4)
 
 
 def write(connection: Connection, name: str, values: Iterable[tuple[int, bytes]]) -> None:
-    """`values` are in the order of their keys."""
+    """Store a map under `name`. The values must come in the order of their keys."""
     firsts = array("q")
     for keys, parts in _grouped(values):
         firsts.append(keys[0])
@@ -40,6 +40,7 @@ def write(connection: Connection, name: str, values: Iterable[tuple[int, bytes]]
 
 
 def _grouped(values: Iterable[tuple[int, bytes]]) -> Iterator[tuple[list[int], list[bytes]]]:
+    """Yield the keys and the values of each chunk."""
     keys: list[int] = []
     parts: list[bytes] = []
     size = 0
@@ -65,6 +66,7 @@ def _checksum(first: int, data: bytes) -> int:
 
 
 def _read(connection: Connection, name: str, first: int) -> memoryview:
+    """Return one chunk's bytes. Raises IndexDamagedError if it is missing or fails its checksum."""
     query = "SELECT checksum, data FROM blob_chunks WHERE name = ? AND first = ?"
     checksum, data = connection.execute(query, (name, first)).fetchone() or (None, None)
     if not isinstance(data, bytes) or checksum != _checksum(first, data):
@@ -73,13 +75,13 @@ def _read(connection: Connection, name: str, first: int) -> memoryview:
 
 
 def check(connection: Connection) -> None:
-    """Reads every chunk, whose bytes SQLite's own checks do not cover. Raises IndexDamagedError."""
+    """Verify every chunk's checksum, which SQLite's own checks do not. Raises IndexDamagedError."""
     for (name,) in connection.execute("SELECT DISTINCT name FROM blob_chunks").fetchall():
         BlobStore(connection, name, 0).read_all()
 
 
 class BlobStore:
-    """Keeps up to `budget` bytes of the chunks that it has read. Any method raises IndexDamagedError."""
+    """Reads one stored map, and caches up to `budget` bytes. Any method raises IndexDamagedError."""
 
     def __init__(self, connection: Connection, name: str, budget: int) -> None:
         self._connection, self._name, self._room = connection, name, budget
@@ -87,6 +89,7 @@ class BlobStore:
         self._chunks: dict[int, _Chunk] = {}
 
     def get(self, key: int) -> memoryview | None:
+        """Return the key's value, or None if it has none."""
         place = bisect_right(self._firsts, key) - 1
         if place < 0:
             return None
@@ -95,16 +98,18 @@ class BlobStore:
         return values[bounds[at] : bounds[at + 1]] if at < len(keys) and keys[at] == key else None
 
     def read_all(self) -> None:
+        """Read and verify every chunk."""
         for place in range(len(self._firsts)):
             self._load(place)
 
     def preload(self) -> None:
-        """Reads it all, if it all fits."""
+        """Read every chunk into the cache, if they all fit."""
         query = "SELECT total(length(data)) FROM blob_chunks WHERE name = ?"
         if self._connection.execute(query, (self._name,)).fetchone()[0] <= self._room:
             self.read_all()
 
     def _load(self, place: int) -> _Chunk:
+        """Read a chunk into the cache, and evict the oldest ones if that exceeds the budget."""
         data = _read(self._connection, self._name, self._firsts[place])
         count = data[:8].cast("q")[0]
         head = data[8 : 16 * count + 16].cast("q")

@@ -27,7 +27,10 @@ def build(
     progress: Progress | None = None,
     previous: str | None = None,
 ) -> Counter[str]:
-    """Returns the number of rows from each loader. `previous` is an index whose vectors are worth keeping."""
+    """Fill an empty database from the folders, and return the number of rows from each loader.
+
+    `previous` is the path of an older index, whose vectors are worth keeping.
+    """
     steps, report = 2 * len(folders) + 1, progress or (lambda *_: None)
     job = Job(home, [name for name in loaders if get_loader(name).TRAITS.runs_in_worker], folders)
     with BuildWorker(connection, job) as worker, _without_garbage_collection():
@@ -58,7 +61,10 @@ def build(
 
 
 def _copy_in(connection: Connection, second_half_path: str) -> None:
-    """With the same indexes on both sides, SQLite copies them instead of sorting again."""
+    """Copy the worker's tables into the index.
+
+    Their indexes are created first: with the same ones on both sides, SQLite copies instead of sorting.
+    """
     missing = """SELECT sql FROM other.sqlite_master WHERE tbl_name = ? AND type = 'index'
         AND name NOT IN (SELECT name FROM main.sqlite_master)"""
     with _attached(connection, second_half_path):
@@ -69,6 +75,7 @@ def _copy_in(connection: Connection, second_half_path: str) -> None:
 
 
 def _keep_vectors(connection: Connection, previous: str) -> None:
+    """Copy from the previous index the vectors whose text is still in use."""
     connection.create_function("checksum", 1, checksum)
     with _attached(connection, previous):
         connection.execute("""INSERT INTO main.vectors SELECT * FROM other.vectors
@@ -77,6 +84,7 @@ def _keep_vectors(connection: Connection, previous: str) -> None:
 
 @contextmanager
 def _attached(connection: Connection, path: str) -> Iterator[None]:
+    """Commit, and attach another database file as `other` for the length of the block."""
     connection.commit()
     connection.execute("ATTACH ? AS other", (path,))
     try:
@@ -87,7 +95,7 @@ def _attached(connection: Connection, path: str) -> Iterator[None]:
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """A build makes millions of tuples and no cycles; looking for some would take a tenth of its time."""
+    """Pause the collector: a build makes no cycles, and looking for them takes a tenth of its time."""
     was_on = gc.isenabled()
     gc.disable()
     try:

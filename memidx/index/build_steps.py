@@ -21,13 +21,15 @@ _SECOND_HALF_FILE_IDS = 1 << 24  # clear of the first half's
 
 
 class Job(NamedTuple):
+    """Which loaders to run on which folders."""
+
     home: Home
     loaders: Sequence[str]
     folders: Sequence[Folder]
 
 
 def create_schema(connection: Connection) -> None:
-    """Creates the tables, and begins a transaction."""
+    """Create the tables in an empty database, and begin a transaction."""
     # Nobody sees the file until it is complete, so a crash needs no protection. Larger pages would be
     # quicker to write, but SQLite notices an overwritten disk block only if a page starts there.
     connection.executescript(
@@ -42,7 +44,10 @@ def create_schema(connection: Connection) -> None:
 
 
 def build_second_half(target: Connection, job: Job, loaded_items: Callable[[], Connection]) -> Counter[str]:
-    """The journals, which need nothing from the first half; then, from its `items`, what `find` reads."""
+    """Run the job's loaders, then build what `find` reads. Return the number of rows from each loader.
+
+    `loaded_items` waits until the first half has filled `items`, and returns a connection to it.
+    """
     target.execute("DELETE FROM sqlite_sequence WHERE name = 'files'")
     target.execute("INSERT INTO sqlite_sequence VALUES ('files', ?)", (_SECOND_HALF_FILE_IDS,))
     rows = load_folders(target, job, lambda _: None)
@@ -54,6 +59,7 @@ def build_second_half(target: Connection, job: Job, loaded_items: Callable[[], C
 
 
 def load_folders(connection: Connection, job: Job, report: Callable[[int], None]) -> Counter[str]:
+    """Run the job's loaders on each folder, and return the number of rows from each loader."""
     rows: Counter[str] = Counter()
     for done, folder in enumerate(job.folders, 1):
         for name in job.loaders:

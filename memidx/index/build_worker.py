@@ -20,7 +20,7 @@ from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
-WORTH_IT = 200  # projects; with fewer, starting Python takes longer than it saves
+MIN_PROJECTS = 200  # with fewer, starting Python takes longer than it saves
 # It reads its job before the slow imports, as the first process waits until the pipe has been read.
 _PROGRAM = """
 import gc, pickle, sys
@@ -33,13 +33,16 @@ work(*job)
 
 
 class BuildWorker:
-    """Does a build's second half into a file of its own. If it cannot, the caller does that half too."""
+    """Runs a large build's second half in another process, into a file of its own.
+
+    If it does not start or fails, the caller does that half too.
+    """
 
     def __init__(self, connection: sqlite3.Connection, job: Job) -> None:
         _, _, main = connection.execute("PRAGMA database_list").fetchone()
         self.path = f"{main}-half"
         self._process: subprocess.Popen[bytes] | None = None
-        self._wanted = bool(main) and len(job.folders) >= WORTH_IT and (os.cpu_count() or 1) > 1
+        self._wanted = bool(main) and len(job.folders) >= MIN_PROJECTS and (os.cpu_count() or 1) > 1
         if self._wanted:
             with suppress(OSError):
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -52,10 +55,11 @@ class BuildWorker:
             self._send(sys.path, (main, self.path, job.home.path, job.loaders, job.folders))
 
     def allow_reading_items(self) -> None:
+        """Tell the worker that the `items` table is complete and committed."""
         self._send(True)
 
     def wait(self) -> Counter[str] | None:
-        """The rows from each of its loaders; None if it did not run, or failed."""
+        """Wait for the worker, and return its row counts by loader; None if it did not run, or failed."""
         if self._process is None:
             return None
         output, _ = self._process.communicate()
@@ -79,7 +83,7 @@ class BuildWorker:
 
 
 def work(main: str, own: str, home: str, loaders: Sequence[str], folders: Sequence[Folder]) -> None:
-    """The second process. It ends with an error, as it should, if the first one dies."""
+    """Run as the worker: read the index at `main`, and write to `own`. Fails if the first process dies."""
 
     def loaded_items() -> sqlite3.Connection:
         pickle.load(sys.stdin.buffer)

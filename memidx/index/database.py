@@ -18,6 +18,7 @@ class IndexDamagedError(sqlite3.DatabaseError):
 
 
 def connect(uri: str) -> sqlite3.Connection:
+    """Open a connection that threads may share, and whose transactions are begun by hand."""
     connection = sqlite3.connect(
         uri,
         uri=True,
@@ -35,8 +36,10 @@ def connect(uri: str) -> sqlite3.Connection:
 
 
 class Database:
+    """A complete index of the current version, with caches of what is derived from it."""
+
     def __init__(self, connection: sqlite3.Connection, path: str | None) -> None:
-        """`path` is None for one held in memory. Raises sqlite3.DatabaseError."""
+        """Take over the connection; `path` is None for an index in memory. Raises sqlite3.DatabaseError."""
         self.connection, self.path = connection, path
         try:
             version = connection.execute("PRAGMA user_version").fetchone()[0]
@@ -49,22 +52,22 @@ class Database:
         self.built: int = build[0]  # the last row of `items` that the build saw
         self.current: dict[object, Any] = {}  # a cache that is emptied whenever the data changes
         self._data_version = 0
-        self._lasting: dict[object, Any] = {}
+        self._cached: dict[object, Any] = {}
 
-    def lasting(self, make: Callable[["Database"], T]) -> T:
-        """`make(self)`, called once for this file. What it returns must catch up with changes itself."""
-        if make not in self._lasting:
-            self._lasting[make] = make(self)
-        return cast(T, self._lasting[make])
+    def cached(self, make: Callable[["Database"], T]) -> T:
+        """Return `make(self)`, computed once for this file. The result must follow changes by itself."""
+        if make not in self._cached:
+            self._cached[make] = make(self)
+        return cast(T, self._cached[make])
 
     def until_changed(self, make: Callable[["Database"], T]) -> T:
-        """`make(self)`, called again only once the data has changed."""
+        """Return `make(self)`, cached until the data changes."""
         if make not in self.current:
             self.current[make] = make(self)
         return cast(T, self.current[make])
 
     def begin(self) -> None:
-        """Starts a read transaction, and notices other processes' changes."""
+        """Start a read transaction, and empty the cache if another process has changed the data."""
         self.connection.execute("BEGIN")
         version = self.connection.execute("PRAGMA data_version").fetchone()[0]
         if version != self._data_version:
@@ -72,12 +75,13 @@ class Database:
             self.current.clear()
 
     def end(self) -> None:
+        """End the open transaction, if there is one, without committing."""
         if self.connection.in_transaction:
             self.connection.execute("ROLLBACK")
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """Leaves the read transaction for a write transaction; a new read transaction follows it."""
+        """Run the block in a write transaction, between two read transactions."""
         self.end()
         self.current.clear()
         self.connection.execute("BEGIN IMMEDIATE")
@@ -90,7 +94,7 @@ class Database:
 
 
 def needs_rebuild(database: Database) -> bool:
-    """So many rows were added or buried since the build that queries are slowed by them."""
+    """Tell whether so many rows were added or removed since the build that queries are slowed."""
     last, dead = database.connection.execute(
         "SELECT (SELECT max(number) FROM items), (SELECT max(sequence) FROM dead)"
     ).fetchone()

@@ -19,12 +19,15 @@ _BUILD_SECONDS = 900.0
 
 
 class Generations:
+    """Opens, publishes and removes the index files of one home."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self.folder = home.index_folder
         self.pointer = os.path.join(self.folder, _POINTER)
 
     def current_path(self) -> str | None:
+        """Return the path that the pointer file names, or None if it is missing or invalid."""
         with suppress(MemidxError):
             name = (files.read_text(self.pointer) or "").strip()
             if name.endswith(".db") and name[:-3].isalnum():
@@ -32,7 +35,10 @@ class Generations:
         return None
 
     def open(self, path: str) -> Database | None:
-        """None if it is missing, damaged or of another version. Raises sqlite3.Error if out of reach."""
+        """Open an index file; return None if it is missing, damaged or of another version.
+
+        Raises sqlite3.Error if it is sound but cannot be opened now.
+        """
         try:
             return Database(connect(_uri(path, "mode=rw")), path)
         except sqlite3.Error as error:
@@ -41,12 +47,15 @@ class Generations:
             raise
 
     def is_of_another_version(self, path: str) -> bool:
-        """Raises sqlite3.Error."""
+        """Tell whether the file was built with another schema version. Raises sqlite3.Error."""
         with closing(connect(_uri(path, "mode=rw"))) as connection:
             return connection.execute("PRAGMA user_version").fetchone()[0] not in (0, SCHEMA_VERSION)
 
     def copy_into_memory(self) -> Database | None:
-        """Where nothing can be written, not even the files that reading a WAL database needs."""
+        """Return a copy of the current index in memory, or None if it cannot be read.
+
+        This is for a folder where nothing can be written, not even the files that a WAL reader needs.
+        """
         with suppress(sqlite3.Error):
             if path := self.current_path():
                 copy = connect(":memory:")
@@ -55,12 +64,18 @@ class Generations:
                 return Database(copy, None)
         return None
 
-    def building(self, wait: bool = True) -> AbstractContextManager[None]:
-        """One process builds at a time. The lock is outside the folder, which may be deleted meanwhile."""
+    def build_lock(self, wait: bool = True) -> AbstractContextManager[None]:
+        """Return the lock that lets one process build at a time.
+
+        Its file is outside the index's folder, which may be deleted meanwhile.
+        """
         return files.locked(self._home.own_folder, seconds=_BUILD_SECONDS if wait else 0, name=".build.lock")
 
     def publish(self, fill: Callable[[sqlite3.Connection], object]) -> None:
-        """Builds aside and switches over, while readers go on. Hold `building`. Raises WriteError."""
+        """Let `fill` write a new index file, then make it the current one, while readers go on.
+
+        The caller must hold the build lock. Raises WriteError.
+        """
         name = f"{os.urandom(8).hex()}.db"
         path = os.path.join(self.folder, name)
         files.make_folder(self.folder, private=True)
@@ -74,7 +89,10 @@ class Generations:
             self._remove_all_but(os.path.basename(self.current_path() or ""))
 
     def discard(self) -> None:
-        """Leaves no indexed text on disk. Hold `building`. Raises WriteError."""
+        """Remove every index file, leaving none of their text on disk.
+
+        The caller must hold the build lock. Raises WriteError.
+        """
         files.remove(self.pointer)
         for path in self._remove_all_but(""):
             if path.endswith(".db"):  # Windows does not remove a file that another process has open
@@ -84,7 +102,7 @@ class Generations:
                     held.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _remove_all_but(self, kept: str) -> list[str]:
-        """Returns the paths that could not be removed; the next build tries them again."""
+        """Remove the other index files, and return those that stayed; the next build tries again."""
         left = []
         for name in files.names_in(self.folder):
             if ".db" in name and not (kept and name.startswith(kept)):
@@ -96,7 +114,7 @@ class Generations:
 
 
 def is_damage(error: BaseException) -> bool:
-    """As against the file being busy, read-only or on a full disk, which a rebuild would not mend."""
+    """Tell whether a rebuild would mend the error, as it would not for a busy file or a full disk."""
     name = getattr(error, "sqlite_errorname", None) or ""
     return not name.removeprefix("SQLITE_").startswith(_NOT_DAMAGE)
 

@@ -36,7 +36,10 @@ class Requirement(NamedTuple):
 
 
 class Index:
-    """Safe to share between threads. With `watch`, other projects are followed instead of checked."""
+    """Answers questions from an up-to-date index, which it builds or repairs as needed.
+
+    It is safe to share between threads. With `watch`, other projects are watched instead of checked.
+    """
 
     def __init__(self, home: Home, watch: bool = False) -> None:
         self.home, self.watch = home, watch
@@ -51,7 +54,7 @@ class Index:
     def ask(
         self, need: Requirement, question: Callable[[Database], T], reach: Collection[str | None] = ()
     ) -> T:
-        """Runs `question` in one read transaction, once the need is met.
+        """Bring the required rows up to date, and run `question` in one read transaction.
 
         Unreadable files are warned of, for the projects in `reach` only. A damaged index is rebuilt and the
         question asked again, so it must let SQLite's errors pass. Raises DatabaseError.
@@ -68,14 +71,17 @@ class Index:
                     raise DatabaseError(t("index.not_unicode", path=ascii(error.object))) from error
                 except (sqlite3.Error, UnicodeDecodeError, WriteError) as error:
                     failure = error
-                    self._abandon(damaged=not isinstance(error, WriteError) and is_damage(error))
+                    self._close_database(damaged=not isinstance(error, WriteError) and is_damage(error))
                 finally:
                     if self._database:
                         self._database.end()
             raise DatabaseError(t("index.failed", cause=failure)) from failure
 
     def ask_if_open(self, question: Callable[[Database], T]) -> T | None:
-        """For upkeep, about all that is being followed. It never brings back an index that was deleted."""
+        """Ask a question about all watched projects, or return None if the index is not open.
+
+        This is for background work, which must never bring back an index that was deleted.
+        """
         with self._lock:
             is_open = self._database and self._database.path == self.generations.current_path()
             if is_open and self._follower and self._follower.loaders:
@@ -83,7 +89,7 @@ class Index:
         return None
 
     def known_folders(self) -> Mapping[str, Folder]:
-        """The user's folder under '', and every known project's that is not ignored under its root."""
+        """Return the folders of the projects that are not ignored, by root, and the user's under ''."""
         projects, settings = self.home.projects(), self.home.settings()
         seen_projects, seen_settings, folders = self._known  # read once: another thread may replace it
         if seen_projects is not projects or seen_settings is not settings:
@@ -93,28 +99,30 @@ class Index:
         return folders
 
     def rebuild(self, progress: "Progress | None" = None, wait: bool = True) -> Counter[str]:
-        """A new index of everything; returns the rows from each loader. Raises WriteError, DatabaseError."""
+        """Index everything anew, and return the row counts by loader. Raises WriteError, DatabaseError."""
         try:
-            with self.generations.building(wait):
+            with self.generations.build_lock(wait):
                 return self._publish(LOADERS, list(self.known_folders().values()), progress)
         except sqlite3.Error as error:
             raise DatabaseError(t("index.failed", cause=error)) from error
 
     def discard(self) -> None:
-        """Removes the index, leaving none of its text on disk. Raises WriteError."""
-        with self._lock, self.generations.building():
-            self._abandon(damaged=False)
+        """Remove the index, leaving none of its text on disk. Raises WriteError."""
+        with self._lock, self.generations.build_lock():
+            self._close_database(damaged=False)
             self.generations.discard()
 
     def close(self) -> None:
+        """Close the database, and stop watching."""
         with self._lock:
-            self._abandon(damaged=False)
+            self._close_database(damaged=False)
             self.closed = True
             if self._follower:
                 self._follower.close()
                 self._follower.changed.set()
 
     def _caught_up(self, need: Requirement, on_disk: bool) -> Database:
+        """Return the database in a read transaction, with the required rows up to date."""
         try:
             database = self._open(need, on_disk)
             if not self._refresh(database, need, may_give_up=True):
@@ -124,16 +132,17 @@ class Index:
             return database
         except BaseException:
             if self._follower:  # it has handed over suspects that may not have been checked
-                self._follower.doubt_everything()
+                self._follower.suspect_all()
             raise
 
     def _open(self, need: Requirement, on_disk: bool) -> Database:
+        """Return the current database, opening or building it if need be."""
         pointer = files.signature(self.generations.pointer)
         if self._database and pointer == self._pointer != files.UNSETTLED:
             return self._database
         path = self.generations.current_path()
         if not (self._database and path and self._database.path == path):
-            self._abandon(damaged=False)
+            self._close_database(damaged=False)
             first = (
                 (LOADERS, list(need.everywhere.values())) if need.everywhere else (need.loaders, need.near)
             )
@@ -149,8 +158,9 @@ class Index:
     def _first_build(
         self, unusable: str | None, loaders: Sequence[str], folders: Sequence[Folder]
     ) -> Database:
+        """Build and open an index where there is no usable one, unless another process just has."""
         # A question about one project does not wait for another process to index all the rest.
-        with self.generations.building(wait=loaders is LOADERS):
+        with self.generations.build_lock(wait=loaders is LOADERS):
             if self.generations.current_path() in (None, unusable):
                 self._publish(loaders, folders)
             if database := self.generations.open(self.generations.current_path() or ""):
@@ -167,6 +177,7 @@ class Index:
     def _publish(
         self, loaders: Sequence[str], folders: Sequence[Folder], progress: "Progress | None" = None
     ) -> Counter[str]:
+        """Build a new index file, make it the current one, and return the row counts by loader."""
         from memidx.index.build import build  # imports numpy and sqlite-utils
 
         rows: Counter[str] = Counter()
@@ -176,10 +187,11 @@ class Index:
         )
         return rows
 
-    def _abandon(self, damaged: bool) -> None:
+    def _close_database(self, damaged: bool) -> None:
+        """Close the database. If it is damaged, remove the pointer too, so that it gets rebuilt."""
         database, self._database = self._database, None
         if self._follower:
-            self._follower.doubt_everything()
+            self._follower.suspect_all()
         if database:
             database.connection.close()
             if damaged and database.path and self.generations.current_path() == database.path:
@@ -187,12 +199,12 @@ class Index:
                     files.remove(self.generations.pointer)
 
     def _refresh(self, database: Database, need: Requirement, may_give_up: bool) -> bool:
-        """Begins the read transaction and catches up; or gives up, if a rebuild would be quicker."""
+        """Begin the read transaction and reload what changed. Return False if a rebuild is quicker."""
         database.begin()
         near, everywhere = need.near, need.everywhere
         for name in need.loaders:
             folders, strays = self._suspects(database, name, near, everywhere) if everywhere else (near, [])
-            stale = sync.stale(database, self.home, name, folders)
+            stale = sync.stale_folders(database, self.home, name, folders)
             if everywhere and may_give_up and database.path:
                 many_changed = len(stale) > _SMALL_CHANGE and len(stale) > len(everywhere) // 2
                 if many_changed or (not self.watch and needs_rebuild(database)):
@@ -208,36 +220,39 @@ class Index:
         return True
 
     def _replace(self, database: Database) -> None:
+        """Rebuild the whole index, and close the database that it replaces."""
         database.end()
-        with self.generations.building():
+        with self.generations.build_lock():
             if self.generations.current_path() in (None, database.path):  # else another process just did
                 self._publish(LOADERS, list(self.known_folders().values()))
-        self._abandon(damaged=False)
+        self._close_database(damaged=False)
 
     def _suspects(
         self, database: Database, name: str, near: Sequence[Folder], everywhere: Mapping[str, Folder]
     ) -> tuple[Sequence[Folder], list[str]]:
-        """The folders to check, and the keys of those to drop."""
-        keys = self._following(everywhere).take_suspects(name) if self.watch else None
+        """Return the folders that may have changed, and the keys of those to drop from the index."""
+        keys = self._follower_of(everywhere).take_suspects(name) if self.watch else None
         if keys is None:
             unknown = [folder for folder in near if (folder.project or "") not in everywhere]
             folders = [*everywhere.values(), *unknown]
-            return folders, sync.strays(database, name, folders)
+            return folders, sync.stray_folders(database, name, folders)
         return [*near, *(everywhere[key] for key in keys if key in everywhere)] if keys else near, []
 
-    def _following(self, everywhere: Mapping[str, Folder]) -> "Follower":
+    def _follower_of(self, everywhere: Mapping[str, Folder]) -> "Follower":
+        """Return the follower of these folders, starting it and its thread on first use."""
         if self._follower is None:
             # These import watchdog, which only a watching process needs.
-            from memidx.index.watch.background import keep_up
+            from memidx.index.watch.background import keep_up_to_date
             from memidx.index.watch.follower import Follower
 
             self._follower = Follower()
-            threading.Thread(target=keep_up, args=(self, self._follower), daemon=True).start()
+            threading.Thread(target=keep_up_to_date, args=(self, self._follower), daemon=True).start()
         self._follower.follow(everywhere)
         return self._follower
 
 
 def _warn(faults: list[sync.Fault], loaders: Sequence[str], reach: Collection[str | None]) -> None:
+    """Warn of the unreadable files that belong to these loaders and projects."""
     for fault in faults:
         if fault.loader in loaders and fault.project in reach:
             warnings.warn(fault.message, MemidxWarning, stacklevel=1)

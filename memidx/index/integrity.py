@@ -1,4 +1,4 @@
-"""Whether the index is whole and says what the files say."""
+"""Checking that the index is undamaged and agrees with the files."""
 
 import os
 import sqlite3
@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 from memidx.errors import ReadError
 from memidx.index import blob_store
-from memidx.index.audit.tallies import lines_of
+from memidx.index.audit.tallies import record_number_range
 from memidx.index.database import Database
 from memidx.index.generations import Generations, is_damage
 from memidx.index.loaders import facts, journals
@@ -23,7 +23,10 @@ _OF_FOLDER = "file IN (SELECT id FROM files WHERE loader = ? AND folder = ?)"
 
 
 def damaged_file(generations: Generations) -> str | None:
-    """The current index's path, if it is damaged. It is opened anew: a connection remembers good pages."""
+    """Return the current index's path if it is damaged, and else None.
+
+    The file is opened anew, since a connection remembers good pages.
+    """
     path = generations.current_path()
     if path is None or not os.path.exists(path):
         return None
@@ -46,7 +49,7 @@ def damaged_file(generations: Generations) -> str | None:
 
 
 def differing(database: Database, home: Home, folders: Sequence[Folder]) -> list[str]:
-    """The files of which the index has another account. An unreadable one is not the index's fault."""
+    """Return the paths of the files that the index disagrees with. Unreadable files are left out."""
     found = []
     for folder in folders:
         with suppress(ReadError):
@@ -59,6 +62,7 @@ def differing(database: Database, home: Home, folders: Sequence[Folder]) -> list
 
 
 def _journal_lines(database: Database, folder: Folder) -> int:
+    """Count the lines of the folder's journal that the index has read, as records or as skipped."""
     execute = database.connection.execute
     known = execute(
         "SELECT number, skipped FROM journals WHERE folder = ?", (folder.project or "",)
@@ -67,6 +71,6 @@ def _journal_lines(database: Database, folder: Folder) -> int:
         return 0
     number, skipped = known
     (records,) = execute(
-        "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?", lines_of(number)
+        "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?", record_number_range(number)
     ).fetchone()
     return int(records + skipped)

@@ -27,7 +27,7 @@ _Stored = dict[tuple[Any, ...], list[_Copy]]  # by all of a row but its line; th
 
 
 def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
-    """`rows` are in file order. Returns how many they are."""
+    """Make the file's stored rows equal to `rows`, which are in file order, and return their count."""
     stored: _Stored = {}
     for number, row in numbered_rows(connection, "file = ? ORDER BY line DESC", file):
         stored.setdefault(_all_but_line(row), []).append(_Copy(row.line, number))
@@ -40,12 +40,13 @@ def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
 
 @cache
 def _insert(count: int) -> str:
+    """Return the statement that inserts this many rows of one file."""
     row = f"(?1{', ?' * len(Row._fields)})"
     return f"INSERT OR FAIL INTO items (file, {COLUMNS}) VALUES {', '.join([row] * count)}"
 
 
 def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]) -> list[Row]:
-    """Moves the stored rows that are still wanted to their new lines, and buries the rest."""
+    """Move the stored rows that are still wanted, delete the rest, and return the rows to insert."""
     new, moved = [], []
     last_kept: dict[tuple[int, str], int] = {}
     for row in rows:
@@ -78,14 +79,19 @@ def numbered_rows(connection: Connection, condition: str, *values: object) -> It
 
 
 def read_columns(connection: Connection, numbers: Iterable[int], columns: str = COLUMNS) -> Iterator[Any]:
-    """Those that are alive, in the order of their numbers: reading them out of it takes twice as long."""
+    """Return these columns of the numbered rows that still exist.
+
+    They come in the order of their numbers, since reading them in any other takes twice as long.
+    """
     query = f"SELECT {columns} FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
     return connection.execute(query, (str(sorted(numbers)),))
 
 
 def checksum(content: str) -> int:
+    """Return the number that links a stored vector to the content that it was made from."""
     return crc32(content.encode())
 
 
 def unload(connection: Connection, file: int) -> None:
+    """Remove all the rows of a file."""
     replace_rows(connection, file, ())

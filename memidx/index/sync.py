@@ -1,4 +1,4 @@
-"""Parse on change: compare the files' signatures with the index's, and reload those that differ."""
+"""Keeping the index up to date: compare the files' signatures with the stored ones, and reload on change."""
 
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
@@ -22,8 +22,8 @@ class Fault(NamedTuple):
     message: str
 
 
-def stale(database: Database, home: Home, name: str, folders: Sequence[Folder]) -> list[Folder]:
-    """Those of the folders whose files of this loader may differ from the index."""
+def stale_folders(database: Database, home: Home, name: str, folders: Sequence[Folder]) -> list[Folder]:
+    """Return the folders in which this loader's files may differ from the index."""
     known: _Signatures = database.current.setdefault(name, {})
     sources, found = get_loader(name).sources, []
     for folder in folders:
@@ -38,10 +38,10 @@ def stale(database: Database, home: Home, name: str, folders: Sequence[Folder]) 
     return found
 
 
-def strays(database: Database, name: str, folders: Sequence[Folder]) -> list[str]:
-    """The indexed folders that are none of these: their project was removed, or is now ignored.
+def stray_folders(database: Database, name: str, folders: Sequence[Folder]) -> list[str]:
+    """Return the keys of indexed folders that are not among these: removed or ignored projects.
 
-    It reads all the loader's signatures, so `stale` then has none to look up.
+    It reads all the loader's signatures, so `stale_folders` then has none to look up.
     """
     known: _Signatures = {folder.project or "": {} for folder in folders}
     others = set()
@@ -56,7 +56,7 @@ def strays(database: Database, name: str, folders: Sequence[Folder]) -> list[str
 
 
 def reload(connection: Connection, home: Home, name: str, folder: Folder) -> int:
-    """Brings one folder up to date, and counts the rows of the files that it read.
+    """Reload one folder's changed files for a loader, and return how many rows those files have.
 
     Call it inside a write transaction: reading the files there keeps an older text from landing last.
     """
@@ -85,6 +85,7 @@ def reload(connection: Connection, home: Home, name: str, folder: Folder) -> int
 
 
 def drop_folder(connection: Connection, name: str, key: str) -> None:
+    """Remove all that a loader has stored for a folder."""
     query = "SELECT id FROM files WHERE loader = ? AND folder = ?"
     _drop(connection, name, [file for (file,) in connection.execute(query, (name, key))])
 
@@ -96,6 +97,6 @@ def _drop(connection: Connection, name: str, files: Iterable[int]) -> None:
 
 
 def faults(database: Database) -> list[Fault]:
-    """The loader, the project and the message of each file that could not be read."""
+    """Return the stored fault of each file that could not be read."""
     query = "SELECT loader, nullif(folder, ''), error FROM files WHERE error IS NOT NULL"
     return list(map(Fault._make, database.connection.execute(query)))

@@ -29,7 +29,7 @@ def test_a_build_in_two_processes_gives_what_one_gives(second_process, memory, t
             memory.at(tmp_path / str(number)).save(f"topic-{topic}", f"Fact {topic} of project {number}.")
     assert memory.rebuild()[:3] == (6, 18, 18)
     expected, outcomes, wait = everything(memory), [], build_worker.BuildWorker.wait
-    monkeypatch.setattr(build_worker, "WORTH_IT", 2)
+    monkeypatch.setattr(build_worker, "MIN_PROJECTS", 2)
     monkeypatch.setattr(build_worker.os, "cpu_count", lambda: 2)
     monkeypatch.setattr(
         build_worker.BuildWorker, "wait", lambda self: outcomes.append(wait(self)) or outcomes[-1]

@@ -202,7 +202,7 @@ def test_readers_go_on_during_a_rebuild(memory, other, project):
 
 def test_one_project_is_read_while_another_process_builds(memory, other, home):
     memory.save("a", "Own fact.")
-    with Generations(Home()).building():
+    with Generations(Home()).build_lock():
         assert [hit.content for hit in memory.find("fact")] == ["Own fact."]
     assert not (home / "memidx" / "index").exists()
 
@@ -235,7 +235,7 @@ def test_one_bad_project_never_fails_a_search_of_the_others(fault, memory, other
 
 
 @pytest.mark.parametrize("watch", [False, True])
-def test_a_worn_index_is_compacted_but_never_by_a_save(watch, project, other, home, monkeypatch):
+def test_a_much_changed_index_is_compacted_but_never_by_a_save(watch, project, other, home, monkeypatch):
     monkeypatch.setattr(database, "SMALL_CHURN", 10)
     with Memory(project, watch=watch) as memory:
         facts(memory)
@@ -250,7 +250,7 @@ def test_a_reported_change_outlasts_an_interrupted_question(project, other, monk
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(background, "keep_up", lambda *_: None)
+    monkeypatch.setattr(background, "keep_up_to_date", lambda *_: None)
     with Memory(project, watch=True) as server:
         write(other, "- Old fact.\n")
         eventually(lambda: files.signature(str(other)) != files.UNSETTLED)
@@ -258,7 +258,7 @@ def test_a_reported_change_outlasts_an_interrupted_question(project, other, monk
         write(other, "- New fact.\n")
         eventually(lambda: files.signature(str(other)) != files.UNSETTLED)
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(sync, "stale", interrupt)
+            patch.setattr(sync, "stale_folders", interrupt)
             facts(server)
         eventually(lambda: facts(server) == ["New fact."], seconds=5)
 

@@ -1,4 +1,4 @@
-"""How large each MEMORY.md and its sections are, noted while the loader of facts has the file parsed."""
+"""The size of each MEMORY.md and of its sections, recorded while the facts' loader has it parsed."""
 
 import json
 from collections import Counter
@@ -8,7 +8,8 @@ from memidx.core.document import Document
 from memidx.store.folder import Folder
 
 
-def note(connection: Connection, file: int, folder: Folder, memory: Document, archived: int) -> None:
+def store(connection: Connection, file: int, folder: Folder, memory: Document, archived: int) -> None:
+    """Store the file's size and counts of entries, in all and by section."""
     entries = Counter([fact.section for fact in memory.facts])
     pending = Counter([fact.section for fact in memory.facts if fact.pending])
     sections = [
@@ -24,11 +25,12 @@ def note(connection: Connection, file: int, folder: Folder, memory: Document, ar
 
 
 def drop(connection: Connection, file: int) -> None:
+    """Remove what is stored about the file's size."""
     connection.execute("DELETE FROM sizes WHERE file = ?", (file,))
 
 
 def _section_bytes(memory: Document) -> Counter[str | None]:
-    """From each `##` heading to the next, in file order. None stands for what is above the first."""
+    """Return the bytes under each `##` heading, in file order; None is for those above the first."""
     headings = [heading for heading in memory.headings if heading.level == 2]
     bounds = [0, *(heading.line for heading in headings), len(memory.lines)]
     sizes: Counter[str | None] = Counter()

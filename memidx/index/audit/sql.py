@@ -1,4 +1,4 @@
-"""A person's own SQL, which can only read and always ends."""
+"""Running a person's own SQL on the index, read-only and within limits of time and memory."""
 
 import json
 import sqlite3
@@ -25,7 +25,10 @@ class Table(NamedTuple):
 
 
 def run_query(database: Database, query: str, projects: Set[str | None]) -> Table:
-    """The views show only `projects`. Raises InputError, LimitError, and SQLite's errors for damage."""
+    """Run the query in a separate process, with views that show only `projects`.
+
+    Raises InputError, LimitError, and SQLite's errors for a damaged index.
+    """
     folders = database.connection.execute("SELECT DISTINCT folder FROM files")
     request = {
         "query": query,
@@ -54,6 +57,7 @@ def run_query(database: Database, query: str, projects: Set[str | None]) -> Tabl
 
 
 def _error(fault: str, cause: str | None) -> Exception:
+    """Return the exception for a fault that the runner reported."""
     if fault == "index":
         return sqlite3.DatabaseError(cause)
     if fault == "memory":
@@ -64,7 +68,7 @@ def _error(fault: str, cause: str | None) -> Exception:
 
 
 def _distinct(columns: list[str]) -> tuple[str, ...]:
-    """As objects, rows would lose one of two columns with the same name: the second becomes `id_2`."""
+    """Rename repeated columns (`id`, `id_2`), since a row shown as an object would lose one."""
     names: dict[str, None] = {}
     for column in columns:
         name, number = column, 1

@@ -19,6 +19,7 @@ _VIEWS = ("entries", "runs", "projects")
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
+    """Run the requested query, and return its columns and rows, or the kind of fault."""
     try:
         cursor = _connect(request).execute(request["query"])
         rows: list[list[object]] = []
@@ -42,6 +43,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def _connect(request: dict[str, Any]) -> sqlite3.Connection:
+    """Open the index read-only, under the request's limits, with the left-out projects hidden."""
     connection = sqlite3.connect(request["uri"] or ":memory:", uri=True, isolation_level=None)
     image = bytearray(sys.stdin.buffer.read())
     if image:
@@ -68,12 +70,13 @@ def _connect(request: dict[str, Any]) -> sqlite3.Connection:
 
 
 def _only_reading(action: int, name: str | None, *_: str | None) -> int:
+    """Authorise only the actions that read."""
     describes = action == sqlite3.SQLITE_PRAGMA and (name or "").lower() == "table_info"
     return sqlite3.SQLITE_OK if action in _READING or describes else sqlite3.SQLITE_DENY
 
 
 def _printable(cell: object) -> object:
-    """JSON has no bytes and no infinity."""
+    """Return the cell in a form that JSON can carry: bytes as hex, and infinity as text."""
     if isinstance(cell, bytes):
         return cell.hex()
     return str(cell) if isinstance(cell, float) and isinf(cell) else cell

@@ -16,46 +16,52 @@ INDEXES = {"op": "op, actor", "journal": "journal", "topic": "topic", "session":
 _SPAN = "records NOT INDEXED WHERE number BETWEEN ? AND ?"
 
 
-def lines_of(journal: int, first: int = 0) -> tuple[int, int]:
-    """The lowest and highest numbers of a journal's records, from this line on."""
+def record_number_range(journal: int, first: int = 0) -> tuple[int, int]:
+    """Return the lowest and highest numbers that a journal's records can have, from this line on."""
     return journal << LINE_BITS | first, ((journal + 1) << LINE_BITS) - 1
 
 
-def counting(dimension: str, records: str) -> str:
-    """A query for the `sort`, `key` and `count` of `records`, which is what follows FROM. No key is ''."""
+def count_query(dimension: str, records: str) -> str:
+    """Return a query that counts `records` (the SQL after FROM) by a dimension.
+
+    Its columns are `sort`, `key` and `count`. A missing key is ''.
+    """
     counted = f"SELECT {KEY_OF[dimension]} AS key, count(*) AS count FROM {records} GROUP BY 1"
     sort = "(SELECT topic_key FROM topics WHERE topic = key)" if dimension == "topic" else "key"
     return f"SELECT ifnull({sort}, '') AS sort, ifnull(key, '') AS key, count FROM ({counted})"
 
 
 def build(connection: Connection) -> None:
+    """Create the records' indexes and all the counts, once a build has loaded the journals."""
     for name, columns in INDEXES.items():
         connection.execute(f"CREATE INDEX records_by_{name} ON records ({columns}, at)")
     _note_topics(connection, "records", ())
     _tally(connection, EVERY_JOURNAL, "records", ())
     query = "SELECT number FROM journals WHERE records > ?"
     for (journal,) in connection.execute(query, (LONG_JOURNAL,)).fetchall():
-        _tally(connection, journal, _SPAN, lines_of(journal))
+        _tally(connection, journal, _SPAN, record_number_range(journal))
 
 
 def add(connection: Connection, journal: int, from_line: int) -> None:
-    """Counts a journal's new last records. During a rebuild that is left to `build`."""
+    """Add a journal's records from this line on to the counts. During a build, `build` does that."""
     if not _is_built(connection):
         return
-    span = lines_of(journal, from_line)
+    span = record_number_range(journal, from_line)
     _note_topics(connection, _SPAN, span)
     _tally(connection, EVERY_JOURNAL, _SPAN, span)
     if is_tallied(connection, journal):
         _tally(connection, journal, _SPAN, span)
-    elif connection.execute(f"SELECT 1 FROM {_SPAN}", lines_of(journal, LONG_JOURNAL + 1)).fetchone():
-        _tally(connection, journal, _SPAN, lines_of(journal))
+    elif connection.execute(
+        f"SELECT 1 FROM {_SPAN}", record_number_range(journal, LONG_JOURNAL + 1)
+    ).fetchone():
+        _tally(connection, journal, _SPAN, record_number_range(journal))
 
 
 def subtract(connection: Connection, journal: int, from_line: int) -> None:
-    """Call it before removing a journal's last records."""
+    """Take a journal's records from this line on out of the counts. Call it before deleting them."""
     if not _is_built(connection):
         return
-    span = lines_of(journal, from_line)
+    span = record_number_range(journal, from_line)
     owners = [EVERY_JOURNAL]
     if is_tallied(connection, journal):
         owners.append(journal)
@@ -64,7 +70,7 @@ def subtract(connection: Connection, journal: int, from_line: int) -> None:
         for dimension in KEY_OF:
             connection.execute(
                 f"""DELETE FROM tallies WHERE journal = {owner} AND dimension = '{dimension}' AND count = 0
-                AND (sort, key) IN (SELECT sort, key FROM ({counting(dimension, _SPAN)}))""",
+                AND (sort, key) IN (SELECT sort, key FROM ({count_query(dimension, _SPAN)}))""",
                 span,
             )
 
@@ -74,19 +80,23 @@ def _is_built(connection: Connection) -> bool:
 
 
 def is_tallied(connection: Connection, journal: int) -> bool:
+    """Tell whether the journal has stored counts of its own, as long ones do."""
     return bool(connection.execute("SELECT 1 FROM tallies WHERE journal = ?", (journal,)).fetchone())
 
 
 def _tally(connection: Connection, owner: int, records: str, values: tuple[int, ...], sign: str = "") -> None:
+    """Add the records to the stored counts of `owner`, or subtract them if `sign` is "-"."""
     for dimension in KEY_OF:
         connection.execute(
-            f"""INSERT INTO tallies SELECT ?, ?, sort, key, {sign}count FROM ({counting(dimension, records)})
+            f"""INSERT INTO tallies SELECT ?, ?, sort, key, {sign}count
+            FROM ({count_query(dimension, records)})
             WHERE true ON CONFLICT DO UPDATE SET count = count + excluded.count""",
             (owner, dimension, *values),
         )
 
 
 def _note_topics(connection: Connection, records: str, values: tuple[int, ...]) -> None:
+    """Store the `topic_key` of each topic that first appears in these records."""
     # One value each way: each step of SQLite's lets go of the interpreter and must wait to get it back.
     query = f"""SELECT json_group_array(topic) FROM (SELECT DISTINCT topic FROM {records})
         WHERE topic IS NOT NULL AND topic NOT IN (SELECT topic FROM topics)"""

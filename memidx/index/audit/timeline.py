@@ -7,7 +7,7 @@ from zlib import crc32
 
 from memidx.core.journal.records import OPS, parse_fields
 from memidx.core.text import topic_key
-from memidx.index.audit.tallies import EVERY_JOURNAL, LINE_BITS, counting, is_tallied, lines_of
+from memidx.index.audit.tallies import EVERY_JOURNAL, LINE_BITS, count_query, is_tallied, record_number_range
 from memidx.index.database import Database
 from memidx.index.loaders.journals import known_fields
 
@@ -53,7 +53,10 @@ class Run(NamedTuple):
 
 
 class Count(NamedTuple):
-    """The key is None for the user's memory, and for records with no topic, session or time."""
+    """How many records have one key.
+
+    The key is None for the user's memory, and for records with no topic, session or time.
+    """
 
     key: str | None
     count: int  # type: ignore[assignment]
@@ -76,8 +79,8 @@ def _journals(database: Database) -> dict[str | None, _Journal]:
     return {root or None: _Journal(number, records) for root, number, records in rows}
 
 
-def _in_or_out(database: Database, projects: Set[str | None]) -> tuple[bool, list[_Journal]]:
-    """True and the projects' journals; or, if those are most of them, False and the others."""
+def _included_or_excluded(database: Database, projects: Set[str | None]) -> tuple[bool, list[_Journal]]:
+    """Return True and the projects' journals; or, if the others are fewer, False and the others."""
     if len(projects) <= 2:
         query = "SELECT number, records FROM journals WHERE folder = ?"
         rows = (row for root in projects for row in database.connection.execute(query, (root or "",)))
@@ -89,14 +92,18 @@ def _in_or_out(database: Database, projects: Set[str | None]) -> tuple[bool, lis
 
 
 def _of_journals(column: str, inside: bool, journals: Iterable[_Journal]) -> str:
+    """Return the SQL condition that `column` is one of the journals, or if not `inside`, none of them."""
     numbers = ", ".join(str(journal.number) for journal in journals)
     # An empty list would keep SQLite from using the index that it is told to.
     return f"{column} IN ({numbers or 'NULL'})" if inside else f"{column} NOT IN ({numbers})"
 
 
 def _records(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
-    """What follows FROM, and its values. The tallies tell which index leaves the fewest rows to read."""
-    inside, journals = _in_or_out(database, selection.projects)
+    """Return the SQL after FROM that selects the records, and its values.
+
+    The stored counts tell which index leaves the fewest rows to read.
+    """
+    inside, journals = _included_or_excluded(database, selection.projects)
     values: dict[str, Any] = dict(selection.filters)
     if "topic" in values:
         values["topic"] = topic_key(values["topic"])
@@ -117,12 +124,13 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
 
 
 def _tallied(database: Database, dimension: str, sort: str) -> int:
+    """Return how many records of all journals have this value in a dimension."""
     query = "SELECT total(count) FROM tallies WHERE journal = ? AND dimension = ? AND sort = ?"
     return int(database.connection.execute(query, (EVERY_JOURNAL, dimension, sort)).fetchone()[0])
 
 
 def page(database: Database, selection: Selection, limit: int, offset: int) -> list[Run]:
-    """Newest first, without the dismissed ones. A `limit` of -1 is none."""
+    """Return a page of records, newest first, without dismissed ones. A `limit` of -1 means no limit."""
     records, values = _records(database, selection)
     numbers = f"""SELECT number FROM {records} AND NOT {_DISMISSED}
         ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset"""
@@ -130,9 +138,9 @@ def page(database: Database, selection: Selection, limit: int, offset: int) -> l
 
 
 def named(database: Database, name: str) -> tuple[Run, bool] | None:
-    """The record, and whether it is dismissed. None if there is none, or a merge has moved it since."""
+    """Return the record with this name and whether it is dismissed; None if it is gone or has moved."""
     if parts := re.fullmatch(r"([0-9a-f]{8})[0-9a-f]{4}-([0-9]{1,9})", name):
-        values = {"number": lines_of(int(parts[1], 16), int(parts[2]))[0]}
+        values = {"number": record_number_range(int(parts[1], 16), int(parts[2]))[0]}
         for run in _runs(database, "r.number = :number", values):
             if run.name == name:
                 return run, bool(_runs(database, f"r.number = :number AND {_DISMISSED}", values))
@@ -140,6 +148,7 @@ def named(database: Database, name: str) -> tuple[Run, bool] | None:
 
 
 def _runs(database: Database, test: str, values: dict[str, Any]) -> list[Run]:
+    """Return the records that meet an SQL condition, newest first."""
     query = f"""SELECT journal, nullif(folder, ''), actor, r.number - (journal << {LINE_BITS}),
             nullif(at, ''), op, id, topic, CAST(source AS BLOB)
         FROM records r CROSS JOIN journals j ON j.number = journal
@@ -157,7 +166,10 @@ def _run(journal: int, project: str | None, actor: str, line: int, *columns: Any
 
 
 def counts(database: Database, selection: Selection, by: str, limit: int) -> list[Count]:
-    """Most first; but days in order, and `limit` keeps the latest. A `limit` of -1 is none."""
+    """Count the records by project or by a dimension, the commonest first.
+
+    Days come in order instead, and `limit` keeps the latest. A `limit` of -1 means no limit.
+    """
     if by == "project":
         query, values = _by_project(database, selection)
     else:
@@ -171,19 +183,23 @@ def counts(database: Database, selection: Selection, by: str, limit: int) -> lis
 
 
 def _by_project(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
+    """Return a query for each project's `key` and `total`, and its values."""
     if selection.filters:
         records, values = _records(database, selection)
         counted = f"SELECT journal AS number, count(*) AS total FROM {records} GROUP BY 1"
         return f"SELECT folder AS key, total FROM ({counted}) JOIN journals USING (number)", values
-    mine = _of_journals("number", *_in_or_out(database, selection.projects))
+    mine = _of_journals("number", *_included_or_excluded(database, selection.projects))
     return f"SELECT folder AS key, records AS total FROM journals WHERE {mine}", {}
 
 
 def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[str, dict[str, Any]]:
-    """A topic's spellings count as one, under the commonest: SQLite takes `key` from the row of `max`."""
+    """Return a query for each `key` and `total` of a dimension, and its values.
+
+    A topic's spellings count as one, under the commonest: SQLite takes `key` from the row of `max`.
+    """
     if selection.filters:
         records, values = _records(database, selection)
-        counted = counting(by, records)
+        counted = count_query(by, records)
     else:
         counted, values = _from_tallies(database, selection.projects, by), {}
     if by != "topic":
@@ -193,20 +209,21 @@ def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[st
 
 
 def _from_tallies(database: Database, projects: Set[str | None], by: str) -> str:
-    """The journals in scope added up, or the others taken from the counts for all."""
-    inside, journals = _in_or_out(database, projects)
+    """Return a query that adds up the projects' counts, or takes the others' from the overall ones."""
+    inside, journals = _included_or_excluded(database, projects)
     stored = f"SELECT sort, key, count FROM tallies WHERE dimension = '{by}'"
     of_all = f"{stored} AND journal = {EVERY_JOURNAL}"
     if not (inside or journals):
         return of_all
     long = {journal for journal in journals if is_tallied(database.connection, journal.number)}
     short = f"records INDEXED BY records_by_journal WHERE {_of_journals('journal', True, {*journals} - long)}"
-    rows = f"{stored} AND {_of_journals('journal', True, long)} UNION ALL {counting(by, short)}"
+    rows = f"{stored} AND {_of_journals('journal', True, long)} UNION ALL {count_query(by, short)}"
     if not inside:
         rows = f"{of_all} UNION ALL SELECT sort, key, -count FROM ({rows})"
     return f"SELECT sort, key, sum(count) AS count FROM ({rows}) GROUP BY sort, key"
 
 
 def skipped_lines(database: Database, projects: Set[str | None]) -> int:
-    mine = _of_journals("number", *_in_or_out(database, projects))
+    """Count the lines of the projects' journals that are not valid records."""
+    mine = _of_journals("number", *_included_or_excluded(database, projects))
     return int(database.connection.execute(f"SELECT total(skipped) FROM journals WHERE {mine}").fetchone()[0])

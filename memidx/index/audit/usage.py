@@ -62,7 +62,10 @@ class Scopes(NamedTuple):
 
 
 def usage(database: Database, scopes: Scopes, limit: int, offset: int, conflicted: bool) -> list[Usage]:
-    """A `limit` of -1 is none. Raises ReadError for a near file, unless the question is about all."""
+    """Return each memory's size against its budget; with `conflicted`, only those with pending entries.
+
+    A `limit` of -1 means no limit. Raises ReadError for a near file, unless the question is about all.
+    """
     order = "1.0 * used / budget DESC, folder" if scopes.everywhere else "folder DESC"
     listed, values = _listed(database, scopes)
     query = f"""
@@ -97,7 +100,7 @@ def usage(database: Database, scopes: Scopes, limit: int, offset: int, conflicte
 
 
 def totals(database: Database, scopes: Scopes) -> Totals:
-    """Raises as `usage` does."""
+    """Return the sums over all the memories in scope. Raises ReadError as `usage` does."""
     listed, values = _listed(database, scopes)
     query = f"""
         SELECT count(*), total(folder != ''), total(used), total(entries), total(pending), total(archived),
@@ -107,7 +110,7 @@ def totals(database: Database, scopes: Scopes) -> Totals:
 
 
 def _listed(database: Database, scopes: Scopes) -> tuple[str, dict[str, object]]:
-    """A query for the rows in scope, and its values. A file that cannot be read never counts as empty."""
+    """Return a query for the sizes in scope, and its values. An unreadable file never counts as empty."""
     unreadable = {
         fault.project: fault.message for fault in database.until_changed(faults) if fault.loader == facts.NAME
     }
@@ -130,11 +133,12 @@ def _listed(database: Database, scopes: Scopes) -> tuple[str, dict[str, object]]
 
 
 def _measured(database: Database) -> frozenset[str | None]:
+    """Return the projects whose size is stored."""
     return frozenset(root or None for (root,) in database.connection.execute("SELECT folder FROM sizes"))
 
 
 def note_default_budgets(database: Database, settings: Settings) -> None:
-    """For the view `projects`, which other programs read too."""
+    """Store the settings' budgets for the view `projects`, which other programs read too."""
     budgets = settings.project_max_bytes, settings.user_max_bytes
     if database.connection.execute("SELECT * FROM default_budgets").fetchone() != budgets:
         with database.writing() as connection:

@@ -1,1 +1,1 @@
-"""The keyword rule over many projects, on bitmaps of grams."""
+"""Keyword queries over many projects, using a bitmap of facts for each short piece of text (a gram)."""

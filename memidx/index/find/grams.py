@@ -14,7 +14,7 @@ _ENOUGH = 4  # more grams cost more than the few candidates that they rule out
 
 
 def keys_of(word: str) -> list[int]:
-    """Of enough grams to cover a folded keyword."""
+    """Return the keys of enough grams to cover a folded keyword."""
     codes = [code if code <= 0xFFFF else ASTRAL_BASE + (code & ASTRAL_MASK) for code in map(ord, word)]
     size = len(codes)
     if size <= 2:
@@ -29,7 +29,7 @@ def keys_of(word: str) -> list[int]:
 
 
 def keys_of_literal(typed: str) -> list[int]:
-    """For a keyword matched as typed: of its folded words' grams, and of each mark with its neighbours."""
+    """Return the keys for a keyword matched as typed: its words' grams, and its punctuation's."""
     pieces = fold(typed).split()
     for word in typed.split():
         pairs = [word[start : start + 2] for start in range(len(word) - 1)] or [word]
@@ -38,10 +38,10 @@ def keys_of_literal(typed: str) -> list[int]:
 
 
 def word_key(word: str) -> int | None:
-    """The key that a common word's own list would have. It spells the word, so no two share one."""
+    """Return the key of a whole word's own list, or None if it cannot have one. No two words share one."""
     return 1 << 60 | int(word, 36) if 4 <= len(word) <= 11 and word.isascii() and word.isalpha() else None
 
 
 def facet_key(facet: str, value: str) -> int:
-    """The key of the list of all entries with this `project` or `topic`. Values may share one."""
+    """Return the key of the list of all entries with this `project` or `topic`. Values may share one."""
     return -1 - crc32(f"{facet} {value}".encode())

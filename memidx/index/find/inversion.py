@@ -22,7 +22,7 @@ _CLASSES = np.zeros(0x110000, np.uint8)  # filled in as characters are met
 
 
 class Inversion:
-    """Takes rows a batch at a time, so that a build never holds all their text."""
+    """Builds the list of facts for each gram, a batch at a time, so that not all text is held at once."""
 
     def __init__(self) -> None:
         self.in_topic, self.anywhere = Lists(), Lists()
@@ -31,7 +31,7 @@ class Inversion:
         self._words: Counter[str] = Counter()
 
     def add(self, positions: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
-        """Each row is a topic, a content and a project."""
+        """Take in a batch of facts at these positions. Each row is a topic, a content and a project."""
         for position, (topic, _, project) in zip(positions, rows, strict=True):
             self._topics[topic].append(position)
             self._projects[project].append(position)
@@ -45,6 +45,7 @@ class Inversion:
             self.anywhere.add(np.concatenate([*in_topic, *_pairs(contents[batch])]), holders)
 
     def finish(self) -> None:
+        """Complete the grams' lists, and add a list for each topic and project."""
         self.in_topic.finish()
         self.anywhere.finish()
         facets = [(facet_key("topic", topic_key(topic)), found) for topic, found in self._topics.items()]
@@ -53,7 +54,7 @@ class Inversion:
             self.anywhere.put(key, found)
 
     def add_common_words(self) -> None:
-        """Intersects their grams now, and not in each query. Call it after `finish`."""
+        """Give common words their own lists, to spare queries the work. Call it after `finish`."""
         for word, count in self._words.most_common(_COMMON_WORDS):
             if count > 1 and (key := word_key(word)):
                 grams = [keys_of(word[start : start + 3])[0] for start in range(len(word) - 2)]
@@ -63,7 +64,7 @@ class Inversion:
 
 
 def _slices(texts: Sequence[str], chars: int) -> Iterator[slice]:
-    """Runs of about this many characters, and of no more texts than a pair can tell apart."""
+    """Split the texts into runs of about `chars` characters, and no more texts than a pair can number."""
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
     start = 0
     while start < len(texts):
@@ -73,7 +74,7 @@ def _slices(texts: Sequence[str], chars: int) -> Iterator[slice]:
 
 
 def _pairs(texts: list[str]) -> Iterator[Pairs]:
-    """For the gram that starts at every character."""
+    """Yield arrays that pair the gram starting at each character with the index of its text."""
     for some in _slices(texts, _CACHED_CHARS):
         codes = np.frombuffer((" ".join(texts[some]) + "   ").encode("utf-32-le"), np.uint32)
         sizes = np.fromiter(map(len, texts[some]), np.int64) + 1
@@ -87,20 +88,21 @@ def _pairs(texts: list[str]) -> Iterator[Pairs]:
         folded, folded_owners = symbols[~marks], owners[~marks]
         first, second, third = folded[:-2], folded[1:-1], folded[2:]
         narrow = (second != 0) & (np.maximum(np.maximum(first, second), third) < WIDE)
-        yield _packed(first, second, third * narrow, folded_owners[:-2])
+        yield _join_columns(first, second, third * narrow, folded_owners[:-2])
 
         near = np.flatnonzero(marks[:-1] | marks[1:])  # for keywords that are matched as typed
-        yield _packed(symbols[near], symbols[near + 1], np.zeros(len(near), np.uint16), owners[near])
+        yield _join_columns(symbols[near], symbols[near + 1], np.zeros(len(near), np.uint16), owners[near])
 
 
-def _packed(*columns: NDArray[np.uint16]) -> Pairs:
-    """Four 16-bit columns as one number, leaving out the grams that start at a space."""
+def _join_columns(*columns: NDArray[np.uint16]) -> Pairs:
+    """Join four 16-bit columns into one number each, leaving out the grams that start at a space."""
     table = np.stack(columns[::-1], axis=1).astype("<u2", copy=False)
     packed: Pairs = table.view("<u8").ravel()[columns[0] != 0]
     return packed
 
 
 def _classes(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Return whether each code point is a space, a mark or a letter."""
     classes = _CLASSES.take(codes)
     if classes.all():
         return classes

@@ -25,18 +25,20 @@ _LARGEST_BATCH = 256
 
 
 def find(database: Database, query: Query, resident: bool, narrow: bool) -> list[Hit]:
-    """A `resident` process holds what it can in memory; any other reads through the newest rows.
+    """Return the best facts for a keyword query. Raises IndexDamagedError.
+
+    A `resident` process holds what it can in memory; any other scans the rows added since the build.
 
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
-    postings, row_cache = database.until_changed(_caught_up) if resident else database.lasting(_stored)
+    postings, row_cache = database.until_changed(_caught_up) if resident else database.cached(_stored)
     # A model's call spends more on masking and on its protocol than on rows, so its server stays small.
     if resident and not query.masked:
-        database.lasting(_preload_rows)
+        database.cached(_preload_rows)
     search = _Search(row_cache, database.built, query)
     try:
         if not resident:
-            search.judge(_unindexed(database, query.keywords))
+            search.judge(_added_since_build(database, query.keywords))
         search.take(_candidates(postings, query, narrow))
     except TypeError as error:  # a row with the wrong things in it
         raise IndexDamagedError from error
@@ -44,22 +46,24 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
 
 
 def _stored(database: Database) -> tuple[Postings, RowCache]:
+    """Open the bitmaps and rows that the build stored."""
     return Postings(database.connection), RowCache(database)
 
 
 def _preload_rows(database: Database) -> None:
-    _, row_cache = database.lasting(_stored)
+    _, row_cache = database.cached(_stored)
     row_cache.preload()
 
 
 def _preload_postings(database: Database) -> None:
-    postings, _ = database.lasting(_stored)
+    postings, _ = database.cached(_stored)
     postings.blobs.preload()
 
 
 def _caught_up(database: Database) -> tuple[Postings, RowCache]:
-    database.lasting(_preload_postings)
-    postings, row_cache = database.lasting(_stored)
+    """Return the bitmaps and rows, extended with the changes since the build."""
+    database.cached(_preload_postings)
+    postings, row_cache = database.cached(_stored)
     numbers, rows = row_cache.catch_up()
     if numbers:
         postings.add(numbers, rows)
@@ -67,12 +71,14 @@ def _caught_up(database: Database) -> tuple[Postings, RowCache]:
 
 
 class _Search:
+    """The best hits so far for one query. A bound is the highest score that a fact could have."""
+
     def __init__(self, row_cache: RowCache, built: int, query: Query) -> None:
         self.row_cache, self.built, self.query, self.limit = row_cache, built, query, query.limit
         self.best: list[Ranked] = []
 
     def could_take(self, start: tuple[Any, ...]) -> bool:
-        """Whether a hit whose sort key starts like this might enter the answer."""
+        """Tell whether a hit whose sort key starts like this might enter the answer."""
         return len(self.best) < self.limit or start < self.best[-1]
 
     def is_beaten(self, bound: int, row: Row) -> bool:
@@ -81,11 +87,13 @@ class _Search:
         return (-bound, tie_break(row)) >= (worst.minus_score, worst.tie_break)
 
     def judge(self, rows: Iterable[Row]) -> None:
+        """Score the rows on their real text, and keep the best."""
         self.best += ranked(self.query, rows)
         self.best.sort()
         del self.best[self.limit :]
 
     def take(self, by_bound: Iterable[tuple[int, BitMap]]) -> None:
+        """Judge the candidates, from the highest bound down, until no more can enter the answer."""
         waiting: list[int] = []  # from tiers too small to fill the answer, which are judged together
         for bound, tier in by_bound:
             if len(self.best) + len(waiting) + len(tier) < min(self.limit, _LARGEST_BATCH):
@@ -102,6 +110,7 @@ class _Search:
             self.judge(self.row_cache.rows(waiting))
 
     def take_tier(self, bound: int, tier: BitMap) -> None:
+        """Judge candidates that share a bound, newest first, until no more can enter the answer."""
         ranks: Iterator[int] = iter(tier)
         if (places := self.row_cache.late_places) and tier.max() > self.built:
             ranks = islice(tier, tier.rank(self.built))
@@ -117,14 +126,15 @@ class _Search:
                 break
 
     def batches(self, bound: int, positions: Iterator[int]) -> Iterator[tuple[int, ...]]:
-        """Starts with just as many facts as would fill the answer if all were as good as their bound."""
+        """Yield growing batches. The first would just fill the answer if all reached their bound."""
         size = max(1, self.limit - bisect_left(self.best, (1 - bound,)))
         while batch := tuple(islice(positions, min(size, _LARGEST_BATCH))):
             yield batch
             size += size // 2 + 1
 
 
-def _unindexed(database: Database, keywords: Keywords) -> Iterable[Row]:
+def _added_since_build(database: Database, keywords: Keywords) -> Iterable[Row]:
+    """Return the facts added since the build that may hold a keyword."""
     condition = f"number > ? AND {IS_FACT}"
     words = () if keywords.literal else keywords.folded
     if words:
@@ -135,7 +145,7 @@ def _unindexed(database: Database, keywords: Keywords) -> Iterable[Row]:
 
 
 def _candidates(postings: Postings, query: Query, narrow: bool) -> Iterator[tuple[int, BitMap]]:
-    """Facts that may be hits, by the highest score that they could have."""
+    """Return the facts that may be hits, grouped by their highest possible score, best first."""
     allowed = postings.of_projects(query.projects) if narrow or not any(query.keywords) else None
     if query.topic is not None:
         on_topic = postings.with_facet("topic", query.topic)

@@ -24,7 +24,7 @@ _MOST_UNSORTED = 16  # parts of `_rare`; sorting them all at the end would doubl
 
 
 class Lists:
-    """Call `add` for each batch, then `finish`, and only then read."""
+    """The positions of the facts that hold each gram. Call `add` for each batch, `finish`, then read."""
 
     def __init__(self) -> None:
         self.long: dict[int, BitMap] = {}
@@ -32,7 +32,7 @@ class Lists:
         self._rare: list[tuple[Keys, Positions]] = [(np.zeros(0, np.uint64), np.zeros(0, np.uint32))]
 
     def add(self, pairs: Pairs, positions: Positions) -> None:
-        """A text also holds the shorter grams that its grams start with. Sorts `pairs` in place."""
+        """Take in a batch's pairs, also under the shorter grams that each starts with. Sorts `pairs`."""
         rare = self._take(pairs, positions)
         dropped = [np.uint64(((1 << bits) - 1) << PLACE_BITS) for bits in _SHORTER]
         self._take(np.concatenate([rare[rare & bits != 0] & ~bits for bits in dropped]), positions)
@@ -40,6 +40,7 @@ class Lists:
             self._gather()
 
     def finish(self) -> None:
+        """Complete the shorter grams' bitmaps, and fill `short` with the lists that have no bitmap."""
         for bits in _SHORTER:
             longer: dict[int, list[BitMap]] = {}
             for key, bitmap in self.long.items():
@@ -54,7 +55,7 @@ class Lists:
         self.short = dict(zip(keys[firsts].tolist(), map(holders.tobytes().__getitem__, spans), strict=True))
 
     def put(self, key: int, holders: "array[int]") -> None:
-        """Adds to the list of a key that is no gram's."""
+        """Add positions to the list of a key that is not a gram's, such as a topic's."""
         if key in self.long or len(holders) >= _LONG:
             self.long[key] = self.get(key) | BitMap(holders)
             self.short.pop(key, None)
@@ -62,26 +63,27 @@ class Lists:
             self.short[key] = self.short.get(key, b"") + holders.tobytes()
 
     def get(self, key: int) -> BitMap:
+        """Return the positions listed under a key."""
         return self.long.get(key) or BitMap(array("I", self.short.get(key, b"")))
 
     def __iter__(self) -> Iterator[int]:
         return iter((*self.long, *self.short))
 
     def _take(self, pairs: Pairs, positions: Positions) -> Pairs:
-        """Returns the pairs that went into no bitmap."""
+        """Add the pairs to the lists, and return those that went into no bitmap."""
         pairs.sort()
         keys, holders = pairs >> np.uint64(PLACE_BITS), positions[pairs.astype(np.uint16)]
         return pairs[self._split(keys, holders, _LONG_IN_A_BATCH, np.zeros(0, np.uint64))]
 
     def _gather(self) -> None:
-        """Joins the parts of `_rare`, and moves to bitmaps the lists that have one or are now long."""
+        """Join the parts of `_rare`, and move to bitmaps the lists that have one or are now long."""
         keys, holders = map(np.concatenate, zip(*self._rare, strict=True))
         self._rare = []
         order = keys.argsort(kind="stable")  # which merges the sorted parts
         self._split(keys[order], holders[order], _LONG, np.fromiter(self.long, np.uint64))
 
     def _split(self, keys: Keys, holders: Positions, long: int, long_keys: Keys) -> NDArray[np.intp]:
-        """Sorted `keys` go to bitmaps or to `_rare`. Returns the indices of the latter."""
+        """Put the holders of sorted `keys` in bitmaps or in `_rare`; return the indices of the latter."""
         firsts, counts = _runs(keys)
         is_long = (counts >= long) | np.isin(keys[firsts], long_keys, assume_unique=True)
         buffer = array("I")  # which pyroaring takes in whole
@@ -98,6 +100,6 @@ class Lists:
 
 
 def _runs(values: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where each run of equal values starts, and its length."""
+    """Return where each run of equal values starts, and its length."""
     firsts = np.flatnonzero(changes(values))
     return firsts, np.diff(firsts, append=len(values))

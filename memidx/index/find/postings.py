@@ -21,7 +21,7 @@ _SHORT = b"\0"  # starts a plain list of positions, and never a bitmap
 
 
 def build(connection: Connection, batches: Iterable[tuple[Sequence[int], Sequence[Sequence[Any]]]]) -> None:
-    """See `Inversion.add` for a batch."""
+    """Store the bitmaps for all facts. A batch is the arguments of `Inversion.add`."""
     from memidx.index.find.inversion import Inversion  # imports numpy, which a query does not need
 
     inversion = Inversion()
@@ -41,7 +41,10 @@ def _as_bytes(holders: BitMap | bytes) -> bytes:
 
 
 class Postings:
-    """Callers must not change the bitmaps that they get. Any method raises IndexDamagedError."""
+    """Looks up which facts may hold a word, or have a topic or project.
+
+    Callers must not change the bitmaps that they get. Any method raises IndexDamagedError.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self.blobs = blob_store.BlobStore(connection, "postings", _HELD_BYTES)
@@ -49,7 +52,7 @@ class Postings:
         self._of_projects: dict[frozenset[str | None], BitMap] = {}
 
     def of_word(self, word: str) -> tuple[BitMap, BitMap]:
-        """The facts that may hold a folded keyword in their topic, and anywhere."""
+        """Return the facts that may hold a folded keyword in their topic, and those that may anywhere."""
         key = word_key(word)
         if key is None or not (anywhere := self._stored(2 * key + _ANYWHERE)):
             return self.of_grams(keys_of(word))
@@ -60,20 +63,23 @@ class Postings:
         return self._with_late(in_topic, keys, _IN_TOPIC), self._with_late(anywhere, keys, _ANYWHERE)
 
     def of_grams(self, keys: Sequence[int]) -> tuple[BitMap, BitMap]:
+        """Return the facts that hold all these grams in their topic, and those that do anywhere."""
         anywhere = self._common(keys, _ANYWHERE)
         return self._common(keys, _IN_TOPIC) if anywhere else _NOTHING, anywhere
 
     def with_facet(self, facet: str, value: str) -> BitMap:
+        """Return the facts that may have this value as their `project` or `topic`."""
         return self._common([facet_key(facet, value)], _ANYWHERE)
 
     def of_projects(self, projects: frozenset[str | None]) -> BitMap:
+        """Return the facts that may belong to one of these projects."""
         if projects not in self._of_projects:
             each = (self.with_facet("project", project or "") for project in projects)
             self._of_projects = {projects: BitMap.union(_NOTHING, _NOTHING, *each)}
         return self._of_projects[projects]
 
     def add(self, numbers: Sequence[int], rows: Sequence[Row]) -> None:
-        """Takes in facts added since the build. Dead ones stay; their rows are simply not found."""
+        """Take in facts added since the build. Deleted ones stay; their rows are simply not found."""
         from memidx.index.find.inversion import Inversion  # imports numpy, which a query does not need
 
         inversion = Inversion()
@@ -97,6 +103,7 @@ class Postings:
         return BitMap.deserialize(data)  # type: ignore[arg-type]  # any buffer will do
 
     def _common(self, keys: Sequence[int], field: int) -> BitMap:
+        """Return the facts that are listed under all the keys."""
         built = self._stored(2 * keys[0] + field)
         for key in keys[1:]:
             if built:
@@ -104,7 +111,7 @@ class Postings:
         return self._with_late(built, keys, field) if self._late else built
 
     def _with_late(self, built: BitMap, keys: Sequence[int], field: int) -> BitMap:
-        """Built and later facts are intersected apart, since joining them is the dearer step."""
+        """Add to `built` the later facts under all the keys. Intersecting before joining is quicker."""
         late = self._late.get(2 * keys[0] + field, _NOTHING)
         for key in keys[1:]:
             if late:

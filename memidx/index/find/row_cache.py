@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 
 def build(source: Connection, target: Connection) -> "array[int]":
-    """Returns the facts' numbers, by rank."""
+    """Store the facts' ranks and a copy of the newest rows, and return the facts' numbers by rank."""
     query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, project, kind DESC, line"
     numbers = array("I", [number for (number,) in source.execute(query)])
     blob_store.write(target, "ranks", [(0, numbers.tobytes())])
@@ -46,19 +46,20 @@ def build(source: Connection, target: Connection) -> "array[int]":
 def in_batches(
     connection: Connection, numbers: Sequence[int], columns: str
 ) -> Iterator[tuple[range, list[tuple[Any, ...]]]]:
-    """During a build: the places in `numbers`, and the rows that stand there."""
+    """Yield batches of ranks, each with the given columns of the rows that have those ranks."""
     for first in range(0, len(numbers), _BATCH):
         some = numbers[first : first + _BATCH]
         yield range(first, first + len(some)), _in_order(some, read_columns(connection, some, columns))
 
 
 def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
+    """Rearrange values that are sorted by row number into the order of `numbers`."""
     found = dict(zip(sorted(numbers), by_number, strict=True))
     return list(map(found.__getitem__, numbers))
 
 
 class RowCache:
-    """Any method raises IndexDamagedError."""
+    """Turns a bitmap's positions into rows, from memory if it can. Any method raises IndexDamagedError."""
 
     def __init__(self, database: Database) -> None:
         self._connection, self._built = database.connection, database.built
@@ -74,12 +75,12 @@ class RowCache:
         self._seen = {"items": self._built, "moved": 0, "dead": 0}
 
     def preload(self) -> None:
-        """Reads the packed rows from memory from now on. Call `catch_up` after each change to the table."""
+        """Read the newest rows from memory from now on. Call `catch_up` after each change to the table."""
         self._blobs = blob_store.BlobStore(self._connection, "newest rows", _HELD_BYTES)
         self._blobs.preload()
 
     def catch_up(self) -> tuple[list[int], list[Row]]:
-        """Learns what moved, died and was added. Returns the new facts' numbers and rows."""
+        """Learn which rows were moved, deleted and added, and return the new facts' numbers and rows."""
         for table, line in (("moved", "line"), ("dead", _DEAD)):
             query = f"SELECT sequence, number, {line} FROM {table} WHERE sequence > ?"
             for sequence, number, now in self._connection.execute(query, (self._seen[table],)):
@@ -92,13 +93,13 @@ class RowCache:
         return list(new), list(new.values())
 
     def late_in_order(self, tier: BitMap) -> Iterable[int]:
-        """The tier's later facts, by recency and project."""
+        """Return the tier's facts that were added since the build, by recency and project."""
         if len(tier) - tier.rank(self._built) > _FEW_LATE:
             return filter(tier.__contains__, self._late_order)
         return sorted(tier.iter_equal_or_larger(self._built + 1), key=self.late_places.__getitem__)
 
     def rows(self, positions: Iterable[int]) -> list[Row]:
-        """Those that are alive. Given ranks in order, they come in that order."""
+        """Return the rows at these positions that still exist. Ranks given in order come in that order."""
         rows, unheld = [], []
         for position in positions:
             if position > self._built:

@@ -6,10 +6,10 @@ from pyroaring import BitMap
 
 
 def tiers(addends: Iterable[tuple[int, BitMap]]) -> Iterator[tuple[int, BitMap]]:
-    """Each `(bit, bitmap)` gives its entries `2 ** bit`. Yields every sum above 0, with who has it.
+    """Yield each sum above 0, highest first, with its entries. A `(bit, bitmap)` adds `2 ** bit`.
 
-    The sums are kept in binary, a bitmap for each digit, so the work does not depend on how many
-    different sums there are. No addend is changed.
+    The sums are kept in binary, a bitmap for each digit, so the work does not depend on how many different
+    sums there are. No addend is changed.
     """
     digits: dict[int, BitMap] = {}
     for bit, carry in addends:
@@ -29,6 +29,7 @@ def tiers(addends: Iterable[tuple[int, BitMap]]) -> Iterator[tuple[int, BitMap]]
 
 
 def _split(total: int, members: BitMap, digits: list[tuple[int, BitMap]]) -> Iterator[tuple[int, BitMap]]:
+    """Divide members that have `total` so far by the remaining binary digits, the highest sum first."""
     for place, (bit, digit) in enumerate(digits):
         if high := members & digit:
             yield from _split(total + (1 << bit), high, digits[place + 1 :])

@@ -33,17 +33,18 @@ class Loader(Protocol):
     TRAITS: Traits
 
     def sources(self, home: Home, folder: Folder) -> dict[str, str]:
-        """The scope's files of this kind that exist, each with its signature."""
+        """Return the signature of each of the folder's files that this loader reads, by path."""
 
     def load(self, connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
-        """Makes the rows of `file` say what the file says now, and counts them. Raises ReadError."""
+        """Make the rows of `file` match the file at `path`, and return their count. Raises ReadError."""
 
     def unload(self, connection: Connection, file: int) -> None:
-        """Removes the rows of a file that is gone or unreadable."""
+        """Remove the rows of a file that is gone or unreadable."""
 
 
 @cache
 def get_loader(name: str) -> Loader:
+    """Return the loader with this name, importing it on first use."""
     return cast(Loader, import_module(f"memidx.index.loaders.{name}"))
 
 

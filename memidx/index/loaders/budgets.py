@@ -11,11 +11,13 @@ TRAITS = Traits()
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
+    """Return the signature of the project's config file, if it has one."""
     found = rare_signature(folder.config) if folder.project else ABSENT
     return {} if found == ABSENT else {folder.config: found}
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    """Store the budget that the file sets, and return 1 if it sets one. Raises ReadError."""
     unload(connection, file)
     if budget := team_budget(folder, strict=True):
         connection.execute("REPLACE INTO team_budgets VALUES (?, ?, ?)", (folder.project, file, budget))
@@ -23,4 +25,5 @@ def load(connection: Connection, file: int, home: Home, folder: Folder, path: st
 
 
 def unload(connection: Connection, file: int) -> None:
+    """Remove the file's budget."""
     connection.execute("DELETE FROM team_budgets WHERE file = ?", (file,))

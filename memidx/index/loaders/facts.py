@@ -17,6 +17,7 @@ TRAITS = Traits(kinds=FACT_KINDS)
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
+    """Return one signature for the memory and its archive together, under the memory's path."""
     path = folder.memory
     memory, archive = signature(path), rare_signature(folder.archive)
     if archive == ABSENT:
@@ -25,19 +26,21 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    """Store the folder's facts and sizes, and return the number of facts. Raises ReadError."""
     memory, archive = home.documents(folder)
     rows = _rows(folder, memory, archive)
-    sizes.note(connection, file, folder, memory, archived=len(rows) - len(memory.facts))
+    sizes.store(connection, file, folder, memory, archived=len(rows) - len(memory.facts))
     return replace_rows(connection, file, rows)
 
 
 def unload(connection: Connection, file: int) -> None:
+    """Remove the file's facts and sizes."""
     sizes.drop(connection, file)
     replace_rows(connection, file, ())
 
 
 def fact_rows(home: Home, folder: Folder) -> list[Row]:
-    """A scope's facts, straight from its files. Raises ReadError."""
+    """Return a folder's facts as rows, straight from its files. Raises ReadError."""
     return _rows(folder, *home.documents(folder))
 
 

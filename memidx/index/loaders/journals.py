@@ -9,7 +9,7 @@ from zlib import crc32
 
 from memidx.core.journal.records import KEYS, Forgotten, Record, forgets_in, parse_fields
 from memidx.index.audit import tallies
-from memidx.index.audit.tallies import LINE_BITS, lines_of
+from memidx.index.audit.tallies import LINE_BITS, record_number_range
 from memidx.index.loaders import Traits
 from memidx.store.bookmark import Bookmark, blocks
 from memidx.store.files import ABSENT, signature, unreadable
@@ -41,12 +41,14 @@ class _Progress(NamedTuple):
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
+    """Return the signature of the folder's journal, if it has one."""
     path = folder.journal
     found = signature(path)
     return {} if found == ABSENT else {path: found}
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    """Store the journal's new records, and return how many it has in all. Raises ReadError."""
     try:
         with open(folder.guard(path), "rb") as stream:
             return _load(connection, *_journal(connection, file, folder), stream)
@@ -58,13 +60,17 @@ def load(connection: Connection, file: int, home: Home, folder: Folder, path: st
 
 
 def unload(connection: Connection, file: int) -> None:
+    """Remove the journal and its records."""
     for (journal,) in connection.execute("SELECT number FROM journals WHERE file = ?", (file,)).fetchall():
         _remove(connection, journal, 0)
         connection.execute("DELETE FROM journals WHERE number = ?", (journal,))
 
 
 def _journal(connection: Connection, file: int, folder: Folder) -> tuple[int, _Progress]:
-    """The journal's number and progress. A folder has one journal, even if a setting moves its file."""
+    """Return the journal's number and progress, registering it if it is new.
+
+    A folder has one journal, even if a setting moves its file.
+    """
     key = folder.project or ""
     known = connection.execute("SELECT number, progress FROM journals WHERE folder = ?", (key,)).fetchone()
     if known:
@@ -80,6 +86,7 @@ def _journal(connection: Connection, file: int, folder: Folder) -> tuple[int, _P
 
 
 def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryIO) -> int:
+    """Read on from the bookmark, or from the start if earlier lines changed. Return the record count."""
     now = os.fstat(stream.fileno())
     if not done.bookmark.holds(stream, now):
         done = _Progress()
@@ -92,7 +99,7 @@ def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryI
     _remove(connection, journal, done.lines + 1)
     forgotten, read = Forgotten(forgets), done
     for block in blocks(stream, done.bookmark.offset, now.st_size):
-        first, last = lines_of(journal, done.lines + 1)
+        first, last = record_number_range(journal, done.lines + 1)
         lines, records, skipped = _take_in(connection, first, block, forgotten)
         if b"clear" in block:
             connection.execute(_NOTE_DISMISSALS, (first, last))
@@ -111,7 +118,7 @@ def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryI
 
 
 def _take_in(connection: Connection, first: int, block: bytes, forgotten: Forgotten) -> tuple[int, int, int]:
-    """Inserts the block's records, numbered from `first`. Counts its lines, records and bad lines."""
+    """Insert the block's records, numbered from `first`, and count its lines, records and bad lines."""
     block = block.removesuffix(b"\n")
     count, records = block.count(b"\n") + 1, 0
     if not forgotten:
@@ -137,7 +144,7 @@ def _take_in(connection: Connection, first: int, block: bytes, forgotten: Forgot
 
 
 def _insert(connection: Connection, lines: Iterator[tuple[int, str | None]]) -> int:
-    """Counts the lines that went in. Going on after one that is not JSON is quicker than testing each."""
+    """Insert the lines and count those that went in. Resuming after bad JSON beats testing each line."""
     before = connection.total_changes
     while True:
         try:
@@ -149,12 +156,15 @@ def _insert(connection: Connection, lines: Iterator[tuple[int, str | None]]) -> 
 
 
 def known_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    """Another program's keys may hold anything, even what JSON cannot carry on."""
+    """Keep only the journal's own keys: another program's may hold what JSON cannot carry."""
     return {key: value for key, value in fields.items() if key in _KEYS}
 
 
 def _plain_text(data: bytes) -> str | None:
-    """None where SQLite would read it otherwise than Python: it stops at a NUL, and keeps half characters."""
+    """Decode the bytes, or return None if SQLite would read them differently from Python.
+
+    SQLite stops at a NUL, and keeps lone surrogates.
+    """
     if b"\0" in data or (b"\\" in data and (b"\\ud" in data or b"\\uD" in data)):
         return None
     try:
@@ -164,12 +174,14 @@ def _plain_text(data: bytes) -> str | None:
 
 
 def _stored_forgets(connection: Connection, journal: int) -> list[Record]:
+    """Return the journal's `forget` records that are already indexed."""
     query = "SELECT source FROM records WHERE op = 'forget' AND +journal = ?"
     return list(forgets_in(source.encode() for (source,) in connection.execute(query, (journal,))))
 
 
 def _remove(connection: Connection, journal: int, from_line: int) -> None:
-    span = lines_of(journal, from_line)
+    """Delete a journal's records from this line on, and take them out of the counts."""
+    span = record_number_range(journal, from_line)
     if connection.execute("SELECT 1 FROM records WHERE number BETWEEN ? AND ?", span).fetchone():
         tallies.subtract(connection, journal, from_line)
         connection.execute("PRAGMA secure_delete = ON")  # a teammate may have forgotten this text

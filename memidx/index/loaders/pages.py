@@ -18,6 +18,7 @@ TRAITS = Traits(kinds=("page",))
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
+    """Return the signature of each of the folder's pages."""
     directory = pages_directory(home, folder)
     try:
         return {path: signature(path) for path in page_paths(folder, directory).values()}
@@ -26,6 +27,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    """Store the page as one row, with its title as the topic. Raises ReadError."""
     from memidx.store.page_reading import read_page  # slow to import, and most searches load no page
 
     page = read_page(folder, path, warn=False)

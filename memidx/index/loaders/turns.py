@@ -1,4 +1,4 @@
-"""The loader of turns. All digests are listed under the user's folder, and each row names its own project."""
+"""The loader of turns. All digests are listed under the user's folder; each row names its own project."""
 
 import os
 import time
@@ -28,7 +28,9 @@ _last_look: tuple[object, float, dict[str, str]] = None, 0.0, {}
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
-    """Checking thousands of files takes far longer than a search, so a run of searches shares one check.
+    """Return the signature of each digest; none for a project's folder.
+
+    Checking thousands of files takes far longer than a search, so a run of searches shares one check.
 
     That hides, for a second, only an edit in place: memidx's own writes change the folder's signature.
     """
@@ -49,6 +51,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 
 def _signatures(directory: str, stamp: str) -> dict[str, str]:
+    """Return each digest's signature with `stamp` added, so that changed settings reload it."""
     try:
         paths = [f"{directory}{os.sep}{name}" for name in digest_names(directory) if encodable(name) == name]
     except ReadError:
@@ -57,6 +60,7 @@ def _signatures(directory: str, stamp: str) -> dict[str, str]:
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
+    """Store the digest's turns, but for ignored projects', and return their count. Raises ReadError."""
     ignored, scan = home.ignored_projects(), home.settings().sensitive_scan
     rows = [_row(turn, scan) for turn in read_turns(path) if turn.text and turn.project not in ignored]
     return replace_rows(connection, file, rows)

@@ -1,4 +1,4 @@
-"""The rows that one search may see, in an order that owes nothing to the index's past."""
+"""The rows that one search may see, in an order that does not depend on when they were indexed."""
 
 from typing import NamedTuple, get_args
 
@@ -19,6 +19,8 @@ _TERM_COST = 50  # what a remembered term takes up beside its matches, in the sa
 
 
 class Selection(NamedTuple):
+    """Which rows a search may see."""
+
     kinds: tuple[Kind, ...]
     projects: frozenset[str | None]  # whose facts and pages; None stands for the user
     turns_of: frozenset[str | None]  # None stands for turns that name no project
@@ -26,7 +28,7 @@ class Selection(NamedTuple):
 
 
 class Corpus:
-    """Good until the data changes."""
+    """The selected rows, with a cache of each term's matches. It is valid until the data changes."""
 
     def __init__(self, database: Database, selection: Selection) -> None:
         self.numbers, self.collection = _lay_out(database, selection)
@@ -37,6 +39,7 @@ class Corpus:
         self._room = _KEPT_MATCHES
 
     def matches(self, term: Term) -> Matches:
+        """Return the rows that hold the term, with what it adds to each one's score."""
         key = term._replace(weight=1)
         # Moved to the end, so that the term which has been idle for longest is the first to go.
         found = self._matches.pop(key, None)
@@ -50,6 +53,7 @@ class Corpus:
 
 
 def corpus_of(database: Database, selection: Selection) -> Corpus:
+    """Return the selection's corpus. The last few are cached until the data changes."""
     corpus: Corpus | None = database.current.get(Corpus, {}).get(selection)
     if corpus is None:
         corpus = Corpus(database, selection)
@@ -62,7 +66,7 @@ def corpus_of(database: Database, selection: Selection) -> Corpus:
 
 def _selected_groups(database: Database, selection: Selection) -> list[Group]:
     """Return the groups of rows that the selection covers, by folder and path."""
-    layouts = database.lasting(Layouts)
+    layouts = database.cached(Layouts)
     traits = {name: get_loader(name).TRAITS for name in loaders_of(selection.kinds)}
     query = f"""SELECT id, signature, loader, nullif(folder, '') FROM files
         WHERE loader IN ({", ".join("?" * len(traits))}) ORDER BY folder, path"""

@@ -21,6 +21,8 @@ _CHARS = 16 * _TOKENS
 
 
 class Model:
+    """An embedding model and its tokenizer, loaded from a folder."""
+
     def __init__(self, folder: str) -> None:
         import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer, Truncation
@@ -49,7 +51,7 @@ class Model:
         self.identity = blake2b(probe.tobytes(), digest_size=16).digest()
 
     def can_read(self, text: str) -> bool:
-        """Whether it knows most of the words. An English model only adds noise to a question in Chinese."""
+        """Tell whether the model knows most of the words. An English one only adds noise to Chinese."""
         tokens = self._tokens(text)
         return tokens.count(self._unknown) < len(tokens) * _MOST_UNKNOWN
 
@@ -57,7 +59,10 @@ class Model:
         return self._tokenizer.encode(text[:_CHARS].encode(errors="replace").decode()).ids
 
     def embed(self, text: str) -> Weights:
-        """Of length 1. One text at a time: in a batch, a quantised model's answer depends on the others."""
+        """Return the text's unit-length embedding.
+
+        Texts are not batched, since a quantised model's answer would then depend on the others.
+        """
         ids = np.array([self._tokens(text)], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = np.atleast_2d(self._session.run(None, {name: given[name] for name in self._inputs})[0][0])
@@ -68,7 +73,7 @@ class Model:
 
 @lru_cache(maxsize=1)
 def load_model(name: str, home: str) -> Model:
-    """`name` is a folder, which may be relative to `home`, or a name on the hub. Raises SettingsError."""
+    """Load the model in a folder (which may be relative to `home`) or on the hub. Raises SettingsError."""
     try:
         folder = os.path.join(home, os.path.expanduser(name))
         is_folder = os.path.isdir(folder) or os.path.isabs(name) or name.startswith((".", "~"))
@@ -82,11 +87,12 @@ def load_model(name: str, home: str) -> Model:
 
 
 def _weights_in(folder: str) -> str | None:
+    """Return the path of the preferred ONNX file in the folder, or None."""
     return next(filter(os.path.isfile, (os.path.join(folder, name) for name in _WEIGHTS)), None)
 
 
 def _fetch(name: str) -> str:
-    """The model's folder in the hub's cache. The network is used only if it is not there yet."""
+    """Return the model's folder in the hub's cache, downloading it only if it is not there yet."""
     from huggingface_hub import list_repo_files, snapshot_download, try_to_load_from_cache
 
     if isinstance(tokenizer := try_to_load_from_cache(name, _TOKENIZER), str):

@@ -44,7 +44,7 @@ def _read(connection: Connection, file: int, loader: str) -> list[tuple[str | No
 
 
 def build(connection: Connection) -> None:
-    """Spares each new process from reading every row."""
+    """Store each searchable file's groups, which spares a new process from reading every row."""
     files = connection.execute("SELECT id, signature, loader FROM files ORDER BY id").fetchall()
     layouts = (
         (file, (signature, _read(connection, file, loader)))
@@ -57,13 +57,15 @@ def build(connection: Connection) -> None:
 
 
 class Layouts:
+    """Gives each file's groups: as the build stored them, or read anew if the file has changed."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._built = blob_store.BlobStore(database.connection, "layouts", _HELD_BYTES)
         self._known: dict[int, tuple[str, int | None, list[Group]]] = {}
 
     def groups_of(self, file: int, signature: str, loader: str) -> list[Group]:
-        """Raises IndexDamagedError."""
+        """Return the file's rows, grouped by project and kind. Raises IndexDamagedError."""
         last = self._database.until_changed(_last_new_rows).get(file)
         seen, seen_last, groups = self._known.get(file, (UNSETTLED, None, []))
         if seen_last != last or not is_unchanged(seen, signature):
@@ -80,6 +82,6 @@ class Layouts:
 
 
 def _last_new_rows(database: Database) -> dict[int, int]:
-    """By file, the last row that the build did not see. A signature alone can come back to what it was."""
+    """Return each file's last row added since the build. A signature alone can return to an old value."""
     query = "SELECT file, max(number) FROM items NOT INDEXED WHERE number > ? GROUP BY file"
     return dict(database.connection.execute(query, (database.built,)))

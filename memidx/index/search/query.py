@@ -22,6 +22,8 @@ _MOST_TERMS = 128  # of a very long question, the rarest
 
 
 class Question(NamedTuple):
+    """A parsed question, with the limits under which it is answered."""
+
     text: str
     terms: Sequence[Term]
     period: Period | None
@@ -33,7 +35,7 @@ class Question(NamedTuple):
 
 
 def search(database: Database, question: Question) -> list[Hit]:
-    """Raises IndexDamagedError."""
+    """Return the rows that best answer the question, with snippets. Raises IndexDamagedError."""
     similarity = None
     if question.model and question.model.can_read(question.text):
         from memidx.index.search.vectors import corpus_with_vectors  # imports threads and hashing
@@ -75,7 +77,7 @@ def search(database: Database, question: Question) -> list[Hit]:
 
 
 def _lost_terms(terms: Sequence[Term], whole: str, visible: str) -> list[int]:
-    """Those that masking took away, even if it left a related word."""
+    """Return the indices of the terms that masking took away, even if it left a related word."""
     lost: set[int] = set()
     for wanted in (terms, [term._replace(family=None, synonyms=()) for term in terms]):
         lost |= held_terms(wanted, whole) - held_terms(wanted, visible)

@@ -1,4 +1,4 @@
-"""Where a term stands: read from the FTS5 tables, or from the build's copy of their longest lists."""
+"""Which rows hold a term: read from the FTS5 tables, or from the build's copy of their longest lists."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -25,13 +25,13 @@ _NOWHERE = np.zeros(0, np.int32)
 
 
 class _Table:
-    """Gives a row's number once for each mention."""
+    """Looks up terms in one FTS5 table. A row's number is given once for each mention."""
 
     def __init__(self, connection: Connection, name: str) -> None:
         self._connection, self._query = connection, f"SELECT group_concat(doc) FROM {name}_places WHERE"
 
     def between(self, low: str, high: str) -> Iterator[Integers]:
-        """Of the terms from `low` up to, but not including, `high`."""
+        """Yield the numbers of the rows with terms from `low` up to, but not including, `high`."""
         if high == low + _NEXT:
             yield _numbers(self._connection, f"{self._query} term = ?", low)
         elif low < high:
@@ -39,6 +39,8 @@ class _Table:
 
 
 class _Built(_Table):
+    """The build's FTS5 table, whose longest lists are read from the blob store instead."""
+
     def __init__(self, database: Database) -> None:
         super().__init__(database.connection, fts_tables.BUILT)
         self._blobs = blob_store.BlobStore(database.connection, "long lists", 0)
@@ -53,9 +55,9 @@ class _Built(_Table):
 
 
 def copy_long_lists(connection: Connection) -> None:
-    """Part of a build, once `words` is filled."""
+    """Copy the commonest terms' lists to the blob store, once a build has filled `words`."""
     query = f"SELECT term FROM {fts_tables.BUILT}_counts WHERE cnt >= {_LONG_LIST}"
-    counted = connection.execute(query) if fts_tables.covered(connection) >= _MANY_ROWS else ()
+    counted = connection.execute(query) if fts_tables.last_covered_row(connection) >= _MANY_ROWS else ()
     terms = sorted({term for (term,) in counted} - FUNCTION_WORDS)
     table = _Table(connection, fts_tables.BUILT)
     lists = (next(table.between(*_only(term))).tobytes() for term in terms)
@@ -77,6 +79,7 @@ class _Scratch(_Table):
         self._connection.close()
 
     def hold(self, numbers: list[int]) -> None:
+        """Index those of the rows that this table does not hold yet."""
         if new := sorted(set(numbers) - self._held):
             with self._connection:
                 self._connection.execute("BEGIN")
@@ -85,11 +88,11 @@ class _Scratch(_Table):
 
 
 def catch_up(database: Database, numbers: Integers) -> bool:
-    """Writes the new rows' terms if `numbers` holds many of them, and says whether it did.
+    """Index the rows added since the last time if `numbers` has many of them, and tell whether it did.
 
     Where the new rows are mostly other projects', they are left for a question that needs them.
     """
-    covered = fts_tables.covered(database.connection)
+    covered = fts_tables.last_covered_row(database.connection)
     needed = np.count_nonzero(numbers > covered)
     if needed <= _FEW:
         return False
@@ -102,48 +105,55 @@ def catch_up(database: Database, numbers: Integers) -> bool:
 
 
 class TermPostings:
-    """Where terms stand among some rows, each of which is known by its position in `numbers`."""
+    """Looks up terms among some rows, each of which is known by its position in `numbers`."""
 
     def __init__(self, database: Database, numbers: Integers) -> None:
         self._connection = database.connection
         # The last place, like those of all other rows, says "not here".
         self._positions = np.full(numbers.max(initial=0) + 2, -1, np.int32)
         self._positions[numbers] = np.arange(len(numbers), dtype=np.int32)
-        covered = fts_tables.covered(self._connection)
+        covered = fts_tables.last_covered_row(self._connection)
         self._stored = covered if len(numbers) * _SMALL_SHARE > covered else 0
-        self._tables: list[_Table] = [database.lasting(_Built)] if self._stored else []
+        self._tables: list[_Table] = [database.cached(_Built)] if self._stored else []
         if self._stored > database.built:
             self._tables.append(_Table(self._connection, fts_tables.LATE))
         self._scratch = None
         if unstored := numbers[numbers > self._stored].tolist():
-            self._scratch = database.lasting(_Scratch)
+            self._scratch = database.cached(_Scratch)
             self._scratch.hold(unstored)
 
     def occurrences(self, term: Term) -> Occurrences:
+        """Return where the term occurs: anywhere, in topics, and as a related word."""
         text, family = term.text, term.family
         if term.is_literal:
             query = "SELECT group_concat(number) FROM items WHERE instr(content, ?1) OR instr(topic, ?1)"
-            return Occurrences(self._place(_numbers(self._connection, query, text)), _NOWHERE, _NOWHERE)
+            return Occurrences(
+                self._positions_of(_numbers(self._connection, query, text)), _NOWHERE, _NOWHERE
+            )
         everywhere = self._look_up(_only(text))
         in_topic = self._look_up(_only(fts_tables.IN_TOPIC + text)) if len(everywhere) else _NOWHERE
         sides = [(family, text), (text + _NEXT, family + _LAST_CHARACTER)] if family else []
         return Occurrences(everywhere, in_topic, self._look_up(*sides, *map(_only, term.synonyms)))
 
     def _look_up(self, *spans: tuple[str, str]) -> Integers:
+        """Return the positions of the rows with a term in any of these ranges."""
         found = [numbers for span in spans for table in self._tables for numbers in table.between(*span)]
         if self._scratch:
             found += [more[more > self._stored] for span in spans for more in self._scratch.between(*span)]
-        return self._place(np.concatenate(found)) if found else _NOWHERE
+        return self._positions_of(np.concatenate(found)) if found else _NOWHERE
 
-    def _place(self, numbers: Integers) -> Integers:
+    def _positions_of(self, numbers: Integers) -> Integers:
+        """Turn row numbers into positions, leaving out the rows that are not selected."""
         positions = self._positions.take(numbers, mode="clip")
         return positions[positions >= 0]
 
 
 def _only(term: str) -> tuple[str, str]:
+    """Return the range of terms that holds just this one."""
     return term, term + _NEXT
 
 
 def _numbers(connection: Connection, query: str, *values: str) -> Integers:
+    """Run a query that gives comma-separated numbers, and return them as an array."""
     listed = connection.execute(query, values).fetchone()[0]
     return np.fromstring(listed, np.int32, sep=",") if listed else _NOWHERE

@@ -19,7 +19,7 @@ _THREADS = min(os.cpu_count() or 1, 8)
 
 
 class _Vectors:
-    """Those of the rows that this process has met, by number."""
+    """The vectors of the rows that this process has met, by row number."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -27,14 +27,16 @@ class _Vectors:
         self.known: dict[int, bytes] = {}
 
     def missing(self, numbers: list[int], model: Model) -> list[int]:
+        """Return the numbers whose vectors are not known yet. Another model starts afresh."""
         if model is not self._model:
             self._model, self.known = model, {}
         return [number for number in numbers if number not in self.known]
 
     def learn(self, numbers: list[int], model: Model) -> None:
+        """Read these rows' vectors, computing and storing those that the index lacks."""
         connection = self._database.connection
         found = texts(connection, numbers)
-        rows = {number: _readable(topic, content) for number, topic, content in found}
+        rows = {number: _text_to_embed(topic, content) for number, topic, content in found}
         keys = {text: _key(model, text) for text in rows.values()}
         query = f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})"
         stored = dict(connection.execute(query, list(keys.values())))
@@ -53,8 +55,8 @@ class _Vectors:
 
 
 def corpus_with_vectors(database: Database, selection: Selection, model: Model) -> tuple[Corpus, Weights]:
-    """The matrix has a row for each of the corpus's positions. Raises IndexDamagedError."""
-    vectors, corpus = database.lasting(_Vectors), corpus_of(database, selection)
+    """Return the corpus, and a matrix with each position's vector. Raises IndexDamagedError."""
+    vectors, corpus = database.cached(_Vectors), corpus_of(database, selection)
     seen, matrix = database.current.get(_Vectors, (None, None))
     if seen != (corpus, model):
         while missing := vectors.missing(corpus.numbers.tolist(), model):
@@ -69,10 +71,11 @@ def corpus_with_vectors(database: Database, selection: Selection, model: Model) 
     return corpus, matrix
 
 
-def _readable(topic: str | None, content: str) -> str:
-    """Masked, so that closeness in meaning tells nothing about a secret."""
+def _text_to_embed(topic: str | None, content: str) -> str:
+    """Return the text to embed. It is masked, so that similarity tells nothing about a secret."""
     return mask(f"{topic}: {content}" if topic else content).text.replace(MASK, " ")
 
 
 def _key(model: Model, text: str) -> int:
+    """Return the key under which this model's vector for the text is stored."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8, key=model.identity).digest(), signed=True)

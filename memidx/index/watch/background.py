@@ -33,8 +33,8 @@ class WatchedIndex(Protocol):
     def rebuild(self, *, wait: bool) -> object: ...
 
 
-def keep_up(index: WatchedIndex, follower: Follower) -> None:
-    """Runs on a thread of its own until the index is closed."""
+def keep_up_to_date(index: WatchedIndex, follower: Follower) -> None:
+    """Take in changes and rebuild when due, until the index is closed. Run it on a thread of its own."""
     next_sweep = time.monotonic() + SWEEP_SECONDS
     while not index.closed:
         if follower.changed.wait(max(0, next_sweep - time.monotonic())):
@@ -51,6 +51,7 @@ def keep_up(index: WatchedIndex, follower: Follower) -> None:
 
 
 def _sweep(index: WatchedIndex, follower: Follower, folders: list[Folder], database: Database) -> None:
+    """Watch again each of the folders that changed without a report."""
     for name in follower.loaders:
-        for folder in sync.stale(database, index.home, name, folders):
-            follower.rearm(folder.project or "")
+        for folder in sync.stale_folders(database, index.home, name, folders):
+            follower.watch_again(folder.project or "")

@@ -15,7 +15,10 @@ _UNWATCHED_SECONDS = 0.5  # how often a project that has no watch, such as a mis
 
 
 class Follower:
-    """Only `_report` runs on the watches' threads; the rest is called under the index's lock."""
+    """Watches folders, and keeps for each loader the keys of those that may have changed.
+
+    Only `_report` runs on the watches' threads; the rest is called under the index's lock.
+    """
 
     def __init__(self) -> None:
         self.changed = threading.Event()
@@ -30,45 +33,49 @@ class Follower:
 
     @property
     def loaders(self) -> list[str]:
+        """Return the names of the loaders that changes are being collected for."""
         return list(self._suspect)
 
     def follow(self, folders: Mapping[str, Folder]) -> None:
-        """Follows exactly these, by key, from now on."""
+        """Watch exactly these folders from now on."""
         if folders is not self._folders:
             old, self._folders = self._folders, folders
             for key in old.keys() - folders.keys():
                 self._unwatched.discard(key)
-                self.doubt_everything()  # a full check drops its rows
+                self.suspect_all()  # a full check drops its rows
                 if self._watches:
                     self._watches.remove(key)
-            self._arm([key for key, folder in folders.items() if old.get(key) != folder])
+            self._watch_all([key for key, folder in folders.items() if old.get(key) != folder])
 
     def take_suspects(self, loader: str) -> Iterable[str] | None:
-        """The keys to check now for this loader; None if all must be."""
+        """Return and forget the keys that this loader must check; None means all of them."""
         if self._reports:
             with self._reports_lock:
                 reports, self._reports = self._reports, {}
-            self._arm([key for key, watch_lost in reports.items() if watch_lost])
-            self._doubt(reports)
+            self._watch_all([key for key, watch_lost in reports.items() if watch_lost])
+            self._mark_suspect(reports)
         if self._unwatched and time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + _UNWATCHED_SECONDS
-            self._arm(list(self._unwatched))
+            self._watch_all(list(self._unwatched))
         keys, self._suspect[loader] = self._suspect.get(loader), set()
         return None if self.failed else keys
 
-    def doubt_everything(self) -> None:
+    def suspect_all(self) -> None:
+        """Make each loader check every folder the next time."""
         self._suspect.clear()
 
-    def rearm(self, key: str) -> None:
-        """For a project that changed with no report: its watch has gone deaf."""
-        self._arm([key])
+    def watch_again(self, key: str) -> None:
+        """Set up a folder's watches again, after it changed with no report."""
+        self._watch_all([key])
 
     def close(self) -> None:
+        """Stop watching; from now on every folder must be checked."""
         if self._watches:
             self._watches.close()
         self._watches, self.failed = None, True
 
-    def _doubt(self, keys: Collection[str]) -> None:
+    def _mark_suspect(self, keys: Collection[str]) -> None:
+        """Make each loader check these folders the next time."""
         for suspects in self._suspect.values():
             suspects.update(keys)
 
@@ -77,8 +84,8 @@ class Follower:
             self._reports[key] = watch_lost or self._reports.get(key, False)
         self.changed.set()
 
-    def _arm(self, keys: list[str]) -> None:
-        """Watching comes before checking, so that no change falls between the two."""
+    def _watch_all(self, keys: list[str]) -> None:
+        """Watch these folders and then mark them for a check, so that no change falls between the two."""
         keys = [key for key in keys if key in self._folders]
         try:
             if not self.failed:
@@ -91,9 +98,10 @@ class Follower:
         except OSError as error:
             self.close()
             warnings.warn(t("index.no_watching", cause=error.strerror or error), MemidxWarning, stacklevel=1)
-        self._doubt(keys)
+        self._mark_suspect(keys)
 
     def _watch(self, watches: Watches, key: str) -> bool:
+        """Watch a folder and its subfolders, and tell whether that worked."""
         folder = self._folders[key]
         try:
             with os.scandir(folder.directory) as entries:

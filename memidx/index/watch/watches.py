@@ -1,4 +1,4 @@
-"""Hearing of changes in folders, through watchdog. A report only ever says "look again"."""
+"""Watching folders for changes, through watchdog. A report only ever says "look again"."""
 
 import os
 import sys
@@ -17,8 +17,10 @@ _MOST_THREADS = 0 if sys.platform == "win32" else 1000
 
 
 class Watches(Protocol):
+    """A set of watched folders, grouped by key."""
+
     def add(self, key: str, root: str | None, folders: list[str]) -> bool:
-        """Replaces the key's watches: of the folders' files, and of `root` being moved. False if full."""
+        """Replace the key's watches, on the folders' files and on `root` moving. Return False if full."""
 
     def remove(self, key: str) -> None: ...
 
@@ -26,12 +28,12 @@ class Watches(Protocol):
 
 
 def start_watches(report: Report) -> Watches:
-    """Raises OSError, as `add` does, when the system has no watches left."""
+    """Return this system's kind of watches. Raises OSError, as `add` does, when none are left."""
     return _Inotify(report) if sys.platform == "linux" else ObserverWatches(report)
 
 
 class ObserverWatches:
-    """Portable, at the cost of a thread for each watch."""
+    """Watches that work on any system, at the cost of a thread for each."""
 
     def __init__(self, report: Report) -> None:
         self._report = report
