@@ -7,31 +7,34 @@ from memidx.core.fact import Fact, id_number
 from memidx.core.text import topic_key
 from memidx.types import Resolution
 
-_MOST_NAMESAKES = 8  # of one id. Merges leave two or three; thousands must not each contest all the rest
+_MOST_WITH_ONE_ID = 8  # merges leave two or three; thousands must not each contest all the rest
 
 
 class Dispute(NamedTuple):
+    """A pending entry, and the entries that it contradicts."""
+
     pending: Fact
     others: tuple[Fact, ...]
 
     @property
     def sides(self) -> list[Fact]:
-        """Earliest first, so A is the first and B the last."""
+        """Return all its entries, earliest first, so that A is the first and B the last."""
         return sorted(
             (*self.others, self.pending), key=lambda fact: (not fact.at, fact.at or "", id_number(fact.id))
         )
 
     def kept_by(self, action: Resolution) -> list[Fact]:
+        """Return the entries that stay when the dispute is settled in this way."""
         sides = self.sides
         return {"keep-a": sides[:1], "keep-b": sides[-1:]}.get(action, sides)
 
 
 def disputes(facts: Sequence[Fact]) -> list[Dispute]:
-    """One for each pending entry, even if its other side is gone."""
+    """Return a dispute for each pending entry, even if its other side is gone."""
     by_id: dict[str | None, list[Fact]] = {}
     for fact in facts:
-        if len(namesakes := by_id.setdefault(fact.id, [])) < _MOST_NAMESAKES:
-            namesakes.append(fact)
+        if len(same_id := by_id.setdefault(fact.id, [])) < _MOST_WITH_ONE_ID:
+            same_id.append(fact)
     found = []
     for pending in (fact for fact in facts if fact.pending):
         others = []
@@ -44,4 +47,5 @@ def disputes(facts: Sequence[Fact]) -> list[Dispute]:
 
 
 def settled(fact: Fact) -> Fact:
+    """Return the entry without its marks of a conflict."""
     return fact._replace(pending=False, conflict_with=())

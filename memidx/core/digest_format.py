@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from memidx.core.text import BOM, without_bom
+
 _HEADING = r"## (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)[ \t]*"
 _PROJECT = r"<!-- project:(.+) -->[ \t]*"
 _SPEAKER = r"\[(user|assistant)\](?: |$)"
@@ -24,21 +26,23 @@ class Turn(NamedTuple):
 
     @property
     def text(self) -> str:
+        """Return what was said, each part after its speaker's label."""
         said = (("user", self.user), ("assistant", self.assistant))
         return "\n".join(f"[{speaker}] {text}" for speaker, text in said if text)
 
 
-def _plain(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+def _with_plain_newlines(text: str) -> str:
+    """Return the text with LF line ends and no byte order mark."""
+    return without_bom(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _blocks(text: str) -> list[str]:
-    """Whatever precedes the first turn, and then each turn as it is written."""
+def _split_at_turns(text: str) -> list[str]:
+    """Return whatever precedes the first turn, and then each turn as it is written."""
     starts = [found.start() for found in re.finditer(rf"(?m)^{_HEADING}$", text)]
     return [text[start:end] for start, end in zip([0, *starts], [*starts, len(text)], strict=True)]
 
 
-def _joined(blocks: list[str]) -> str:
+def _join_blocks(blocks: list[str]) -> str:
     return "\n".join(block.strip("\n") + "\n" for block in blocks if block.strip())
 
 
@@ -51,28 +55,29 @@ def _without_project(text: str) -> str:
 
 
 def project_of(text: str) -> str | None:
-    """The line counts anywhere, since the older plugin puts a new turn above it."""
-    found = re.search(rf"(?m)^{_PROJECT}$", _plain(text))
+    """Return the project that the text names. Any line counts: the older plugin puts new turns above it."""
+    found = re.search(rf"(?m)^{_PROJECT}$", _with_plain_newlines(text))
     return found and found[1]
 
 
 def newest_time(text: str) -> str:
-    return max(re.findall(rf"(?m)^{_HEADING}$", _plain(text)), default="")
+    """Return the time of the latest turn, or "" if there is none."""
+    return max(re.findall(rf"(?m)^{_HEADING}$", _with_plain_newlines(text)), default="")
 
 
 def parse(text: str, path: str, session: str | None) -> list[Turn]:
-    """In file order. With no `session` it is the file of evicted turns, where each names its own project."""
-    preamble, *blocks = _blocks(_plain(text))
+    """Return the turns in file order. With no `session` they are evicted ones, each naming its project."""
+    preamble, *blocks = _split_at_turns(_with_plain_newlines(text))
     turns, line, whole = [], preamble.count("\n") + 1, project_of(text)
     for block in blocks:
         heading, _, body = block.partition("\n")
         project = whole if session is not None else project_of(body)
-        turns.append(Turn(heading[3:].rstrip(), *_speeches(body), project, session, path, line))
+        turns.append(Turn(heading[3:].rstrip(), *_prompt_and_answer(body), project, session, path, line))
         line += block.count("\n")
     return turns
 
 
-def _speeches(body: str) -> tuple[str, str]:
+def _prompt_and_answer(body: str) -> tuple[str, str]:
     unattributed, *rest = re.split(rf"(?m)^{_SPEAKER}", _without_project(body))
     said = {"user": [unattributed], "assistant": []}
     for speaker, text in zip(rest[::2], rest[1::2], strict=True):
@@ -82,6 +87,7 @@ def _speeches(body: str) -> tuple[str, str]:
 
 
 def _escaped(text: str) -> str:
+    """Put a backslash before each line that would be read as a heading, a project or a speaker."""
     # The older plugin ends a line at more characters than "\n".
     return re.sub(rf"(?m)^{_RESERVED}", r"\\", "\n".join(text.strip().splitlines()))
 
@@ -91,47 +97,49 @@ def _unescaped(text: str) -> str:
 
 
 def with_turn(text: str, turn: Turn, most: int) -> tuple[str, list[str]]:
-    """A session's file with the turn on top, and the turns, oldest first, that no longer fit in it."""
-    preamble, *blocks = _blocks(_without_project(_plain(text)))
+    """Return a session's file with the turn on top, and the turns, oldest first, that no longer fit."""
+    preamble, *blocks = _split_at_turns(_without_project(_with_plain_newlines(text)))
     escaped = turn._replace(user=_escaped(turn.user), assistant=_escaped(turn.assistant))
     blocks.insert(0, f"## {turn.at}\n{escaped.text}")
     project = _project_line(turn.project)
     evicted = [f"{at}\n{project}{body}" for at, _, body in (x.partition("\n") for x in blocks[most:])]
-    return project + _joined([preamble, *blocks[:most]]), evicted[::-1]
+    return project + _join_blocks([preamble, *blocks[:most]]), evicted[::-1]
 
 
 def without_first_turn(text: str) -> str:
-    preamble, _, *others = _blocks(_plain(text))
+    """Return a session's file without its top turn, which is the newest."""
+    preamble, _, *others = _split_at_turns(_with_plain_newlines(text))
     return "".join([preamble, *others])
 
 
 def with_evicted(text: str, evicted: list[str], most: int) -> str:
-    """The file of evicted turns with these added. One that an unfinished eviction left is not added twice."""
-    preamble, *blocks = _blocks(_plain(text))
+    """Add turns to the file of evicted ones, keeping the newest `most`. None is added twice."""
+    preamble, *blocks = _split_at_turns(_with_plain_newlines(text))
     unique = dict.fromkeys(block.strip("\n") for block in [*blocks, *evicted])
-    return _joined([preamble, *sorted(unique, key=lambda block: block.partition("\n")[0])[-most:]])
+    return _join_blocks([preamble, *sorted(unique, key=lambda block: block.partition("\n")[0])[-most:]])
 
 
 def evicted_parts(text: str) -> list[str]:
-    """The file of evicted turns, cut before each turn, which names its own project."""
-    return _blocks(_plain(text))
+    """Split the file of evicted turns into its preamble and its turns, each of which names its project."""
+    return _split_at_turns(_with_plain_newlines(text))
 
 
 def without_projects(text: str, is_wiped: Callable[[str | None], bool]) -> str:
-    """The file of evicted turns, less those of some projects."""
+    """Return the file of evicted turns without those of the projects for which `is_wiped` is true."""
     preamble, *blocks = evicted_parts(text)
     kept = [block for block in blocks if not is_wiped(project_of(block))]
-    return text if kept == blocks else _joined([preamble, *kept])
+    return text if kept == blocks else _join_blocks([preamble, *kept])
 
 
 def with_project_moved(text: str, old: str, new: str) -> str:
-    line = rf"(?m)^(\ufeff?<!-- project:){re.escape(old)}(?= -->[ \t\r]*$)"
+    """Return the text with each line that names the project `old` naming `new`."""
+    line = rf"(?m)^({BOM}?<!-- project:){re.escape(old)}(?= -->[ \t\r]*$)"
     return re.sub(line, lambda found: found[1] + new, text)
 
 
 def with_speech_changed(text: str, change: Callable[[str], str]) -> str:
-    """Applies `change` to all that was said, and to no heading, project line or speaker's label."""
-    structure = rf"(?m)^\ufeff?(?:{_HEADING}\r?$|{_PROJECT}\r?$|{_SPEAKER})"
+    """Apply `change` to all that was said, and to no heading, project line or speaker's label."""
+    structure = rf"(?m)^{BOM}?(?:{_HEADING}\r?$|{_PROJECT}\r?$|{_SPEAKER})"
     parts, done = [], 0
     for found in re.finditer(structure, text):
         parts += [change(text[done : found.start()]), found[0]]

@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 from memidx.core.fact import Fact, format_fact
 from memidx.core.markdown import outline, split_lines
-from memidx.core.text import normalize_text, topic_key
+from memidx.core.text import normalize_text, topic_key, with_bom_of, without_bom
 from memidx.errors import WriteError
 from memidx.texts import LANGUAGES, catalogue, t
 
-BOM = "\ufeff"
 STANDARD_SECTIONS = ("conventions", "decisions", "pitfalls")
 
 
 class Removed(NamedTuple):
-    """An entry's source text, and where it stood."""
+    """An entry that was taken out of a file: its source text, and where it stood."""
 
     source: str
     section: str | None
@@ -26,11 +25,11 @@ class Removed(NamedTuple):
 
 
 class Document:
-    """Immutable: an edit returns a new document, after checking that it reads back as intended."""
+    """A parsed memory file. An edit returns a new one, after checking that it reads back as intended."""
 
     def __init__(self, text: str = "") -> None:
         self.text = text
-        self.lines = split_lines(text.removeprefix(BOM))
+        self.lines = split_lines(without_bom(text))
         self.facts, self.headings, self.unmerged, unclosed = outline(self.lines)
         self.end = len(self.lines) if unclosed is None else unclosed  # an unclosed block takes no entries
         if self.unmerged:
@@ -38,38 +37,60 @@ class Document:
 
     @cached_property
     def size(self) -> int:
-        """Bytes on disk."""
+        """Return the file's size in bytes."""
         return len(self.text.encode())
 
     @cached_property
     def disputed(self) -> frozenset[str]:
-        """Ids of the entries that a pending entry contests."""
+        """Return the ids of the entries that a pending entry contests."""
         return frozenset(other for fact in self.facts if fact.pending for other in fact.conflict_with)
 
     def source(self, fact: Fact) -> str:
-        """The entry as it stands in the file, without its last line end."""
+        """Return the entry as it stands in the file, without its last line end."""
         return "".join(self.lines[fact.start : fact.end]).rstrip("\r\n")
 
     def named(self, handle: str) -> list[Fact]:
-        """The entries that an id or a handle names."""
+        """Return the entries that have this id or handle."""
         return [fact for fact in self.facts if fact.handle in (handle, handle.lower())]
 
     def section_named(self, name: str | None) -> str:
-        """This file's spelling of a section, in either language; None asks for the unsorted one."""
-        wanted = normalize_text(name or t("files.unsorted"))
-        spellings = {wanted}
+        """Return this file's title for a section named in any case or language, or else the name itself.
+
+        None asks for the section of unsorted entries.
+        """
+        name = name or t("files.unsorted")
+        if name in self._section_titles:
+            return name
+        return self._section_titles_by_spelling.get(normalize_text(name), name)
+
+    @cached_property
+    def _section_titles(self) -> dict[str, str]:
+        """Map each section's title, in file order, to its normalized form."""
+        return {heading.text: normalize_text(heading.text) for heading in self.headings if heading.level == 2}
+
+    @cached_property
+    def _section_titles_by_spelling(self) -> dict[str, str]:
+        """Map normalized names to titles. A standard section also answers to its translations."""
+        titles: dict[str, str] = {}
+        for title, spelling in self._section_titles.items():
+            titles.setdefault(spelling, title)
         for key in (*STANDARD_SECTIONS, "unsorted"):
-            translations = [catalogue("files", language)[key] for language in LANGUAGES]
-            if wanted in map(normalize_text, translations):
-                spellings.update(map(normalize_text, translations))
-        titles = [heading.text for heading in self.headings if heading.level == 2]
-        exact = [title for title in titles if title == name]
-        return (
-            exact or [x for x in titles if normalize_text(x) in spellings] or [name or t("files.unsorted")]
-        )[0]
+            translations = [normalize_text(catalogue("files", language)[key]) for language in LANGUAGES]
+            if present := [title for spelling, title in titles.items() if spelling in translations]:
+                for translation in translations:
+                    titles.setdefault(translation, present[0])
+        return titles
+
+    def holds_exactly(self, expected: Iterable[Fact]) -> bool:
+        """Tell whether the entries are these, in this order: the check that every edit must pass."""
+        found = [(fact.meaning, fact.unmerged) for fact in self.facts]
+        return found == [(fact.meaning, fact.unmerged) for fact in expected]
 
     def replace(self, changes: Mapping[Fact, Fact | str | None]) -> "Document":
-        """Entries rewritten in place, set to a given source text, or (None) removed. Raises WriteError."""
+        """Return the document with each given entry rewritten, set to a source text, or (None) removed.
+
+        Raises WriteError if the result would not read back as intended.
+        """
         expected = [changes.get(fact, fact) for fact in self.facts]
         wanted = [fact_in(new) if isinstance(new, str) else new for new in expected if new is not None]
         # An empty bullet holds a parent's place, or its children would become another entry's, or code.
@@ -84,12 +105,15 @@ class Document:
                 last = lines[old.end - 1]
                 lines[old.start : old.end] = [] if new is None else [new + last[len(last.rstrip("\r\n")) :]]
             edited = self.with_lines(lines)
-            if _meanings(edited.facts) == _meanings(wanted):
+            if edited.holds_exactly(wanted):
                 return edited
         raise WriteError(t("store.unsafe_edit"))
 
     def add(self, new: Sequence[Fact | str], section: str | None) -> "Document":
-        """Entries, or source texts of entries, added at the end of a section. Raises WriteError."""
+        """Return the document with entries, or their source texts, added at the end of a section.
+
+        Raises WriteError if the result would not read back as intended.
+        """
         if not new:
             return self
         title = self.section_named(section)
@@ -108,25 +132,26 @@ class Document:
         if head and head[-1][-1] not in "\r\n":
             head[-1] += newline
         edited = self.with_lines(head + [text + newline for text in texts] + self.lines[at:])
-        if _meanings(edited.facts) != _meanings([*before, *added, *self.facts[len(before) :]]):
+        if not edited.holds_exactly([*before, *added, *self.facts[len(before) :]]):
             raise WriteError(t("store.unsafe_edit"))
         return edited
 
     def put_back(self, entries: Sequence[Removed]) -> "Document":
-        """Each at its old line, else at its old place among the entries, else at the end of its section.
+        """Return the document with removed entries restored. Give them in the order in which they stood.
 
-        They are in the order of their places. Raises WriteError.
+        Each goes to its old line, else to its old place among the entries, else to the end of its section.
+        Raises WriteError.
         """
-        for lines in self._ways_back(entries):
-            if edited := self._with_returned(entries, lines):
+        for lines in self._candidate_starts(entries):
+            if edited := self._with_inserted(entries, lines):
                 return edited
         if len(entries) == 1:
             return self.add([entries[0].source], entries[0].section)
         half = len(entries) // 2  # each try parses the file, so one that does not fit must not cost all a try
         return self.put_back(entries[:half]).put_back(entries[half:])
 
-    def _ways_back(self, entries: Sequence[Removed]) -> Iterator[list[int]]:
-        """The lines at which the entries might start, once they are all in."""
+    def _candidate_starts(self, entries: Sequence[Removed]) -> Iterator[list[int]]:
+        """Yield, best first, lists of the lines at which the entries might start once they are all in."""
         if all(0 <= entry.place - earlier <= len(self.facts) for earlier, entry in enumerate(entries)):
             yield [entry.line for entry in entries]
             for prefer_next in (False, True):
@@ -137,14 +162,16 @@ class Document:
                 yield lines
 
     def _line_at(self, place: int, section: str | None, prefer_next: bool) -> int:
-        """Right after the entry before this place, or at the next one: whichever is in the section."""
-        beside = [(x.end, x.section) for x in self.facts[max(place - 1, 0) : place]]
-        beside += [(x.start, x.section) for x in self.facts[place : place + 1]]
-        fitting = [line for line, its_section in beside if its_section == section] or [self.end]
+        """Return the line after the entry before this place, or that of the next, if in the section."""
+        previous, following = self.facts[max(place - 1, 0) : place], self.facts[place : place + 1]
+        fitting = [fact.end for fact in previous if fact.section == section]
+        fitting += [fact.start for fact in following if fact.section == section]
+        if not fitting:
+            return self.end
         return fitting[-1] if prefer_next else fitting[0]
 
-    def _with_returned(self, entries: Sequence[Removed], starts: Sequence[int]) -> "Document | None":
-        """None if that does not give each its old place and section."""
+    def _with_inserted(self, entries: Sequence[Removed], starts: Sequence[int]) -> "Document | None":
+        """Insert the entries at these lines. Return None unless each gets its old place and section."""
         lines: list[str] = []
         wanted: list[Fact] = []
         rest, others = deque(self.lines), iter(self.facts)
@@ -158,11 +185,11 @@ class Document:
             lines += split_lines(entry.source + self.newline)
             wanted += [*islice(others, max(entry.place - len(wanted), 0)), fact_in(entry.source)]
         edited = self.with_lines([*lines, *rest])
-        fits = _meanings(edited.facts) == _meanings([*wanted, *others])
+        fits = edited.holds_exactly([*wanted, *others])
         return edited if fits and all(edited.facts[x.place].section == x.section for x in entries) else None
 
     def section_ends(self) -> dict[str | None, int]:
-        """For each section, and None for what is above them all, the line after its last one with text."""
+        """Map each section's title to the line after its last text. None stands for what is above all."""
         headings = list(dropwhile(lambda heading: heading.level != 2, self.headings))
         names = [None, *(heading.text if heading.level == 2 else "" for heading in headings)]
         ends: dict[str | None, int] = {}
@@ -174,19 +201,22 @@ class Document:
 
     @property
     def newline(self) -> str:
+        """Return the line end that the file uses, judged by its first line."""
         first = self.lines[0] if self.lines else ""
         return first[len(first.rstrip("\r\n")) :] or "\n"
 
     def with_lines(self, lines: Iterable[str]) -> "Document":
-        return Document(BOM * self.text.startswith(BOM) + "".join(lines))
+        """Return a document of these lines, with a byte order mark if this one has one."""
+        return Document(with_bom_of(self.text, "".join(lines)))
 
 
 def section_line(name: str) -> str:
+    """Return the heading that starts a section, written so that a `#` at the name's end is kept."""
     return f"## {name} ##" if name.endswith("#") else f"## {name}"
 
 
 def new_document(kind: str) -> Document:
-    """An empty `project`, `user` or `archive` file in the current language."""
+    """Return an empty `project`, `user` or `archive` file in the current language."""
     sections = () if kind == "archive" else STANDARD_SECTIONS
     note = t("files.archive_note" if kind == "archive" else "files.memory_note")
     parts = [f"# {t(f'files.{kind}_title')}", note, *(f"## {t(f'files.{name}')}" for name in sections)]
@@ -194,7 +224,7 @@ def new_document(kind: str) -> Document:
 
 
 def fact_in(source: str) -> Fact:
-    """The entry that a source text, such as the journal's `text` or `was`, holds."""
+    """Parse the entry in a source text, such as the journal's `text` or `was`."""
     lines = split_lines(source.lstrip(" \t>"))
     # The marker of an item whose text starts on the next line is not part of its source.
     facts = outline(lines).facts or outline(["- " + "".join(lines[:1]), *lines[1:]]).facts
@@ -202,30 +232,27 @@ def fact_in(source: str) -> Fact:
 
 
 def unfinished_moves(memory: Document, archive: Document) -> list[Fact]:
-    """Archived entries that a crash left in MEMORY.md too, where they count."""
+    """Return the archived entries that a crash left in MEMORY.md too, where they still count."""
     if not archive.facts:
         return []
-    current = {(fact.id, fact.topic, fact.content) for fact in memory.facts if fact.id}
-    return [fact for fact in archive.facts if (fact.id, fact.topic, fact.content) in current]
+    current = {fact.identity for fact in memory.facts if fact.id}
+    return [fact for fact in archive.facts if fact.identity in current]
 
 
 def still_archived(memory: Document, archive: Document) -> list[Fact]:
+    """Return the archive's entries, less those that are in MEMORY.md too."""
     moved = set(unfinished_moves(memory, archive))
     return [fact for fact in archive.facts if fact not in moved]
 
 
 def _has_children(fact: Fact, lines: list[str]) -> bool:
+    """Tell whether the next line with text is indented under the entry."""
     following = next((lines[at] for at in range(fact.end, len(lines)) if lines[at].strip()), "")
     return following.expandtabs(4).startswith(" " * len(fact.prefix.expandtabs(4)))
 
 
-def _meanings(facts: Iterable[Fact]) -> list[tuple[object, ...]]:
-    """Entries without their places: section, lines and prefix."""
-    return [(*fact[:4], *fact[8:]) for fact in facts]
-
-
 def _freeze_unmerged(facts: list[Fact]) -> list[Fact]:
-    """Between conflict markers, entries that differ on one topic are nobody's decision yet."""
+    """Mark as pending the entries between git's conflict markers that differ on one topic."""
     versions: dict[str, set[str]] = {}
     for fact in facts:
         if fact.unmerged and (key := topic_key(fact.topic)):

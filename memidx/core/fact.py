@@ -1,12 +1,14 @@
 """One entry as a line of text: its content, and the comment that carries its metadata."""
 
 import re
+from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from memidx.core.masking import mask_secrets
-from memidx.core.text import normalized
+from memidx.core.text import fact_key, normalized, topic_key
 
 PENDING_MARKER = "[待裁决]"
 NO_NUMBER = 1 << 39  # sorts after every id
@@ -15,13 +17,18 @@ NO_NUMBER = 1 << 39  # sorts after every id
 _PAIR = r"([\w-]+)[:：](\S+|\s+[^\s:：]+(?!\S))?|\S+"
 _DATE = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)"
 # A saved line with words added at its end, where the cursor lands. In backticks it is only an example.
-_TYPED_ON = r"((?:(?!<!--).)++)<!--( id:m[0-9]++ (?>[^<>]*?at:[0-9])[^<>]*?)-->(?!`)((?:(?!<!--).)++)"
+_TEXT_AFTER_COMMENT = (
+    r"((?:(?!<!--).)++)<!--( id:m[0-9]++ (?>[^<>]*?at:[0-9])[^<>]*?)-->(?!`)((?:(?!<!--).)++)"
+)
 _RESTYLED_MARKER = r"[*_`\\]*+[\[［【]待裁决\\?[\]］】][*_`]*+ ?"
-_KEYS = ("id", "topic", "at", "area", "conflict-with", "was-id", "obsolete", "esc")
+_ESCAPED_KEY = "esc"  # set to 1 when the content and the values are percent-escaped
 
 
 class Fact(NamedTuple):
-    """An entry, with the place that it has in its file."""
+    """An entry of a memory file, and where it stands there.
+
+    To add a field, declare it last, with a default, and give its key a row in `_COMMENT_KEYS`.
+    """
 
     content: str
     id: str | None = None
@@ -41,29 +48,100 @@ class Fact(NamedTuple):
 
     @property
     def handle(self) -> str:
+        """Return the name by which the entry is addressed: its id, or else a checksum of its text."""
         return self.id or handle_of(self.topic, self.content)
+
+    @property
+    def meaning(self) -> Hashable:
+        """Return all that the entry records, wherever it stands. It is equal only for an unedited entry."""
+        return _meaning_of(self)
+
+    @property
+    def identity(self) -> tuple[str | None, str | None, str]:
+        """Return the id, topic and content, which tell one entry in two files, whatever its flags."""
+        return self.id, self.topic, self.content
+
+    @property
+    def dedupe_key(self) -> "DedupeKey":
+        """Return what two entries share if they state one fact, whatever their ids and spelling."""
+        return DedupeKey(topic_key(self.topic), fact_key(self.content))
+
+
+class DedupeKey(NamedTuple):
+    """A fact's topic and content, with differences of spelling taken out."""
+
+    topic: str
+    content: str
+
+
+# A field that is in none of these lists is compared, merged, exported and imported like any other.
+_LAYOUT_FIELDS = ("start", "end", "prefix", "unmerged")
+_ID_AND_DATE_FIELDS = ("id", "at", "conflict_with", "was_id")
+
+STORED_FIELDS = tuple(name for name in Fact._fields if name not in _LAYOUT_FIELDS)
+_LINE_FIELDS = tuple(name for name in STORED_FIELDS if name != "section")
+_FREE_FIELDS = tuple(name for name in _LINE_FIELDS if name not in _ID_AND_DATE_FIELDS)
+_meaning_of: Callable[[Fact], Hashable] = attrgetter(*_LINE_FIELDS)
+_DEFAULTS_AFTER_END = tuple(
+    Fact._field_defaults[name] for name in Fact._fields[Fact._fields.index("end") + 1 :]
+)
+
+
+def plain_fact(content: str, entry_id: str, topic: str, at: str, section: str | None, line: int) -> Fact:
+    """Return a one-line entry whose other fields have their defaults, faster than `Fact(...)` does."""
+    # The fields that Fact declares first, in its order. Parsing a file spends much of its time here.
+    leading = content, entry_id, topic, at, section, line, line + 1
+    return tuple.__new__(Fact, leading + _DEFAULTS_AFTER_END)
+
+
+def free_texts(fact: Fact) -> list[str]:
+    """Return every text on the entry's line but its ids and date."""
+    texts: list[str] = []
+    for name in _FREE_FIELDS:
+        value = getattr(fact, name)
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, tuple):
+            texts.extend(value)
+    return texts
+
+
+def with_free_texts_changed(fact: Fact, change: Callable[[str], str]) -> Fact:
+    """Return the entry with `change` applied to every text on its line but its ids and date."""
+    changed: dict[str, Any] = {}
+    for name in _FREE_FIELDS:
+        value = getattr(fact, name)
+        if isinstance(value, str):
+            changed[name] = change(value)
+        elif isinstance(value, tuple):
+            changed[name] = tuple(map(change, value))
+    return fact._replace(**changed)
 
 
 def handle_of(topic: str | None, content: str) -> str:
-    """What names an entry that has no id. Made from unmasked text, it would confirm a guessed secret."""
+    """Return the name of an entry that has no id.
+
+    It is made from masked text, since otherwise it would confirm a guessed secret.
+    """
     text = mask_secrets(f"{topic or ''}\n{content}")
     return f"h{crc32(text.encode()):08x}"
 
 
 @lru_cache(maxsize=4096)
 def id_number(entry_id: str | None) -> int:
-    """7 for `m007`; NO_NUMBER for no id, or one of another shape."""
+    """Return 7 for `m007`, and NO_NUMBER for no id or one of another shape."""
     if entry_id and entry_id[0] in "mM" and entry_id[1:].isdecimal() and len(entry_id) <= 12:
         return int(entry_id[1:])
     return NO_NUMBER
 
 
 def format_id(number: int) -> str:
+    """Return `m007` for 7."""
     return f"m{number:03}"
 
 
 def split_comment(text: str) -> tuple[str, str]:
-    """The text before the comment that ends it, and what that comment holds."""
+    """Return the text before the comment that ends it, and what that comment holds ("" if there is none)."""
     if text.endswith("-->"):
         before, opened, comment = text[:-3].rpartition("<!--")
         if opened and "-->" not in comment:
@@ -72,16 +150,16 @@ def split_comment(text: str) -> tuple[str, str]:
 
 
 def has_id(text: str) -> bool:
-    """Whether the text ends in a comment with an `id:` key."""
+    """Tell whether the text ends in a comment with an `id:` key."""
     comment = split_comment(text.rstrip())[1]
     return bool(comment and re.search(r"(?i)(?:^|\s)[iｉ][dｄ][:：]", comment))
 
 
 def parse_fact(text: str) -> Fact:
-    """An entry from the text after its list marker."""
+    """Parse the text after a list marker into an entry."""
     content, comment = split_comment(" ".join(text.split()))
-    if not comment and "<!-- id:" in content and (typed_on := re.fullmatch(_TYPED_ON, content)):
-        content, comment = (typed_on[1].rstrip() + typed_on[3]).lstrip(), typed_on[2]
+    if not comment and "<!-- id:" in content and (parts := re.fullmatch(_TEXT_AFTER_COMMENT, content)):
+        content, comment = (parts[1].rstrip() + parts[3]).lstrip(), parts[2]
     pending = content.startswith(PENDING_MARKER)
     if pending:
         content = content.removeprefix(PENDING_MARKER).lstrip()
@@ -90,77 +168,102 @@ def parse_fact(text: str) -> Fact:
     values, extra = _parse_comment(comment)
     if "conflict-with" in values and not pending and (restyled := re.match(_RESTYLED_MARKER, content)):
         content, pending = content[restyled.end() :], True
-    if values.get("esc") == "1":
+    if values.pop(_ESCAPED_KEY, None) == "1":
         content = _unescape(content)
         values = {key: _unescape(value) for key, value in values.items()}
-    at = _parse_date(values.get("at", ""))
-    if "at" in values and at is None:
-        extra.append(f"at:{_escape_value(values['at'])}")
-    return Fact(
-        content,
-        id=_parse_id(values.get("id")),
-        topic=values.get("topic"),
-        at=at,
-        area=values.get("area"),
-        pending=pending,
-        conflict_with=tuple(filter(None, map(_parse_id, re.split("[,，]", values.get("conflict-with", ""))))),
-        was_id=_parse_id(values.get("was-id")),
-        obsolete=values.get("obsolete", "0").lower() not in ("0", "false", "no"),
-        extra=" ".join(extra),
-    )
+    fields: dict[str, Any] = {}
+    for key, written in values.items():
+        declared = _COMMENT_KEYS[key]
+        value = declared.parse(written)
+        if value is None:
+            extra.append(f"{key}:{_escape_value(written)}")
+        else:
+            fields[declared.field] = value
+    return Fact(content, pending=pending, extra=" ".join(extra), **fields)
 
 
 def _parse_comment(comment: str) -> tuple[dict[str, str], list[str]]:
+    """Return the values of the known keys, and the comment's other words."""
     values: dict[str, str] = {}
     extra = []
     for pair in re.finditer(_PAIR, comment):
         key = normalized("NFKC", pair[1] or "").lower()
         value = (pair[2] or "").strip()
-        if key not in _KEYS or key in values:
+        if (key not in _COMMENT_KEYS and key != _ESCAPED_KEY) or key in values:
             extra.append(pair[0])
         elif value not in ("", "null"):
             values[key] = value
     return values, extra
 
 
-def _parse_id(value: str | None) -> str | None:
-    plain = normalized("NFKC", value or "")
-    return value or None if id_number(plain) == NO_NUMBER else plain.lower()
+def _parse_id(value: str) -> str:
+    """Return `m007` for `M007` or its full-width form, and an id of any other shape as it is."""
+    plain = normalized("NFKC", value)
+    return value if id_number(plain) == NO_NUMBER else plain.lower()
+
+
+def _parse_ids(value: str) -> tuple[str, ...]:
+    return tuple(_parse_id(part) for part in re.split("[,，]", value) if part)
+
+
+def _parse_flag(value: str) -> bool:
+    return value.lower() not in ("0", "false", "no")
+
+
+def _format_flag(is_set: bool) -> str:
+    return "1" if is_set else "0"
 
 
 def _parse_date(value: str) -> str | None:
-    """Only year-first dates: `01/02/2026` could be either of two days, and counts as undated."""
+    """Return a year-first date as YYYY-MM-DD, or else None: `01/02/2026` could be either of two days."""
     found = re.match(_DATE, value.replace("／", "/").replace("－", "-"))
     return found and f"{int(found[1]):04}-{int(found[2]):02}-{int(found[3]):02}"
 
 
+class _CommentKey(NamedTuple):
+    """How one key of an entry's comment maps to a field of `Fact`."""
+
+    field: str
+    parse: Callable[[str], object] = str  # gives None for a value that it cannot read, which stays in `extra`
+    format: Callable[[Any], str] = str  # is not called for an empty or false value, which is left out
+
+
+# In the order in which they are written.
+_COMMENT_KEYS = {
+    "id": _CommentKey("id", _parse_id),
+    "topic": _CommentKey("topic"),
+    "at": _CommentKey("at", _parse_date),
+    "area": _CommentKey("area"),
+    "conflict-with": _CommentKey("conflict_with", _parse_ids, ",".join),
+    "was-id": _CommentKey("was_id", _parse_id),
+    "obsolete": _CommentKey("obsolete", _parse_flag, _format_flag),
+}
+
+
 def format_fact(fact: Fact) -> str:
-    """The entry's line, which `parse_item` reads back the same whatever the entry holds."""
+    """Return the entry's line, escaped so that it is parsed back the same whatever it holds."""
     content = fact.content
-    values = {
-        "id": fact.id,
-        "topic": fact.topic,
-        "at": fact.at,
-        "area": fact.area,
-        "conflict-with": ",".join(fact.conflict_with),
-        "was-id": fact.was_id,
-        "obsolete": "1" if fact.obsolete else None,
-    }
-    pairs = {key: value for key, value in values.items() if value}
-    if _content_is_risky(content) or any(map(_value_is_risky, pairs.values())):
+    pairs = {}
+    for key, declared in _COMMENT_KEYS.items():
+        value = getattr(fact, declared.field)
+        if value and (written := declared.format(value)):
+            pairs[key] = written
+    if _content_needs_escaping(content) or any(map(_value_needs_escaping, pairs.values())):
         content = _escape_content(content)
-        pairs = {key: _escape_value(value) for key, value in pairs.items()} | {"esc": "1"}
-    words = [f"{key}:{value}" for key, value in pairs.items()] + [fact.extra] * bool(fact.extra)
+        pairs = {key: _escape_value(value) for key, value in pairs.items()} | {_ESCAPED_KEY: "1"}
+    words = [f"{key}:{value}" for key, value in pairs.items()]
+    if fact.extra:
+        words.append(fact.extra)
     marker = f"{PENDING_MARKER} " if fact.pending else ""
     comment = f" <!-- {' '.join(words)} -->" if words else ""
     return f"{fact.prefix}{marker}{content}{comment}"
 
 
-def _content_is_risky(content: str) -> bool:
+def _content_needs_escaping(content: str) -> bool:
     return "<!--" in content or "-->" in content or content.startswith(PENDING_MARKER)
 
 
-def _value_is_risky(value: str) -> bool:
+def _value_needs_escaping(value: str) -> bool:
     return " " in value or "<!--" in value or "-->" in value or value == "null"
 
 

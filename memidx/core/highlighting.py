@@ -15,14 +15,15 @@ _MOST_COMPARED = 2000  # words; comparing takes quadratic time at worst
 
 
 def split_matches(text: str, keywords: Keywords) -> Parts:
-    """`nodejs` marks all of `Node.js`."""
+    """Split the text into parts, marking those that a keyword matches: `nodejs` marks all of `Node.js`."""
     marked = [False] * len(text)
-    _mark(marked, text, keywords.folded, lambda char: " " if char.isspace() else fold(char))
-    _mark(marked, text, keywords.literal, lambda char: normalize("NFKC", char).lower())
-    return _parts(text, marked)
+    _mark_words(marked, text, keywords.folded, lambda char: " " if char.isspace() else fold(char))
+    _mark_words(marked, text, keywords.literal, lambda char: normalize("NFKC", char).lower())
+    return _group_by_mark(text, marked)
 
 
-def _mark(marked: list[bool], text: str, words: Sequence[str], simplify: Callable[[str], str]) -> None:
+def _mark_words(marked: list[bool], text: str, words: Sequence[str], simplify: Callable[[str], str]) -> None:
+    """Set `marked` for each character that is part of a word, once the text is simplified."""
     if not words:
         return
     simple = {char: simplify(char) for char in set(text)}
@@ -37,18 +38,18 @@ def _mark(marked: list[bool], text: str, words: Sequence[str], simplify: Callabl
 
 
 def split_differences(a: str, b: str) -> tuple[Parts, Parts]:
-    """Each text, with the words that the other lacks marked. A Chinese character counts as a word."""
-    from difflib import SequenceMatcher
+    """Split each text into parts, marking the words that the other lacks. A Chinese character is a word."""
+    from difflib import SequenceMatcher  # only conflicts need it, so a search does not pay
 
-    words = re.findall(_WORDS, a), re.findall(_WORDS, b)
-    marks = [True] * len(words[0]), [True] * len(words[1])
-    matcher = SequenceMatcher(str.isspace, words[0][:_MOST_COMPARED], words[1][:_MOST_COMPARED], False)
-    for *starts, size in matcher.get_matching_blocks():
-        for side, start in zip(marks, starts, strict=True):
-            side[start : start + size] = [False] * size
-    return _parts(words[0], marks[0]), _parts(words[1], marks[1])
+    a_words, b_words = re.findall(_WORDS, a), re.findall(_WORDS, b)
+    a_marks, b_marks = [True] * len(a_words), [True] * len(b_words)
+    matcher = SequenceMatcher(str.isspace, a_words[:_MOST_COMPARED], b_words[:_MOST_COMPARED], autojunk=False)
+    for a_start, b_start, size in matcher.get_matching_blocks():
+        a_marks[a_start : a_start + size] = [False] * size
+        b_marks[b_start : b_start + size] = [False] * size
+    return _group_by_mark(a_words, a_marks), _group_by_mark(b_words, b_marks)
 
 
-def _parts(pieces: Sequence[str], marks: list[bool]) -> Parts:
+def _group_by_mark(pieces: Sequence[str], marks: list[bool]) -> Parts:
     runs = groupby(zip(pieces, marks, strict=True), lambda pair: pair[1])
     return [("".join(piece for piece, _ in run), mark) for mark, run in runs]

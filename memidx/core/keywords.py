@@ -11,14 +11,17 @@ from memidx.core.text import encodable, fold, normalize_text
 TOPIC_SCORE = 3
 CONTENT_SCORE = 1
 
-_KEYWORD = re.compile(r'["“]([^"“”]+)["”](?![^\s,，、;；])|([^\s,，、;；]+)').findall
+_find_keywords = re.compile(r'["“]([^"“”]+)["”](?![^\s,，、;；])|([^\s,，、;；]+)').findall
 
 
 class Keywords(NamedTuple):
+    """The keywords of a query, by how each is matched."""
+
     folded: tuple[str, ...]  # matched against folded text
     literal: tuple[str, ...]  # matched as typed, case and width aside
 
     def score(self, topic: str | None, content: str, folded_topic: str, folded_content: str) -> int:
+        """Add up an entry's points: each keyword scores in the topic or, for less, in the content."""
         score = _score(self.folded, folded_topic, folded_content)
         if self.literal:
             score += _score(self.literal, normalize_text(topic or ""), normalize_text(content))
@@ -36,11 +39,11 @@ def _score(keywords: tuple[str, ...], topic: str, content: str) -> int:
 
 
 def parse_keywords(query: str) -> Keywords:
-    """Nothing in a query is syntax, but for double quotes around a keyword. Raises LimitError."""
+    """Split a query into keywords. Only double quotes around one are syntax. Raises LimitError."""
     limits.check("query", len(query), limits.QUERY_CHARS)
     folded: list[str] = []
     literal: list[str] = []
-    for quoted, word in _KEYWORD(encodable(query)):
+    for quoted, word in _find_keywords(encodable(query)):
         bare = fold(word)
         if len(bare) > 1 or not bare.isascii() or (bare and bare == normalize_text(word)):
             folded += bare.split()
@@ -52,11 +55,12 @@ def parse_keywords(query: str) -> Keywords:
 
 
 def recency(at: str | None, entry_id: str | None) -> int:
-    """One number, of 62 bits, that sorts newest first (undated last) and then by id (none last)."""
-    return _age(at) | id_number(entry_id)
+    """Return a 62-bit number that sorts newest first (undated last), and then by id (none last)."""
+    return _date_rank(at) | id_number(entry_id)
 
 
 @lru_cache(maxsize=4096)
-def _age(at: str | None) -> int:
+def _date_rank(at: str | None) -> int:
+    """Return the high bits of `recency`, which are smaller for a later date."""
     day = int(at[:4]) * 416 + min(int(at[5:7]), 12) * 32 + min(int(at[8:10]), 31) if at else -1
     return (4_160_000 - day) << 40

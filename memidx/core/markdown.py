@@ -1,13 +1,14 @@
-"""Finds the list items and headings of a Markdown file, following CommonMark's block rules.
+"""Finding the list items and headings of a Markdown file, following CommonMark's block rules.
 
 A general parser is some thirty times slower and knows neither of the two exceptions made here: a bullet
 that ends in an `id:` comment is taken literally, and git's conflict markers are not Markdown.
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from memidx.core.fact import Fact, has_id, parse_fact
+from memidx.core.fact import Fact, has_id, parse_fact, plain_fact
 
 _AS_SAVED = re.compile(
     r"- ([^\s\[].*) <!-- id:(m[0-9]+) topic:((?!null )[^\s<>]+) at:([0-9]{4}-[0-9]{2}-[0-9]{2}) -->"
@@ -15,8 +16,7 @@ _AS_SAVED = re.compile(
 # The rest are compiled on first use: most files never need them.
 _MARKER = r"([-+*]|[0-9]{1,9}[.)])(?: +|$)"
 _ANY_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])\s+"  # also before a no-break or full-width space
-_ATX = r"(#{1,6})(?: |$)"
-_FENCE = r"`{3,}(?=[^`]*$)|~{3,}"
+_HASH_HEADING = r"(#{1,6})(?: |$)"
 _RULE = r"([-*_])(?: *\1){2,} *$"
 _UNDERLINE = r"(?:=+|-+) *$"
 _GIT_MARKER = r"(<{7}|\|{7}|={7}|>{7})(?: |$)"
@@ -41,18 +41,21 @@ _HTML_BLOCKS = (  # how each kind starts and ends
     (rf"</?(?:{_BLOCK_TAGS})(?: |/?>|$)", _BLANK_LINE),
     (_LONE_TAG, _BLANK_LINE),
 )
-_PLAIN = Fact("")[Fact._fields.index("prefix") :]
 _QUOTE = 0  # among the open containers; any other number is the width of a list item
 _MAX_DEPTH = 100  # deeper markers are text, which keeps the time linear
 
 
 class Heading(NamedTuple):
+    """A heading of a Markdown file; `line` counts from 0."""
+
     level: int
     text: str
     line: int
 
 
 class Outline(NamedTuple):
+    """What a scan finds in a Markdown file."""
+
     facts: list[Fact]
     headings: list[Heading]  # those of levels 1 and 2 that are in no list or quote
     unmerged: list[list[int]]  # for each git conflict, the lines of its markers
@@ -60,17 +63,20 @@ class Outline(NamedTuple):
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends. Unlike `splitlines`, only CR and LF end one, as in CommonMark."""
+    """Return the lines with their ends. Unlike in `splitlines`, only CR and LF end one."""
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text) if "\r" in text else _split_at_lf(text)
 
 
 def _split_at_lf(text: str) -> list[str]:
     *whole, rest = text.split("\n")
-    return [line + "\n" for line in whole] + [rest] * bool(rest)
+    lines = [line + "\n" for line in whole]
+    if rest:
+        lines.append(rest)
+    return lines
 
 
 def front_matter_end(lines: list[str]) -> int:
-    """The index after a leading block of YAML, or 0. A file that merely opens with a rule has none."""
+    """Return the index after a leading block of YAML, or 0. A file that merely opens with a rule has none."""
     if len(lines) > 1 and lines[0].rstrip() == "---":
         for number in range(1, len(lines)):
             if lines[number].rstrip() in ("---", "..."):
@@ -80,7 +86,7 @@ def front_matter_end(lines: list[str]) -> int:
 
 
 def outline(lines: list[str]) -> Outline:
-    """Never fails: what is not an entry or a heading is passed over."""
+    """Return the entries, headings and git conflicts in the lines. Any text can be read."""
     scanner = _Scanner()
     start, feed = front_matter_end(lines), scanner.feed
     for number, line in enumerate(map(str.rstrip, lines[start:]), start):
@@ -92,7 +98,48 @@ def outline(lines: list[str]) -> Outline:
     )
 
 
+def fenced_blocks(lines: Sequence[str]) -> list[range]:
+    """Return the line numbers of each block of fenced code, its fences included.
+
+    The lines may be a fragment of a file, so a fence counts at any indentation. A block that is never
+    closed runs to the end of its quote, or of the lines.
+    """
+    blocks = []
+    fence, start, opening_depth = "", 0, 0
+    for number, line in enumerate(lines):
+        text = line.lstrip(" \t>")
+        quote_depth = line.count(">", 0, len(line) - len(text))
+        if fence and quote_depth < opening_depth:
+            blocks.append(range(start, number))
+            fence = ""
+        if not fence:
+            fence, start, opening_depth = _opening_fence(text), number, quote_depth
+        elif quote_depth == opening_depth and _closes_fence(text.rstrip(), fence):
+            blocks.append(range(start, number + 1))
+            fence = ""
+    if fence:
+        blocks.append(range(start, len(lines)))
+    return blocks
+
+
+def fenced_lines(lines: Sequence[str]) -> set[int]:
+    """Return the numbers of the lines that belong to fenced code, its fences included."""
+    return {number for block in fenced_blocks(lines) for number in block}
+
+
+def _opening_fence(text: str) -> str:
+    """Return the backticks or tildes with which an unindented line opens fenced code, or ""."""
+    found = re.match(r"`{3,}(?=[^`]*$)|~{3,}", text)
+    return found[0] if found else ""
+
+
+def _closes_fence(line: str, fence: str) -> bool:
+    return bool(re.match(rf" {{0,3}}{fence}+ *$", line))
+
+
 class _Scanner:
+    """Reads a file line by line, keeping track of the quotes, list items and block that are open."""
+
     def __init__(self) -> None:
         self.facts: list[Fact] = []
         self.headings: list[Heading] = []
@@ -108,6 +155,7 @@ class _Scanner:
         self.html_end: str | None = None
 
     def feed(self, number: int, line: str) -> None:
+        """Read the next line. One that is exactly as memidx saves it skips the general rules."""
         saved = _AS_SAVED(line)
         if saved and not (self.fence or self.html_end or self.in_conflict):
             if self.paragraph:
@@ -115,14 +163,14 @@ class _Scanner:
             content, entry_id, topic, at = saved.groups()
             if "  " in content or content[-1] == " " or not content.isprintable():
                 content = " ".join(content.split())
-            fields = content, entry_id, topic, at, self.section, number, number + 1
-            self.facts.append(tuple.__new__(Fact, fields + _PLAIN))  # its constructor takes twice as long
+            self.facts.append(plain_fact(content, entry_id, topic, at, self.section, number))
             self.containers = [2]
             self.item_is_empty = False
-        elif not self.git_marker(number, line):
+        elif not self.take_git_marker(number, line):
             self.scan(number, line)
 
-    def git_marker(self, number: int, line: str) -> bool:
+    def take_git_marker(self, number: int, line: str) -> bool:
+        """Record the line if it is one of git's conflict markers, and tell whether it was."""
         if not (self.in_conflict or line.startswith("<<<<<<<")) or (self.fence and not self.in_conflict):
             return False
         marker = re.match(_GIT_MARKER, line)
@@ -135,10 +183,11 @@ class _Scanner:
         return bool(marker)
 
     def scan(self, number: int, source: str) -> None:
+        """Read a line by CommonMark's rules, opening and closing blocks as it requires."""
         line = source.expandtabs(4)
         rest, depth = self.enter_containers(line)
         all_open = depth == len(self.containers)
-        if all_open and self.continues_raw_block(rest):
+        if all_open and self.take_code_or_html(rest):
             return
         while text := rest.lstrip(" "):
             indent = len(rest) - len(text)
@@ -161,7 +210,7 @@ class _Scanner:
                 self.start_block(depth)
                 self.containers.append(_QUOTE)
                 rest = text[1:].removeprefix(" ")
-            elif self.starts_leaf(number, text, depth, all_open):
+            elif self.take_leaf_block(number, text, depth, all_open):
                 return
             elif marker and not (self.paragraph and all_open and _cannot_interrupt(marker)):
                 self.close(depth)
@@ -183,7 +232,7 @@ class _Scanner:
             self.open_paragraph(number, source, text)
 
     def enter_containers(self, line: str) -> tuple[str, int]:
-        """What is left of the line inside the open quotes and items that it continues, and how many."""
+        """Return the line's text inside the open quotes and items that it continues, and their number."""
         for depth, width in enumerate(self.containers):
             text = line.lstrip(" ")
             indent = len(line) - len(text)
@@ -197,9 +246,10 @@ class _Scanner:
                 return line, depth
         return line, len(self.containers)
 
-    def continues_raw_block(self, rest: str) -> bool:
+    def take_code_or_html(self, rest: str) -> bool:
+        """Pass over the line if it continues fenced code or HTML, and tell whether it did."""
         if self.fence:
-            if re.match(rf" {{0,3}}{self.fence}+ *$", rest):
+            if _closes_fence(rest, self.fence):
                 self.fence = ""
             return True
         if self.html_end is None:
@@ -212,26 +262,26 @@ class _Scanner:
         return True
 
     def is_wrapped_metadata(self, text: str) -> bool:
-        """A formatter that wraps prose can push an entry's comment onto a line of its own."""
+        """Tell whether the text is an entry's comment that a formatter pushed onto a line of its own."""
         return text.startswith("<!--") and bool(has_id(text) or re.fullmatch(r"<!--(?: id:[^>]*)?", text))
 
-    def starts_leaf(self, number: int, text: str, depth: int, all_open: bool) -> bool:
-        """Takes the line if it is a heading, a rule, or the start of fenced code or HTML."""
+    def take_leaf_block(self, number: int, text: str, depth: int, all_open: bool) -> bool:
+        """Record the line if it is a heading or a rule, or opens code or HTML, and tell whether it was."""
         first = text[0]
         if first in "=-" and self.paragraph and all_open and re.match(_UNDERLINE, text):
             title, self.prefix = " ".join(self.paragraph), None
             self.start_block(depth)
             self.add_heading(1 if first == "=" else 2, title, self.opened_at)
-        elif first == "#" and (atx := re.match(_ATX, text)):
+        elif first == "#" and (hashes := re.match(_HASH_HEADING, text)):
             self.start_block(depth)
-            title = text[atx.end(1) :]
+            title = text[hashes.end(1) :]
             unclosed = title.rstrip("#")
-            self.add_heading(len(atx[1]), unclosed if unclosed.endswith(" ") else title, number)
+            self.add_heading(len(hashes[1]), unclosed if unclosed.endswith(" ") else title, number)
         elif first in "-*_" and re.match(_RULE, text):
             self.start_block(depth)
-        elif first in "`~" and (fence := re.match(_FENCE, text)):
+        elif first in "`~" and (fence := _opening_fence(text)):
             self.start_block(depth)
-            self.fence, self.opened_at = fence[0], number
+            self.fence, self.opened_at = fence, number
         elif first == "<" and (end := self.html_block_end(text)):
             self.start_block(depth)
             self.html_end = None if re.search(end, text, re.IGNORECASE) else end
@@ -241,6 +291,7 @@ class _Scanner:
         return True
 
     def html_block_end(self, text: str) -> str | None:
+        """Return the pattern that ends the HTML block which the text opens, or None if it opens none."""
         kinds = _HTML_BLOCKS[:-1] if self.paragraph else _HTML_BLOCKS
         return next((end for start, end in kinds if re.match(start, text, re.IGNORECASE)), None)
 
@@ -264,7 +315,7 @@ class _Scanner:
         self.item_is_empty = False
 
     def close(self, depth: int) -> None:
-        """Ends the open block, and every container deeper than `depth`."""
+        """End the open block, and every container deeper than `depth`."""
         self.close_paragraph()
         self.fence, self.html_end = "", None
         if depth < len(self.containers):
@@ -272,6 +323,7 @@ class _Scanner:
             self.item_is_empty = False
 
     def close_paragraph(self) -> None:
+        """End the open paragraph, and record it as an entry if it starts a list item."""
         if self.paragraph and self.prefix is not None:
             self.facts.append(
                 parse_fact(" ".join(self.paragraph))._replace(
@@ -286,12 +338,12 @@ class _Scanner:
 
 
 def _cannot_interrupt(marker: re.Match[str]) -> bool:
-    """Inside a paragraph, only a non-empty bullet or a list that counts from 1 starts an item."""
+    """Tell whether a list marker inside a paragraph is only text: it is empty, or a number other than 1."""
     return marker.end() == len(marker.string) or (marker[1][0].isdigit() and int(marker[1][:-1]) != 1)
 
 
 def _prefix_before(source: str, text: str) -> str:
-    """The start of the source line, tabs intact, up to where `text` begins in its expanded form."""
+    """Return the start of the source line, tabs intact, up to where `text` begins in its expanded form."""
     if "\t" not in source:
         return source[: len(source) - len(text)]
     column, target = 0, len(source.expandtabs(4)) - len(text)

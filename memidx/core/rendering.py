@@ -18,7 +18,7 @@ _WHOLE_FACT_CHARS = 1_000  # in a search, a longer fact would crowd out the othe
 
 
 class ScopeListing(NamedTuple):
-    """One scope's share of a read."""
+    """What a read found in one scope, and the state of that scope's file."""
 
     scope: Scope
     path: str
@@ -34,7 +34,7 @@ class ScopeListing(NamedTuple):
 
 
 class Masker:
-    """Masks many texts for one reply, and keeps the count that the reply must give."""
+    """Masks the secrets in the texts of one reply, and counts them in `places`."""
 
     def __init__(self, scan: bool) -> None:
         self._scan = scan
@@ -46,14 +46,16 @@ class Masker:
         return masked
 
     def attribute(self, text: str) -> str:
+        """Return the text masked, and made safe inside a tag's quoted attribute."""
         return self(text).replace('"', "&quot;").replace("\n", " ")
 
     def notes(self) -> list[str]:
+        """Return the line that says how much was masked, or no line if nothing was."""
         return [t("reading.masked", count=self.places)] if self.places else []
 
 
 def cut(text: str, most_bytes: int, notice: str = "reading.cut") -> str:
-    """The text if it fits; else as much as does, ended on a character boundary, and a line that says so."""
+    """Return the text if it fits; else as many whole characters as do, and a line that says it was cut."""
     data = text.encode()
     if len(data) <= most_bytes:
         return text
@@ -61,69 +63,77 @@ def cut(text: str, most_bytes: int, notice: str = "reading.cut") -> str:
 
 
 def fact_line(hit: Hit, masker: Masker, with_project: bool = False) -> str:
-    """A fact with its id, topic and date, and whatever else bears on how far to trust it."""
+    """Return a fact's line: its id, topic and date, and whatever else bears on how far to trust it."""
     labels = [masker(label) for label in (hit.topic, hit.at, hit.area and f"area:{hit.area}") if label]
     if with_project:
         labels.append(masker(hit.project or t("reading.user")))
     flags = {"archived": hit.kind == "archived", "disputed": hit.disputed}
     labels += [t(f"reading.{name}") for name, is_set in flags.items() if is_set]
-    parts = (
-        f"- [{masker(hit.handle)}]",
-        f"({', '.join(labels)})" * bool(labels),
-        PENDING_MARKER * hit.pending,
-        masker(hit.content),
-    )
+    parts = [f"- [{masker(hit.handle)}]"]
+    if labels:
+        parts.append(f"({', '.join(labels)})")
+    if hit.pending:
+        parts.append(PENDING_MARKER)
+    parts.append(masker(hit.content))
     return " ".join(filter(None, parts))
 
 
-def wrap(lines: Sequence[str], masker: Masker) -> str:
-    """The frame of everything that a model is given from memory."""
+def _in_memory_tag(lines: Sequence[str], masker: Masker) -> str:
+    """Join the lines inside the `<memory>` tag that frames all that a model is given from memory."""
     return "\n".join(["<memory>", t("reading.outranked"), *lines, *masker.notes(), "</memory>"])
 
 
 def render_scopes(scopes: Sequence[ScopeListing], filtered: bool, scan: bool) -> str:
-    """A full read is grouped by section; a `filtered` one stays in rank order."""
+    """Return the reply to a read. A full one is grouped by section; a `filtered` one stays in rank order."""
     masker = Masker(scan)
-    return wrap([line for shown in scopes for line in _scope_lines(shown, filtered, masker)], masker)
+    return _in_memory_tag(
+        [line for listing in scopes for line in _scope_lines(listing, filtered, masker)], masker
+    )
 
 
 def render_all(hits: Sequence[Hit], notes: Sequence[str], budget: int, scan: bool) -> str:
+    """Return the reply to a read across projects, each fact with its project, cut to `budget` bytes."""
     masker = Masker(scan)
     body = "\n".join(fact_line(hit, masker, with_project=True) for hit in hits)
-    return wrap([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
+    return _in_memory_tag([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
 
 
 def render_search(
     hits: Sequence[Hit], notes: Sequence[str], with_project: bool, budget: int, scan: bool
 ) -> str:
+    """Return the reply to a search, cut to `budget` bytes, with the notes after it."""
     masker = Masker(scan)
-    body = "\n".join(_found_line(hit, masker, with_project) for hit in hits)
-    notes = [t("reading.whole_pages")] * any(hit.kind == "page" for hit in hits) + list(notes)
-    return wrap([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
+    body = "\n".join(_search_hit_line(hit, masker, with_project) for hit in hits)
+    if any(hit.kind == "page" for hit in hits):
+        notes = [t("reading.whole_pages"), *notes]
+    return _in_memory_tag([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
 
 
 def render_page(page: "Page", scan: bool, own_project: str | None = None) -> str:
+    """Return the reply that shows one page. Its project is named unless it is `own_project`."""
     masker = Masker(scan)
     labels = {"title": page.title, "scope": page.scope, "domain": page.domain, "updated": page.updated}
     labels["project"] = None if page.project == own_project else page.project
     attributes = " ".join(f'{name}="{masker.attribute(value)}"' for name, value in labels.items() if value)
     related = {"aliases": [x for x in page.aliases if x != page.title], "backlinks": page.backlinks}
-    lines = [_names(f"reading.{key}", names, masker) for key, names in related.items() if names]
+    lines = [_names_line(f"reading.{key}", names, masker) for key, names in related.items() if names]
     body = cut(masker(page.content), PAGE_BYTES, "reading.cut_page")
-    return wrap([*lines, f"<memory_page {attributes}>", body, "</memory_page>"], masker)
+    return _in_memory_tag([*lines, f"<memory_page {attributes}>", body, "</memory_page>"], masker)
 
 
 def render_message(message: str, scan: bool) -> str:
-    """What a change or a failure says, which may quote stored text."""
+    """Return the message of a change or a failure, masked and cut, since it may quote stored text."""
     masker = Masker(scan)
     return "\n".join([cut(masker(message), MESSAGE_BYTES, "reading.cut_plain"), *masker.notes()])
 
 
-def _names(key: str, names: Sequence[str], masker: Masker) -> str:
+def _names_line(key: str, names: Sequence[str], masker: Masker) -> str:
+    """Return the message with this key, filled in with as many of the names as fit."""
     return t(key, names=cut(", ".join(map(masker, names)), _TITLES_BYTES, "reading.cut_plain"))
 
 
-def _found_line(hit: Hit, masker: Masker, with_project: bool) -> str:
+def _search_hit_line(hit: Hit, masker: Masker, with_project: bool) -> str:
+    """Return a hit's line: a short fact whole, and anything else as its snippet."""
     is_fact = hit.kind in ("fact", "archived")
     if is_fact and len(hit.content) <= _WHOLE_FACT_CHARS:
         return fact_line(hit, masker, with_project or hit.scope == "user")
@@ -139,35 +149,38 @@ def _found_line(hit: Hit, masker: Masker, with_project: bool) -> str:
     return f"- [{t(f'reading.{hit.kind}')}] ({described}) {masker(snippet)}"
 
 
-def _scope_lines(shown: ScopeListing, filtered: bool, masker: Masker) -> list[str]:
-    tag, path = f"{shown.scope}_memory", masker.attribute(shown.path)
-    if shown.fault:
-        return [f'<{tag} path="{path}">', t("reading.unreadable", cause=masker(shown.fault)), f"</{tag}>"]
+def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[str]:
+    """Return one scope's tag, with its facts and then notes on what is not shown."""
+    tag, path = f"{listing.scope}_memory", masker.attribute(listing.path)
+    if listing.fault:
+        return [f'<{tag} path="{path}">', t("reading.unreadable", cause=masker(listing.fault)), f"</{tag}>"]
     if filtered:
-        body = [fact_line(hit, masker) for hit in shown.hits]
+        body = [fact_line(hit, masker) for hit in listing.hits]
     else:
         sections: dict[str | None, list[str]] = {}
-        for hit in shown.hits:
+        for hit in listing.hits:
             sections.setdefault(hit.section, []).append(fact_line(hit, masker))
-        body = [
-            line
-            for name, lines in sections.items()
-            for line in [f"## {masker(name or '')}"] * bool(name) + lines
-        ]
-    usage = f"{round(100 * shown.size / shown.budget)}% ({shown.size}/{shown.budget} bytes)"
+        body = []
+        for name, fact_lines in sections.items():
+            if name:
+                body.append(f"## {masker(name)}")
+            body += fact_lines
+    usage = f"{round(100 * listing.size / listing.budget)}% ({listing.size}/{listing.budget} bytes)"
     lines = [f'<{tag} path="{path}" usage="{usage}">']
     # Handles are not in the file, and must not push the end of one that fits its budget out of the reply.
-    handles = sum(len(f"[{hit.handle}] ") for hit in shown.hits if not hit.id) * (shown.size <= shown.budget)
-    text = cut("\n".join(body), shown.budget + handles)
+    room = listing.budget
+    if listing.size <= listing.budget:
+        room += sum(len(f"[{hit.handle}] ") for hit in listing.hits if not hit.id)
+    text = cut("\n".join(body), room)
     lines.append(text or t("reading.no_match" if filtered else "reading.empty"))
-    if shown.unmerged:
+    if listing.unmerged:
         lines.append(t("store.unmerged_read", path=path))
-    if shown.archived and not filtered:
-        lines.append(t("reading.more_archived", count=shown.archived))
-    if shown.pages and not filtered:
-        lines.append(_names("reading.pages", shown.pages, masker))
-    if shown.pending:
-        key = "reading.conflicts" if shown.conflicts_path else "reading.conflicts_no_file"
-        where = t(key, path=masker(shown.conflicts_path))
-        lines.append(f'<conflicts pending="{shown.pending}">{where}</conflicts>')
+    if listing.archived and not filtered:
+        lines.append(t("reading.more_archived", count=listing.archived))
+    if listing.pages and not filtered:
+        lines.append(_names_line("reading.pages", listing.pages, masker))
+    if listing.pending:
+        key = "reading.conflicts" if listing.conflicts_path else "reading.conflicts_no_file"
+        where = t(key, path=masker(listing.conflicts_path))
+        lines.append(f'<conflicts pending="{listing.pending}">{where}</conflicts>')
     return [*lines, f"</{tag}>"]

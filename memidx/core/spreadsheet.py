@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """The rows, heading first, with CRLF line ends. None is an empty cell, and numbers stay numbers."""
+    """Return the rows as CSV with CRLF line ends. None is an empty cell, and numbers stay numbers."""
     text = io.StringIO(newline="")
     # Where the list separator is `;`, an unquoted cell would be split there, and its rest could be a formula.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
@@ -16,6 +16,7 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _as_data(cell: object) -> object:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     if isinstance(cell, str) and (
         cell.startswith(("\t", "\r", "\n")) or normalize("NFKC", cell.lstrip()[:1]) in ("=", "+", "-", "@")
     ):

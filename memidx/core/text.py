@@ -1,4 +1,4 @@
-"""The ways in which two texts can be "the same"."""
+"""Normalizing text, so that two spellings of one thing compare equal."""
 
 import re
 from typing import Literal
@@ -21,7 +21,10 @@ _WITHOUT_PUNCTUATION = _WithoutPunctuation()
 
 
 def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
-    """`unicodedata.normalize`, whose time is the square of a run of combining marks, so long runs are cut."""
+    """Return the text in a Unicode normal form, in linear time.
+
+    `unicodedata.normalize` takes the square of a run of combining marks, so long runs are cut up.
+    """
     if form == "NFKC" and not text.isascii():  # without these, most Chinese passes the quick check
         text = (
             text.replace("，", ",")
@@ -47,17 +50,17 @@ def with_bom_of(original: str, edited: str) -> str:
 
 
 def encodable(text: str) -> str:
-    """Half characters, which is what stray bytes in an argument become, replaced with U+FFFD."""
+    """Replace lone surrogates, which is what stray bytes in an argument become, with U+FFFD."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def normalize_text(text: str) -> str:
-    """The text as typed, case, width and runs of white space aside."""
+    """Return the text in NFKC and lower case, with single spaces. Punctuation is kept."""
     return " ".join(normalized("NFKC", text).lower().split())
 
 
 def fold(text: str) -> str:
-    """NFKC, lower case, no punctuation, single spaces."""
+    """Return the text in NFKC and lower case, with single spaces and no punctuation."""
     if text.isascii():
         bare = text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
     else:
@@ -66,21 +69,25 @@ def fold(text: str) -> str:
 
 
 def as_whole_words(text: str) -> str:
-    """A pattern for the text with any spacing, by which `Use Go` is not a part of `Use Google`."""
+    """Return a pattern for the text with any spacing, by which `Use Go` is not a part of `Use Google`."""
     words = text.split()
-    start = r"(?<![A-Za-z0-9])" * (words[0][0].isascii() and words[0][0].isalnum())
-    end = r"(?![A-Za-z0-9])" * (words[-1][-1].isascii() and words[-1][-1].isalnum())
-    return start + r"\s+".join(map(re.escape, words)) + end
+    pattern = r"\s+".join(map(re.escape, words))
+    first, last = words[0][0], words[-1][-1]
+    if first.isascii() and first.isalnum():
+        pattern = r"(?<![A-Za-z0-9])" + pattern
+    if last.isascii() and last.isalnum():
+        pattern += r"(?![A-Za-z0-9])"
+    return pattern
 
 
 def topic_key(topic: str | None) -> str:
-    """`indent-style`, `indent_style` and `Indent Style` are one topic."""
+    """Return a key that is equal for `indent-style`, `indent_style` and `Indent Style`."""
     return fold(topic or "").replace(" ", "")
 
 
 def fact_hash(topic: str | None, content: str) -> str:
-    """The journal's `hash`."""
-    from hashlib import sha256
+    """Return the hash by which the journal knows a fact, ignoring case and punctuation."""
+    from hashlib import sha256  # slow to import, and hooks rarely need it
 
     return sha256(f"{topic_key(topic)}\0{fold(content)}".encode()).hexdigest()
 
@@ -92,14 +99,17 @@ _SENTENCE_MARKS = (
     rf"|(?<=[{_CJK}])[,;:!?]|(?<=[a-z]),(?=[a-z])|[。、]"
 )
 # Spacing matters between two words or numbers (`1 5`), and before a mark that starts one (`rm .x`, `a -b`).
-_IDLE_SPACE = (
+_MEANINGLESS_SPACE = (
     rf"(?<=[{_CJK}]) | (?=[{_CJK}])|(?<=[=<>(,]) | (?=[=<>(),]|!=)|(?<=\d) (?=[a-z])|(?<=[a-z]) (?=\d)"
 )
-# What `loosen` flattens though it carries meaning: the case of an option (`-d`, `-D`), and an exponent.
-_EXACT = r"(?<![A-Za-z\d-])-[a-z]*[A-Z][A-Za-z]*|(?<=\d)[\u00b2\u00b3\u00b9\u2070-\u207b]+"
+# What `normalize_text` loses though it has meaning: the case of an option (`-d`, `-D`), and an exponent.
+_KEPT_AS_TYPED = r"(?<![A-Za-z\d-])-[a-z]*[A-Z][A-Za-z]*|(?<=\d)[\u00b2\u00b3\u00b9\u2070-\u207b]+"
 
 
 def fact_key(content: str) -> str:
-    """Equal for two spellings of one fact; when in doubt they differ, since a dedupe drops one."""
+    """Return a key that is equal for two spellings of one fact's content.
+
+    When in doubt the keys differ, since one of two equal facts is dropped.
+    """
     text = " ".join(re.sub(_SENTENCE_MARKS, " ", normalize_text(content).replace("’", "'")).split())
-    return "\0".join([re.sub(_IDLE_SPACE, "", text), *re.findall(_EXACT, content)])
+    return "\0".join([re.sub(_MEANINGLESS_SPACE, "", text), *re.findall(_KEPT_AS_TYPED, content)])

@@ -2,16 +2,16 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, get_args
 from zlib import crc32
 
-from memidx.core.markdown import outline
+from memidx.core.markdown import fenced_blocks, outline
 from memidx.core.pages import front_matter
 from memidx.core.pages.front_matter import day_in, text_of, texts_of
 from memidx.core.pages.titles import links_in
-from memidx.core.text import normalize_text
+from memidx.core.text import normalize_text, with_bom_of, without_bom
 from memidx.errors import WriteError
 from memidx.texts import LANGUAGES, catalogue, t
 from memidx.types import Scope
@@ -21,10 +21,9 @@ DOMAINS: tuple[Domain, ...] = get_args(Domain)
 PAGE_KIND = "memory-concept"
 
 # Ends what was saved, with a short checksum of each line: any other line there was typed by a person.
-_SAVED = r"<!-- memidx:saved ([A-Za-z0-9+/]*) -->\s*"
-# Code and tables are kept whole, since a typed one shares its fences or rule with a saved one.
-_UNIT = r"(?m)^ *+(`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^ *+\1.*\n?|\Z)|(?:^ *+\|.*\n?)+|.*\n|.+"
-_SUM_CHARS = 4
+_SAVED_MARK = r"<!-- memidx:saved ([A-Za-z0-9+/]*) -->\s*"
+_TABLE_OR_LINE = r"(?m)(?:^ *+\|.*\n?)+|.*\n|.+"
+_CHECKSUM_CHARS = 4
 _MOST_SOURCES = 20
 
 
@@ -57,44 +56,49 @@ class Revision(NamedTuple):
 
 
 class _Body(NamedTuple):
+    """A page's lines, split around the core content, which is the part that a save replaces."""
+
     head: list[str]  # up to and including the heading of the core content
     core: list[str]
-    sums: set[str] | None  # None if the older plugin or a person wrote the page
+    checksums: set[str] | None  # None if the older plugin or a person wrote the page
     tail: list[str]
 
 
 def parse_page(text: str, title: str, project: str | None, path: str) -> tuple[Page, bool]:
-    """The page, and whether its front matter is sound. If it is not, it counts as content."""
+    """Return the page, and whether its front matter is valid. If it is not, it counts as content."""
     front, lines = front_matter.split(text)
     parsed = front_matter.parse(front)
     values = parsed or {}
-    head, core, _, tail = _divide(lines, title)
+    head, core, _, tail = _split_body(lines, title)
     sources = texts_of(values.get("source"))
-    parts = [*_prose(head, title), "".join(core), *_sections(tail, sources)]
-    content = _joined(["".join(front[1:-1]) * (parsed is None), *parts])
+    parts = [*_without_own_headings(head, title), "".join(core), *_filled_sections(tail, sources)]
+    if parsed is None:
+        parts.insert(0, "".join(front[1:-1]))
+    content = _joined(parts)
     names = [*texts_of(values.get("title")), *_aliases(values)]
     tags = [tag.lower() for tag in _tags(values)]
     page = Page(
-        title,
-        next((domain for domain in DOMAINS if domain in tags), None),
-        tuple(name for name in dict.fromkeys(names) if name != title),
-        content,
-        text_of(values.get("status")),
-        day_in(text_of(values.get("created"))),
-        day_in(text_of(values.get("updated"))),
-        tuple(links_in(content)),
-        (),
-        "project" if project else "user",
-        project,
-        path,
+        title=title,
+        domain=next((domain for domain in DOMAINS if domain in tags), None),
+        aliases=tuple(name for name in dict.fromkeys(names) if name != title),
+        content=content,
+        status=text_of(values.get("status")),
+        created=day_in(text_of(values.get("created"))),
+        updated=day_in(text_of(values.get("updated"))),
+        links=tuple(links_in(content)),
+        backlinks=(),
+        scope="project" if project else "user",
+        project=project,
+        path=path,
     )
     return page, parsed is not None
 
 
 def revised(old: str, new: Revision) -> str:
-    """The text after a save; `old` itself if that changes nothing. Its front matter must be sound.
+    """Return the page's text after a save, or `old` itself if that changes nothing.
 
-    Raises WriteError if that is laid out so that no key can be set on its own, as in `{a: b}`.
+    The front matter of `old` must be valid. Raises WriteError if it is laid out so that no key can be set
+    on its own, as in `{a: b}`.
     """
     front, lines = front_matter.split(old)
     values = front_matter.parse(front) or {}
@@ -126,11 +130,11 @@ def revised(old: str, new: Revision) -> str:
     if not (front_matter.parse(front) or {}).keys() >= wanted.keys():
         raise WriteError(t("pages.unsafe_edit", title=new.title))
     text = "".join(front) + body
-    return "\ufeff" * old.startswith("\ufeff") + (text.replace("\n", "\r\n") if "\r\n" in old else text)
+    return with_bom_of(old, text.replace("\n", "\r\n") if "\r\n" in old else text)
 
 
 def index_text(pages: Iterable[Page]) -> str:
-    """`_index.md`."""
+    """Return the text of `_index.md`, a table of the pages."""
     rows = ((f"[[{x.title}]]", x.domain, x.status, x.updated) for x in pages)
     lines = (" | ".join((cell or "-").replace("|", "\\|") for cell in row) for row in rows)
     return t("pages.index_head") + "".join(f"| {line} |\n" for line in lines)
@@ -146,18 +150,19 @@ def _tags(values: dict[str, Any]) -> list[str]:
 
 
 def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
-    head, core, sums, tail = _divide(lines, new.title)
+    """Return the body with the new content in place of what was saved before. Typed text stays."""
+    head, core, checksums, tail = _split_body(lines, new.title)
     if not "".join(lines).strip():
         head = ["\n", f"# {new.title}\n"]
         tail = [f"## {t('pages.sources')}\n", "\n", f"## {t('pages.related')}\n"]
-    content = re.sub(r"\r\n?", "\n", new.content.removeprefix("\ufeff"))
-    content = _joined(_prose([f"{line}\n" for line in content.split("\n")], new.title))
+    content = re.sub(r"\r\n?", "\n", without_bom(new.content))
+    content = _joined(_without_own_headings([f"{line}\n" for line in content.split("\n")], new.title))
     # A caller that read the page sends back the person's parts too, and they are already there.
-    for kept in (*_prose(head, new.title), *_sections(tail, sources)):
+    for kept in (*_without_own_headings(head, new.title), *_filled_sections(tail, sources)):
         content = _joined(f"\n\n{content}\n\n".split(f"\n\n{_joined([kept])}\n\n", 1))
     saved = {_checksum(line): None for line in content.split("\n") if line.strip()}
-    known = saved.keys() | (sums or ())
-    typed = "" if sums is None else _typed("".join(core), known)
+    known = saved.keys() | (checksums or ())
+    typed = "" if checksums is None else _typed_by_hand(core, known)
     has_heading = bool(head) and _is_heading(head[-1], "core")
     parts = [
         "".join(head),
@@ -170,35 +175,49 @@ def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
     return f"\n{_joined(parts)}\n"
 
 
-def _typed(core: str, known: set[str]) -> str:
-    """Its blank lines, and each unit with a line whose checksum is not known."""
+def _typed_by_hand(core: list[str], known: set[str]) -> str:
+    """Return what a person typed in the core: blank lines, and each unit with an unknown checksum."""
 
     def is_saved(unit: str) -> bool:
-        sums = {_checksum(line) for line in unit.split("\n") if line.strip()}
-        return bool(sums) and sums <= known
+        checksums = {_checksum(line) for line in unit.split("\n") if line.strip()}
+        return bool(checksums) and checksums <= known
 
-    return "".join(found[0] for found in re.finditer(_UNIT, core) if not is_saved(found[0]))
+    return "".join(unit for unit in _units(core) if not is_saved(unit))
 
 
-def _divide(lines: list[str], title: str) -> _Body:
-    marks = [at for at, line in enumerate(lines) if line[0] == "<" and re.fullmatch(_SAVED, line)]
+def _units(lines: list[str]) -> Iterator[str]:
+    """Yield the text line by line, but fenced code and tables whole.
+
+    A typed block shares its fences or its rule with a saved one, and must not lose them.
+    """
+    done = 0
+    for block in fenced_blocks(lines):
+        yield from re.findall(_TABLE_OR_LINE, "".join(lines[done : block.start]))
+        yield "".join(lines[block.start : block.stop])
+        done = block.stop
+    yield from re.findall(_TABLE_OR_LINE, "".join(lines[done:]))
+
+
+def _split_body(lines: list[str], title: str) -> _Body:
+    """Find the core content by the mark that a save leaves, or else by its heading."""
+    marks = [at for at, line in enumerate(lines) if line[0] == "<" and re.fullmatch(_SAVED_MARK, line)]
     before = lines[: marks[-1]] if marks else lines
     headings = [heading.line for heading in outline(before).headings]
     start = next((at + 1 for at in headings if _is_heading(lines[at], "core")), None)
     first = next((at for at, line in enumerate(lines) if line.strip()), 0)
     after_title = first + 1 if lines and _is_title(lines[first], title) else 0
     if marks:
-        sums = set(re.findall("." * _SUM_CHARS, lines[marks[-1]].split()[2]))
+        checksums = set(re.findall("." * _CHECKSUM_CHARS, lines[marks[-1]].split()[2]))
         start = start or after_title
-        return _Body(lines[:start], before[start:], sums, lines[marks[-1] + 1 :])
+        return _Body(lines[:start], before[start:], checksums, lines[marks[-1] + 1 :])
     if start is None:  # all of it is a person's
         return _Body(lines[:after_title], [], None, lines[after_title:])
     end = next((at for at in headings if at >= start), len(lines))
     return _Body(lines[:start], lines[start:end], None, lines[end:])
 
 
-def _prose(lines: list[str], title: str) -> list[str]:
-    """The lines as one text, less a title and a heading of the core content at either end; or nothing."""
+def _without_own_headings(lines: list[str], title: str) -> list[str]:
+    """Join the lines, less the title and a core heading at either end. No text gives an empty list."""
     filled = [at for at, line in enumerate(lines) if line.strip()]
     if filled and _is_title(lines[filled[0]], title):
         del filled[0]
@@ -208,17 +227,17 @@ def _prose(lines: list[str], title: str) -> list[str]:
     return ["".join(lines[filled[0] : filled[-1] + 1])] if filled else []
 
 
-def _sections(tail: list[str], sources: list[str]) -> list[str]:
-    """Those that say something: not the two standard ones as a save leaves them."""
+def _filled_sections(tail: list[str], sources: list[str]) -> list[str]:
+    """Return the sections after the core, less the two standard ones if they are as a save left them."""
     starts = [0, *(heading.line for heading in outline(tail).headings), len(tail)]
-    idle = {"", "-", *sources}
+    boilerplate = {"", "-", *sources}
     return [
         text
         for start, end in pairwise(starts)
         if (text := "".join(tail[start:end])).strip()
         and not (
             _is_heading(tail[start], "sources", "related")
-            and idle.issuperset(map(str.strip, tail[start + 1 : end]))
+            and boilerplate.issuperset(map(str.strip, tail[start + 1 : end]))
         )
     ]
 
@@ -228,6 +247,7 @@ def _is_title(line: str, title: str) -> bool:
 
 
 def _is_heading(line: str, *keys: str) -> bool:
+    """Tell whether the line is the heading of one of these standard sections, in any language."""
     names = (catalogue("pages", language)[key] for language in LANGUAGES for key in keys)
     return line.startswith("##") and any(
         normalize_text(line) == normalize_text(f"## {name}") for name in names
@@ -235,9 +255,10 @@ def _is_heading(line: str, *keys: str) -> bool:
 
 
 def _checksum(line: str) -> str:
-    """An editor that only tidies white space does not make a line its user's."""
-    return b64encode(crc32("".join(line.split()).encode()).to_bytes(4))[:_SUM_CHARS].decode()
+    """Return a short checksum that ignores white space, so that tidying a line is not typing it."""
+    return b64encode(crc32("".join(line.split()).encode()).to_bytes(4))[:_CHECKSUM_CHARS].decode()
 
 
 def _joined(parts: Iterable[str]) -> str:
+    """Join the parts that have text, with a blank line between them."""
     return "\n\n".join(part.rstrip().lstrip("\n") for part in parts if part.strip())

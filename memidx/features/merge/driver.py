@@ -15,7 +15,7 @@ from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME
 
 
 def run_merge_driver(base: str, ours: str, theirs: str, path: str) -> list[str]:
-    """Leaves the merge of git's three temporary files in `ours`, and returns what there is to tell.
+    """Merge git's three temporary files into `ours`, and return the notes for a person.
 
     `path` is the real file's, from the top level, which is the working directory. Raises MemidxError.
     """
@@ -25,16 +25,18 @@ def run_merge_driver(base: str, ours: str, theirs: str, path: str) -> list[str]:
     merging = ["HEAD", *git.being_merged()]
     known = git.versions(".", merging + git.recent_branches("."), (journal_path, archive_path, path))
     texts = b"\n".join([known, *(document.text.encode() for document in documents)])
-    top = max([journal.highest_id_in(known), *map(int, re.findall(rb"[\s-]id:m([0-9]{1,11})\b", texts))])
+    highest_id = max(
+        [journal.highest_id_in(known), *map(int, re.findall(rb"[\s-]id:m([0-9]{1,11})\b", texts))]
+    )
     forgotten = Forgotten(forgets_in([git.versions(".", merging, [journal_path])]))
 
     def is_forgotten(fact: Fact) -> bool:
         return forgotten.names(fact_hash(fact.topic, fact.content), fact.id, fact.was_id)
 
-    new_ids = map(format_id, count(top + 1))
+    new_ids = map(format_id, count(highest_id + 1))
     # An earlier conflict that was committed as it stood is mended along the way.
-    whole = [merge(*sides(x), new_ids.__next__).document if x.unmerged else x for x in documents]
-    merged, notes = merge(whole[0], whole[1], whole[2], new_ids.__next__, name == ARCHIVE_NAME, is_forgotten)
+    old, our, their = (merge(*sides(x), new_ids.__next__).document if x.unmerged else x for x in documents)
+    merged, notes = merge(old, our, their, new_ids.__next__, name == ARCHIVE_NAME, is_forgotten)
     with files.writing(path), open(ours, "wb") as result:
         result.write(merged.text.encode())
     return notes

@@ -5,22 +5,31 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
+from typing import NamedTuple
+
+from memidx.core.markdown import fenced_lines
 
 Token = str | int  # a line without its end, or the number of an entry
 
 
+class _Heading(NamedTuple):
+    text: str
+    occurrence: int  # counts the headings with this text, from 1
+
+
 def interleave(base: Sequence[Token], ours: Sequence[Token], theirs: Sequence[Token]) -> list[Token]:
+    """Return the base with both sides' removals and additions applied. At one position, ours come first."""
     (our_gone, our_new), (their_gone, their_new) = _edits(base, ours), _edits(base, theirs)
     merged: list[Token] = []
     for position in range(len(base) + 1):
-        merged += _both(our_new.get(position, []), their_new.get(position, []))
+        merged += _merge_additions(our_new.get(position, []), their_new.get(position, []))
         if position < len(base) and position not in our_gone and position not in their_gone:
             merged.append(base[position])
     return merged
 
 
 def _edits(base: Sequence[Token], side: Sequence[Token]) -> tuple[set[int], dict[int, list[Token]]]:
-    """The positions that a side removed, and what it put before each position."""
+    """Return the positions that a side removed, and what it put before each position."""
     gone: set[int] = set()
     new: dict[int, list[Token]] = {}
     low = side_low = 0
@@ -35,12 +44,13 @@ def _edits(base: Sequence[Token], side: Sequence[Token]) -> tuple[set[int], dict
 
 
 def _anchors(base: Sequence[Token], side: Sequence[Token]) -> list[tuple[int, int]]:
-    """Where the entries and unique lines that kept their order are. Comparing whole files is quadratic."""
-    counts = Counter(base), Counter(side)
+    """Return the (base, side) positions of the entries and unique lines that kept their order.
+
+    Only the stretches between them are compared, since comparing whole files is quadratic.
+    """
+    in_base, in_side = Counter(base), Counter(side)
     places = {token: index for index, token in enumerate(side)}
-    pairs = [
-        (index, places[x]) for index, x in enumerate(base) if x != "" and counts[0][x] == counts[1][x] == 1
-    ]
+    pairs = [(index, places[x]) for index, x in enumerate(base) if x != "" and in_base[x] == in_side[x] == 1]
     # The longest run that rises on both sides, by patience sorting.
     tops: list[tuple[int, int]] = []
     before: dict[tuple[int, int], tuple[int, int] | None] = {}
@@ -54,60 +64,65 @@ def _anchors(base: Sequence[Token], side: Sequence[Token]) -> list[tuple[int, in
     return run[::-1]
 
 
-def _both(ours: list[Token], theirs: list[Token]) -> list[Token]:
-    """Two additions at one place. A section that both began is written once."""
+def _merge_additions(ours: list[Token], theirs: list[Token]) -> list[Token]:
+    """Merge what the two sides added at one position. A section that both began is written once."""
     if not ours or not theirs or ours == theirs:
         return ours or theirs
-    sections = _sections(ours)
-    for heading, body in _sections(theirs).items():
-        sections[heading] = _joined(sections.get(heading, []), body)
+    sections = _split_at_headings(ours)
+    for heading, body in _split_at_headings(theirs).items():
+        sections[heading] = _merge_section_bodies(sections.get(heading, []), body)
     merged: list[Token] = []
     for heading, body in sections.items():
         if heading:
-            merged += [""] * (merged[-1:] not in ([], [""])) + [heading[0]]
+            if merged and merged[-1] != "":
+                merged.append("")
+            merged.append(heading.text)
         merged += body
     return merged
 
 
-def _sections(tokens: list[Token]) -> dict[tuple[str, int] | None, list[Token]]:
-    """What stands under each heading, and under None what comes before the first."""
+def _split_at_headings(tokens: list[Token]) -> dict[_Heading | None, list[Token]]:
+    """Map each heading to what stands under it, and None to what comes before the first."""
     body: list[Token] = []
-    sections: dict[tuple[str, int] | None, list[Token]] = {None: body}
+    sections: dict[_Heading | None, list[Token]] = {None: body}
     seen: dict[str, int] = {}
-    fenced = False
-    for token in tokens:
-        if isinstance(token, str) and token.lstrip().startswith(("```", "~~~")):
-            fenced = not fenced
-        if isinstance(token, str) and token.startswith(("# ", "## ")) and not fenced:
+    code = fenced_lines([str(token) for token in tokens])
+    for number, token in enumerate(tokens):
+        if isinstance(token, str) and token.startswith(("# ", "## ")) and number not in code:
             seen[token] = seen.get(token, 0) + 1
-            body = sections[token, seen[token]] = []
+            body = sections[_Heading(token, seen[token])] = []
         else:
             body.append(token)
     return sections
 
 
-def _joined(ours: list[Token], theirs: list[Token]) -> list[Token]:
-    """Ours, then those entries and whole passages of theirs that are new."""
-    if not _trimmed(ours):
-        return theirs if _trimmed(theirs) else ours or theirs
+def _merge_section_bodies(ours: list[Token], theirs: list[Token]) -> list[Token]:
+    """Return ours, followed by those entries and whole passages of theirs that are new."""
+    if not _without_outer_blanks(ours):
+        return theirs if _without_outer_blanks(theirs) else ours or theirs
     start = next(index for index, token in enumerate(ours) if token != "")
-    merged = ours[: start + len(_trimmed(ours))]
+    merged = ours[: start + len(_without_outer_blanks(ours))]
     blanks_after, known = ours[len(merged) :], set(_passages(ours))
     for passage in _passages(theirs):
         if passage not in known:
             two_entries = isinstance(merged[-1], int) and isinstance(passage[0], int)
-            merged += [*[""] * (not two_entries), *passage]
-    return merged + (blanks_after or [""] * (theirs[-1:] == [""] or isinstance(merged[-1], str)))
+            if not two_entries:
+                merged.append("")
+            merged += passage
+    if not blanks_after and (theirs[-1:] == [""] or isinstance(merged[-1], str)):
+        blanks_after = [""]
+    return merged + blanks_after
 
 
 def _passages(tokens: list[Token]) -> list[tuple[Token, ...]]:
+    """Split the tokens into single entries and the runs of text between them."""
     found: list[tuple[Token, ...]] = []
     for is_entry, run in groupby(tokens, lambda token: isinstance(token, int)):
-        lines = _trimmed(list(run))
+        lines = _without_outer_blanks(list(run))
         found += [(token,) for token in lines] if is_entry else [tuple(lines)]
     return list(filter(None, found))
 
 
-def _trimmed(tokens: list[Token]) -> list[Token]:
+def _without_outer_blanks(tokens: list[Token]) -> list[Token]:
     filled = [index for index, token in enumerate(tokens) if token != ""]
     return tokens[filled[0] : filled[-1] + 1] if filled else []

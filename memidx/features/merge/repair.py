@@ -8,7 +8,7 @@ from memidx.core.document import Document
 from memidx.features.changes import apply_change
 from memidx.features.merge.markers import is_as_git_left_it, sides
 from memidx.features.merge.three_way import merge
-from memidx.features.pages.page_folder import PageFolder, changing
+from memidx.features.pages.page_folder import PageFolder, changing_pages
 from memidx.store import files, git, journal
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
@@ -16,9 +16,7 @@ from memidx.store.home import Home
 from memidx.store.page_files import INDEX_NAME
 from memidx.store.reconcile import settle_merge
 from memidx.texts import t
-from memidx.types import (
-    Result,
-)
+from memidx.types import Result
 
 _MARKER_LINE = rb"(?:<{7}|\|{7}|={7}|>{7})(?:\s|$)"
 
@@ -28,50 +26,62 @@ def repair(context: Context) -> Result:
     notes = []
     for folder in context.folders("both"):
         if any(map(os.path.exists, (folder.memory, folder.archive, folder.journal))):
-            notes.append(apply_change(context, folder, repair_markers, budgeted=False, mending=True).message)
-        notes += repair_pages(context.home, folder)
+            notes.append(
+                apply_change(context, folder, _repair_memory_files, budgeted=False, mending=True).message
+            )
+        notes += _repair_pages(context.home, folder)
     message = "\n".join(filter(None, notes))
     return Result("merged" if message else "unchanged", None, message or t("merge.nothing"))
 
 
-def repair_markers(draft: Draft) -> Result:
-    """Does what the driver would have done. The message is empty if all was well. Raises MemidxError."""
-    folder, notes, mended = draft.folder, [], []
+def _repair_memory_files(draft: Draft) -> Result:
+    """Do what the merge driver would have done. The message is empty if all was well. Raises MemidxError."""
+    folder, notes, repaired = draft.folder, [], []
     for archived, path in ((False, folder.memory), (True, folder.archive)):
         if (marked := draft.document(archived)).unmerged:
-            merged, told = merge(*_versions(marked, path), draft.new_id, archived)
-            draft.memory, draft.archive = (draft.memory, merged) if archived else (merged, draft.archive)
-            notes += told
-            mended.append(path)
+            merged, merge_notes = merge(*_versions(marked, path), draft.new_id, archived)
+            if archived:
+                draft.archive = merged
+            else:
+                draft.memory = merged
+            notes += merge_notes
+            repaired.append(path)
     draft.finish_moves()
     if journal.rewrite(folder, lambda line: b"" if re.match(_MARKER_LINE, line) else line):
-        mended.append(folder.journal)
+        repaired.append(folder.journal)
     if draft.settings.audit_enabled:
         notes.append(settle_merge(draft).message)
     settled = len(draft.records)
     draft.renumber_duplicates()
     renumbered = [x for x in draft.records[settled:] if x.get("wasId")]
     notes += [t("merge.renumbered", was=x["wasId"], id=x["id"]) for x in renumbered]
-    notes += [t("merge.mended", paths=", ".join(mended))] if mended else []
+    if repaired:
+        notes.append(t("merge.mended", paths=", ".join(repaired)))
     return Result("merged", None, "\n".join(filter(None, notes)))
 
 
-def repair_pages(home: Home, folder: Folder) -> list[str]:
-    """Writes the list of pages anew if git marked it. A page is a person's to join. Raises MemidxError."""
+def _repair_pages(home: Home, folder: Folder) -> list[str]:
+    """Rewrite `_index.md` if git marked it, and return notes that also name each marked page.
+
+    Merging a page is left to a person. Raises MemidxError.
+    """
 
     def is_marked(path: str) -> bool:
         return bool(Document(files.read_text(folder.guard(path)) or "").unmerged)
 
-    shelf = PageFolder(home, folder)
-    notes = [t("merge.page", path=x.path) for x in shelf.pages() if is_marked(x.path)]
-    if is_marked(listing := os.path.join(shelf.directory, INDEX_NAME)):
-        with folder.locked(), changing(home, folder):
+    page_folder = PageFolder(home, folder)
+    notes = [t("merge.page", path=x.path) for x in page_folder.pages() if is_marked(x.path)]
+    if is_marked(listing := os.path.join(page_folder.directory, INDEX_NAME)):
+        with folder.locked(), changing_pages(home, folder):
             notes.append(t("merge.mended", paths=listing))
     return notes
 
 
 def _versions(marked: Document, path: str) -> tuple[Document, Document, Document]:
-    """Git's own are exact. The markers alone cannot show a deletion, but they hold what was typed since."""
+    """Return base, ours and theirs: from git, or from the markers if the file was edited since.
+
+    Git's own are exact. The markers cannot show a deletion, but they hold what was typed since.
+    """
     base, ours, theirs = git.stages(path)
     if ours is None or theirs is None:
         return sides(marked)

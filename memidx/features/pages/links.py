@@ -7,14 +7,17 @@ from memidx.core.text import normalize_text
 
 
 def named(pages: Sequence[Page], name: str) -> Page | None:
-    """The first with this very title, else with it in any case, else with it as an alias."""
+    """Return the first page with this very title, else with it in any case, else with it as an alias."""
     exact = next((page for page in pages if page.title == name), None)
     names, key = _by_name(pages), normalize_text(name)
     return exact or names.get(key) or names.get(key.removeprefix("[[").removesuffix("]]").removesuffix(".md"))
 
 
 def with_backlinks(pages: Sequence[Page]) -> list[Page]:
-    """A link leads to a page of its own scope, else from a project to the user's or the other way."""
+    """Return the pages, each with the titles of those that link to it.
+
+    A link leads to a page of its own scope, else from a project to the user's or the other way.
+    """
     scopes: dict[str | None, list[Page]] = {}
     for page in pages:
         scopes.setdefault(page.project, []).append(page)
@@ -30,5 +33,6 @@ def with_backlinks(pages: Sequence[Page]) -> list[Page]:
 
 
 def _by_name(pages: Sequence[Page]) -> dict[str, Page]:
+    """Map normalized titles and aliases to pages. A title beats an alias, and an earlier page a later one."""
     aliases = {normalize_text(alias): page for page in reversed(pages) for alias in page.aliases}
     return aliases | {normalize_text(page.title): page for page in reversed(pages)}

@@ -28,7 +28,7 @@ class PageFolder:
         self.paths = page_paths(folder, self.directory)
 
     def pages(self, warn: bool = True) -> Iterator[Page]:
-        """By title. One that cannot be read is left out."""
+        """Yield the pages by title. One that cannot be read is left out, with a warning if `warn` is set."""
         for _, path in sorted(self.paths.items()):
             try:
                 yield read_page(self.folder, path, warn)
@@ -37,10 +37,11 @@ class PageFolder:
                     warnings.warn(str(error), MemidxWarning, stacklevel=1)
 
     def text(self, title: str) -> str | None:
+        """Return the whole text of the page's file, or None if there is no such page. Raises ReadError."""
         return files.read_text(self.folder.guard(self.paths[title])) if title in self.paths else None
 
     def put(self, draft: Draft, title: str, text: str | None, old: str | None, **fields: Any) -> None:
-        """Writes or (None) removes a page that says `old`, and logs it. Raises WriteError, ChangedError."""
+        """Write or (None) remove a page whose text is `old`, and log it. Raises WriteError, ChangedError."""
         path = self.paths.get(title) or os.path.join(self.directory, f"{title}.md")
         if text is None:
             files.remove(self.folder.guard(path))
@@ -52,7 +53,7 @@ class PageFolder:
         draft.log("page", topic=title, hash=page_hash(text), was=old, **fields)
 
     def refresh_index(self) -> None:
-        """Hold the lock. Raises ReadError, WriteError."""
+        """Bring `_index.md` up to date. The caller holds the lock. Raises ReadError, WriteError."""
         path = os.path.join(self.folder.guard(self.directory), INDEX_NAME)
         # A cloned project's link must not have one of its other files overwritten.
         if not self.paths or (self.folder.project and os.path.islink(path)):
@@ -62,21 +63,24 @@ class PageFolder:
 
 
 @contextmanager
-def changing(home: Home, folder: Folder) -> Iterator[PageFolder]:
-    """The shelf, to write to while holding the folder's lock; `_index.md` follows. Raises MemidxError."""
+def changing_pages(home: Home, folder: Folder) -> Iterator[PageFolder]:
+    """Yield the scope's pages for writing, and refresh `_index.md` afterwards.
+
+    The caller holds the memory folder's lock. Raises MemidxError.
+    """
     # Two homes may share one `wikiDir`, which the lock of neither one's memory folder covers.
     with nullcontext() if folder.project else files.locked(pages_directory(home, folder), name=_LOCK_NAME):
-        shelf = PageFolder(home, folder)
-        yield shelf
+        page_folder = PageFolder(home, folder)
+        yield page_folder
         try:
-            for path in files.temporaries(shelf.directory):
+            for path in files.temporaries(page_folder.directory):
                 if path.endswith(".md.tmp"):  # a `wikiDir` may hold other programs' files too
                     files.remove(path)
-            shelf.refresh_index()
+            page_folder.refresh_index()
         except MemidxError as error:  # the pages themselves are stored by now
             warnings.warn(str(error), MemidxWarning, stacklevel=1)
 
 
 def page_hash(text: str | None) -> str | None:
-    """Git converts line ends on checkout, which is no change to the page."""
+    """Return the hash by which the journal knows a page. Line ends, which git converts, are ignored."""
     return None if text is None else sha256(text.replace("\r\n", "\n").encode()).hexdigest()

@@ -14,7 +14,7 @@ from memidx.core.pages.titles import file_key, title_fault
 from memidx.errors import ChangedError, InputError
 from memidx.features.changes import apply_change
 from memidx.features.facts.admission import one_line, rejection_reason
-from memidx.features.pages.page_folder import PageFolder, changing, page_hash
+from memidx.features.pages.page_folder import PageFolder, changing_pages, page_hash
 from memidx.store.draft import Draft
 from memidx.store.home import Home
 from memidx.texts import t
@@ -48,9 +48,9 @@ def reindex_pages(context: Context, scope: Scope) -> int:
     folder = context.folder(scope)
     if not PageFolder(context.home, folder).paths:
         return 0
-    with folder.locked(), changing(context.home, folder) as shelf:
+    with folder.locked(), changing_pages(context.home, folder) as page_folder:
         folder.write_gitignore()
-        return len(shelf.paths)
+        return len(page_folder.paths)
 
 
 def default_page_scope(context: Context, domain: Domain) -> Scope:
@@ -58,8 +58,25 @@ def default_page_scope(context: Context, domain: Domain) -> Scope:
     return "user" if domain == "persona" or context.settings.wiki_dir else "project"
 
 
+def take_back(home: Home, draft: Draft, records: Sequence[Record]) -> None:
+    """Undo the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
+    changes = {record.topic or "": record for record in records}
+    with changing_pages(home, draft.folder) as page_folder:
+        now = {title: page_folder.text(title) for title in changes}
+        for title, record in changes.items():
+            if page_hash(now[title]) != record.hash or (now[title] is None and title_fault(title)):
+                raise ChangedError(t("pages.changed_since", title=title))
+            if record.masked:
+                raise ChangedError(t("pages.was_masked", title=title))
+        for title, record in changes.items():
+            page_folder.put(draft, title, record.was, now[title])
+
+
 def _draft_save(home: Home, draft: Draft, new: Revision) -> Result:
-    """Raises ReadError, WriteError, and ChangedError if an editor saved the page meanwhile."""
+    """Write the page and log it in the draft, or return why it is rejected.
+
+    Raises ReadError, WriteError, and ChangedError if an editor saved the page meanwhile.
+    """
     if fault := rejection_reason(
         new.content, (new.title, new.content, *new.aliases), draft.settings.sensitive_scan
     ):
@@ -67,34 +84,23 @@ def _draft_save(home: Home, draft: Draft, new: Revision) -> Result:
             "reject", topic=new.title[: limits.LABEL_CHARS], reason="blank" if fault == "blank" else "secret"
         )
         return Result("rejected", None, t(f"facts.{fault}"))
-    with changing(home, draft.folder) as shelf:
-        twin = next((title for title in shelf.paths if file_key(title) == file_key(new.title)), None)
-        if twin and new.title not in shelf.paths:
-            if normalize("NFC", twin) != normalize("NFC", new.title):
-                return Result("rejected", None, t("pages.title_case", title=twin))
-            new = new._replace(title=twin)
-        if not twin and (why := title_fault(new.title)):
+    with changing_pages(home, draft.folder) as page_folder:
+        existing = next(
+            (title for title in page_folder.paths if file_key(title) == file_key(new.title)), None
+        )
+        if existing and new.title not in page_folder.paths:
+            if normalize("NFC", existing) != normalize("NFC", new.title):
+                return Result("rejected", None, t("pages.title_case", title=existing))
+            new = new._replace(title=existing)
+        if not existing and (why := title_fault(new.title)):
             return Result("rejected", None, t("pages.bad_title", why=why))
-        old = shelf.text(new.title)
+        old = page_folder.text(new.title)
         if old and front_matter.parse(front_matter.split(old)[0]) is None:
-            return Result("rejected", None, t("pages.broken_save", path=shelf.paths[new.title]))
+            return Result("rejected", None, t("pages.broken_save", path=page_folder.paths[new.title]))
         text = revised(old or "", new)
-        action = "created" if old is None else "unchanged" if text == old else "updated"
+        action = "unchanged"
         if text != old:
-            shelf.put(draft, new.title, text, old)
+            action = "created" if old is None else "updated"
+            page_folder.put(draft, new.title, text, old)
     scope = t(f"facts.{draft.folder.scope}")
     return Result(action, new.title, t(f"pages.{action}", title=new.title, scope=scope))
-
-
-def take_back(home: Home, draft: Draft, records: Sequence[Record]) -> None:
-    """Undoes the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
-    changes = {record.topic or "": record for record in records}
-    with changing(home, draft.folder) as shelf:
-        now = {title: shelf.text(title) for title in changes}
-        for title, record in changes.items():
-            if page_hash(now[title]) != record.hash or (now[title] is None and title_fault(title)):
-                raise ChangedError(t("pages.changed_since", title=title))
-            if record.masked:
-                raise ChangedError(t("pages.was_masked", title=title))
-        for title, record in changes.items():
-            shelf.put(draft, title, record.was, now[title])

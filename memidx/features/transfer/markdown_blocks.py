@@ -12,26 +12,28 @@ LISTS = ("bullet_list", "ordered_list")
 CODE = ("fence", "code_block")
 
 
-def span(node: Node) -> tuple[int, int]:
+def line_span(node: Node) -> tuple[int, int]:
+    """Return the index of the block's first line, and the index after its last."""
     return node.map or (0, 0)
 
 
 def text_of(node: Node) -> str:
-    """A block's own text. A step keeps its number, and a line of code its backticks."""
+    """Return a block's own text. A step keeps its number, and a line of code its backticks."""
     if node.type in CODE:
         return f"`{node.content.strip()}`"
     text = node.children[0].content if node.children else node.content
-    fact = node.parent
-    is_step = fact and fact.type == "list_item" and fact.info and fact.children[0] is node
-    return f"{fact.info}. {text}" if fact and is_step else text
+    item = node.parent
+    is_step = item and item.type == "list_item" and item.info and item.children[0] is node
+    return f"{item.info}. {text}" if item and is_step else text
 
 
 def plain_heading(heading: str) -> str:
+    """Return a heading's text without link targets and bold marks."""
     return " ".join(re.sub(r"\[([^\[\]]*)\]\([^()]*\)|\*\*", r"\1", heading).split())
 
 
-def bulky_among(nodes: Sequence[Node]) -> list[bool]:
-    """One line of code stays with the longer examples under its heading."""
+def bulky_flags(nodes: Sequence[Node]) -> list[bool]:
+    """Tell for each block whether it belongs on a page. A line of code follows longer code in its section."""
     own = [is_bulky(node) for node in nodes]
     sections = list(accumulate(node.type == "heading" for node in nodes))
     with_code = {
@@ -44,7 +46,7 @@ def bulky_among(nodes: Sequence[Node]) -> list[bool]:
 
 
 def is_bulky(node: Node) -> bool:
-    """Whether it would suffer from being put on one line. Steps stay together."""
+    """Tell whether the block would suffer from being put on one line. Numbered steps stay together."""
     if node.type in CODE:
         code = node.content.strip()
         return "`" in code or code != " ".join(code.split()) or len(code) > LONG_CHARS
@@ -58,7 +60,7 @@ def is_bulky(node: Node) -> bool:
 
 
 def leads_into(node: Node, following: Node) -> bool:
-    """Whether a paragraph only makes sense with the block after it, or that block with it."""
+    """Tell whether a paragraph only makes sense with the block after it, or that block with it."""
     if node.type != "paragraph" or following.type in ("heading", "hr", "html_block"):
         return False
     if following.type in CODE or (
@@ -70,13 +72,13 @@ def leads_into(node: Node, following: Node) -> bool:
     return is_label and not (following.type == "paragraph" and ends_in_colon(text_of(following)))
 
 
-def in_one_line(node: Node, room: int) -> str | None:
-    """A short, flat list with semicolons between its items."""
+def list_as_one_line(node: Node, room: int) -> str | None:
+    """Join a flat list's items with semicolons. Return None for another block, or if it exceeds `room`."""
     if node.type not in LISTS or any(
-        [x.type for x in fact.children] != ["paragraph"] for fact in node.children
+        [x.type for x in item.children] != ["paragraph"] for item in node.children
     ):
         return None
-    *texts, last = (text_of(fact.children[0]) for fact in node.children)
+    *texts, last = (text_of(item.children[0]) for item in node.children)
     text = " ".join([*(x if x.endswith((*".;,。；，",)) else f"{x};" for x in texts), last])
     return text if len(text) <= room else None
 
@@ -85,7 +87,8 @@ def ends_in_colon(text: str) -> bool:
     return text.rstrip("*_ ").endswith((":", "："))
 
 
-def in_context(context: str, text: str) -> str:
+def after_context(context: str, text: str) -> str:
+    """Return the text with its context in front, joined by punctuation that suits the context's end."""
     if not context:
         return text
     if ends_in_colon(context):

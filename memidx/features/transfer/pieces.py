@@ -1,4 +1,4 @@
-"""What a reader finds in a file, and what became of each find."""
+"""The pieces that an import finds in a file, and the report of what became of each."""
 
 import re
 from typing import Literal, NamedTuple
@@ -15,6 +15,8 @@ Action = Literal["created", "conflicted", "archived", "page", "deduped", "skippe
 
 
 class Source(NamedTuple):
+    """Where in the input a piece was found."""
+
     path: str
     line: int
     scope: Scope | None = None  # where the file says that it belongs
@@ -22,20 +24,24 @@ class Source(NamedTuple):
 
 
 class FoundFact(NamedTuple):
+    """A fact found in the input, and not yet stored."""
+
     source: Source
     fact: Fact
     archived: bool = False
-    filed: bool = False  # an entry of memidx's own, whose id, topic and date are meant as they are
+    native: bool = False  # an entry of memidx's own, whose id, topic and date are meant as they are
 
 
 class FoundPage(NamedTuple):
+    """A page found in the input, and not yet stored."""
+
     source: Source
     title: str
     content: str
     domain: Domain = "knowledge"
     aliases: tuple[str, ...] = ()
     front: str = ""  # its own front matter, which the page keeps
-    filed: bool = False  # `content` is the whole file of a concept page
+    native: bool = False  # `content` is the whole file of a concept page
 
 
 class Placement(NamedTuple):
@@ -63,17 +69,19 @@ class Imported(NamedTuple):
 Piece = FoundFact | FoundPage | Placement
 
 
-def place_of(piece: Piece) -> tuple[str, int]:
-    """The file and line that it came from."""
-    return piece[:2] if isinstance(piece, Placement) else piece.source[:2]
+def path_and_line(piece: Piece) -> tuple[str, int]:
+    """Return the file and the line that a piece came from."""
+    origin = piece if isinstance(piece, Placement) else piece.source
+    return origin.path, origin.line
 
 
 def left_out(source: Source, action: Literal["skipped", "rejected"], reason: str) -> Placement:
+    """Return the report that a part of the input was not imported, and why."""
     return Placement(source.path, source.line, action, reason=reason)
 
 
 def topic_from(name: str) -> str | None:
-    """A heading or name in kebab case, without its number, emoji or remarks in brackets."""
+    """Make a kebab-case topic of a heading or name, without its number, emoji or remarks in brackets."""
     plain = re.sub(
         r"^\W*\d{1,2}(?:\.\d{1,2})*[.)、]\s*(?!\d)|^\d(?:\.\d)+ ", "", normalize("NFKC", name[:500])
     )

@@ -18,58 +18,77 @@ from memidx.texts import t
 
 
 def plan_pages(
-    shelf: PageFolder, notes: Sequence[FoundPage], day: str, scan: bool
+    page_folder: PageFolder, pages: Sequence[FoundPage], day: str, scan: bool
 ) -> tuple[list[Placement], dict[str, str]]:
-    """Where each note goes, and the text of each new page by its title."""
-    known, taken = _known(shelf), Counter(map(file_key, shelf.paths))
+    """Return a report on each found page, and the text of each new one by its title. Nothing is written."""
+    known, taken = _titles_by_fingerprint(page_folder), Counter(map(file_key, page_folder.paths))
     placements, texts = [], {}
-    for note in notes:
-        if refusal := _refusal(note, scan):
+    for page in pages:
+        if refusal := _refusal(page, scan):
             placements.append(refusal)
             continue
-        mark = _mark(note.content if note.filed else " ".join(f"{note.title} {note.content}".split()))
-        if mark in known and (not note.filed or known[mark] in shelf.paths):
-            placements.append(Placement(*note.source[:2], "deduped", shelf.folder.scope, known[mark]))
+        fingerprint = _fingerprint(
+            page.content if page.native else " ".join(f"{page.title} {page.content}".split())
+        )
+        if fingerprint in known and (not page.native or known[fingerprint] in page_folder.paths):
+            placements.append(
+                Placement(
+                    page.source.path,
+                    page.source.line,
+                    "deduped",
+                    page_folder.folder.scope,
+                    known[fingerprint],
+                )
+            )
             continue
-        title = known[mark] = _free_title(note.title, taken)
-        texts[title] = note.content if note.filed else _page_text(note, title, day, mark)
-        placements.append(Placement(*note.source[:2], "page", shelf.folder.scope, title))
+        title = known[fingerprint] = _free_title(page.title, taken)
+        texts[title] = page.content if page.native else _page_text(page, title, day, fingerprint)
+        placements.append(
+            Placement(page.source.path, page.source.line, "page", page_folder.folder.scope, title)
+        )
     return placements, texts
 
 
-def _refusal(note: FoundPage, scan: bool) -> Placement | None:
-    texts = (note.title, note.content, note.front, *note.aliases)
+def _refusal(page: FoundPage, scan: bool) -> Placement | None:
+    """Return the report of why the page cannot be imported, or None if it can."""
+    texts = (page.title, page.content, page.front, *page.aliases)
     try:
-        limits.check("page", len(note.content), limits.PAGE_CHARS)
+        limits.check("page", len(page.content), limits.PAGE_CHARS)
         "".join(texts).encode()
     except InputError as error:
-        return left_out(note.source, "rejected", str(error))
+        return left_out(page.source, "rejected", str(error))
     except UnicodeEncodeError:
-        return left_out(note.source, "rejected", t("facts.not_unicode"))
-    fault = rejection_reason(note.title + note.content, texts, scan)
+        return left_out(page.source, "rejected", t("facts.not_unicode"))
+    fault = rejection_reason(page.title + page.content, texts, scan)
     return fault and left_out(
-        note.source, "skipped" if fault == "blank" else "rejected", t(f"transfer.{fault}")
+        page.source, "skipped" if fault == "blank" else "rejected", t(f"transfer.{fault}")
     )
 
 
-def _mark(text: str) -> str:
+def _fingerprint(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:12]
 
 
-def _known(shelf: PageFolder) -> dict[str, str]:
-    """Titles by the mark of their text, and by that in their `source`, which outlasts edits and renaming."""
+def _titles_by_fingerprint(page_folder: PageFolder) -> dict[str, str]:
+    """Map the fingerprints of the stored pages to their titles.
+
+    Each has that of its text, and those in its `source`, which outlast edits and renaming.
+    """
     known: dict[str, str] = {}
-    for title in shelf.paths:
+    for title in page_folder.paths:
         with suppress(ReadError):
-            text = shelf.text(title) or ""
+            text = page_folder.text(title) or ""
             sources = front_matter.texts_of(
                 (front_matter.parse(front_matter.split(text)[0]) or {}).get("source")
             )
-            known |= dict.fromkeys([_mark(text), *(source.rpartition(" ")[2] for source in sources)], title)
+            known |= dict.fromkeys(
+                [_fingerprint(text), *(source.rpartition(" ")[2] for source in sources)], title
+            )
     return known
 
 
 def _free_title(name: str, taken: Counter[str]) -> str:
+    """Return an allowed title that is not taken, numbered if need be, and count it as taken."""
     title = name if not title_fault(name) else title_from(name)
     key = file_key(title)
     while taken[file_key(title)]:
@@ -79,7 +98,8 @@ def _free_title(name: str, taken: Counter[str]) -> str:
     return title
 
 
-def _page_text(note: FoundPage, title: str, day: str, mark: str) -> str:
-    aliases = [" ".join(name.split()) for name in (note.title, *note.aliases) if name.strip()]
-    source = f"import/{' '.join(os.path.basename(note.source.path).split())} {mark}"
-    return revised(note.front, Revision(title, note.content, note.domain, day, aliases, source))
+def _page_text(page: FoundPage, title: str, day: str, fingerprint: str) -> str:
+    """Return the file of a new page, with the fingerprint in its `source` so that it is imported once."""
+    aliases = [" ".join(name.split()) for name in (page.title, *page.aliases) if name.strip()]
+    source = f"import/{' '.join(os.path.basename(page.source.path).split())} {fingerprint}"
+    return revised(page.front, Revision(title, page.content, page.domain, day, aliases, source))

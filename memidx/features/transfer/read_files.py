@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from memidx import limits
+from memidx.core.text import without_bom
 from memidx.errors import InputError, ReadError
-from memidx.features.transfer.pieces import Piece, Source, left_out, place_of
-from memidx.features.transfer.read_markdown import read_markdown, with_folders_scopes
+from memidx.features.transfer.pieces import Piece, Source, left_out, path_and_line
+from memidx.features.transfer.read_jsonl import read_jsonl
+from memidx.features.transfer.read_markdown import read_markdown, with_scopes_of_folder
 from memidx.store import files
 from memidx.store.folder import CONFLICTS_NAME, JOURNAL_NAME
 from memidx.store.page_files import INDEX_NAME
@@ -19,7 +21,10 @@ _NOT_MEMORY = (CONFLICTS_NAME, JOURNAL_NAME, INDEX_NAME, "_log.md", "shortterm",
 
 
 def read_pieces(path: str, scan: bool) -> list[Piece]:
-    """In a folder, a file that cannot be used is only reported. Raises InputError, ReadError."""
+    """Return the pieces in a file, or in all of a folder's files. Raises InputError, ReadError.
+
+    In a folder, a file that cannot be used is only reported.
+    """
     if not os.path.isdir(path):
         if not os.path.isfile(path):
             raise InputError(t("transfer.no_such", path=path))
@@ -43,33 +48,36 @@ def read_pieces(path: str, scan: bool) -> list[Piece]:
                 pieces.append(left_out(source, "rejected", str(error)))
     memory_text = ""
     with suppress(ReadError):  # it is reported above
-        memory_text = files.read_text(os.path.join(path, "MEMORY.md")) or ""
-    return with_folders_scopes(pieces, memory_text)
+        memory_text = files.read_plain(os.path.join(path, "MEMORY.md"))
+    return with_scopes_of_folder(pieces, memory_text)
 
 
 def _walk(top: str) -> Iterator[str]:
-    """A MEMORY.md comes first, and so has the first claim on the budget. Hidden names are passed over."""
+    """Yield the files under a folder, and the folders that are not entered. Hidden names are passed over.
+
+    A MEMORY.md comes first, and so has the first claim on the budget.
+    """
 
     def fail(error: OSError) -> None:
         raise files.unreadable(error.filename, error) from error
 
     for folder, inner, names in os.walk(top, onerror=fail):
-        closed = [x for x in inner if x in _NOT_MEMORY or os.path.islink(os.path.join(folder, x))]
-        inner[:] = sorted(x for x in inner if x[0] != "." and x not in closed)
-        for name in sorted(names + closed, key=lambda name: (name.upper() != "MEMORY.MD", name)):
+        not_entered = [x for x in inner if x in _NOT_MEMORY or os.path.islink(os.path.join(folder, x))]
+        inner[:] = sorted(x for x in inner if x[0] != "." and x not in not_entered)
+        for name in sorted(names + not_entered, key=lambda name: (name.upper() != "MEMORY.MD", name)):
             if name[0] != ".":
                 yield os.path.join(folder, name)
 
 
 def _read_file(path: str, scan: bool) -> list[Piece]:
+    """Return one file's pieces in order, read as JSON lines or Markdown. Raises InputError, ReadError."""
     text, shown = files.read_text(path) or "", path.encode(errors="replace").decode()
     name, ending = os.path.splitext(os.path.basename(shown))
     if "\0" in text or ending.lower() == ".csv":
         raise InputError(t("transfer.unknown_format", path=shown))
-    if ending.lower() in _JSON or (ending.lower() not in _MARKDOWN and text.lstrip("\ufeff \r\n")[:1] == "{"):
-        from memidx.features.transfer.read_jsonl import read_jsonl
-
+    starts_like_json = without_bom(text).lstrip(" \r\n").startswith("{")
+    if ending.lower() in _JSON or (ending.lower() not in _MARKDOWN and starts_like_json):
         pieces = read_jsonl(text, shown)
     else:
         pieces = read_markdown(text, shown, name, scan)
-    return sorted(pieces, key=place_of)
+    return sorted(pieces, key=path_and_line)

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 
-from memidx.core.fact import Fact
-from memidx.core.text import topic_key
+from memidx.core.fact import STORED_FIELDS, Fact
+from memidx.core.text import topic_key, without_bom
 from memidx.errors import InputError
 from memidx.features.transfer.pieces import (
     LONG_CHARS,
@@ -23,18 +23,13 @@ from memidx.types import Scope
 
 
 class _Exported(BaseModel):
+    """A line of memidx's own export."""
+
     kind: Literal["fact", "archived", "page"]
     content: str
     id: Annotated[str, Field(pattern=r"^\S+$")] | None = None
     topic: str | None = None
     at: Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")] | None = None
-    section: str | None = None
-    area: str | None = None
-    pending: bool = False
-    conflict_with: tuple[str, ...] = ()
-    was_id: str | None = None
-    obsolete: bool = False
-    extra: str = ""
     scope: Scope | None = None
     project: str | None = None
     text: str | None = None  # a page's whole file
@@ -44,14 +39,25 @@ class _Exported(BaseModel):
         if self.kind == "page":
             whole = self.text is not None
             yield FoundPage(
-                source, self.topic or "", self.content if self.text is None else self.text, filed=whole
+                source, self.topic or "", self.content if self.text is None else self.text, native=whole
             )
         else:
-            fact = Fact(**self.model_dump(include=set(Fact._fields)))
-            yield FoundFact(source, fact, self.kind == "archived" or self.obsolete, filed=True)
+            fact = Fact(**self.model_dump(include=set(STORED_FIELDS)))
+            yield FoundFact(source, fact, self.kind == "archived" or fact.obsolete, native=True)
+
+
+# The rest of a fact's fields need no check but of the type that `Fact` declares.
+_OTHER_FACT_FIELDS: dict[str, Any] = {
+    name: (annotation, Fact._field_defaults[name])
+    for name, annotation in get_type_hints(Fact).items()
+    if name in STORED_FIELDS and name not in _Exported.model_fields
+}
+_EXPORTED_MODEL = create_model("Exported", __base__=_Exported, **_OTHER_FACT_FIELDS)
 
 
 class _Entity(BaseModel):
+    """A node of the knowledge graph. Each observation becomes a fact, or a page if it is long or code."""
+
     name: str
     kind: str = Field("", alias="entityType")
     observations: list[str] = []
@@ -63,6 +69,7 @@ class _Entity(BaseModel):
             "" if topic_key(topic) == topic_key(self.name) and "#" not in self.name else f"{self.name}: "
         )
         for text in self.observations or [f"{self.name} ({self.kind})"]:
+            # Code in an observation often starts in mid-line, where Markdown would see no fence.
             if len(text) > LONG_CHARS or ("\n" in text.strip() and "```" in text):
                 yield FoundPage(source, self.name, text)
             else:
@@ -70,6 +77,8 @@ class _Entity(BaseModel):
 
 
 class _Relation(BaseModel):
+    """An edge of the knowledge graph, which becomes one fact."""
+
     start: str = Field(alias="from")
     to: str
     kind: str = Field(alias="relationType")
@@ -80,16 +89,16 @@ class _Relation(BaseModel):
 
 
 def read_jsonl(text: str, path: str) -> list[Piece]:
-    """A line that cannot be used is reported. Raises InputError if none is of a known kind."""
+    """Return the pieces in JSON lines, reporting each bad line. Raises InputError if no kind is known."""
     pieces: list[Piece] = []
     known = not text.strip()
-    for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
+    for number, line in enumerate(without_bom(text).split("\n"), 1):
         if not line.strip():
             continue
-        source, record = Source(path, number), _object_in(line)
-        shape = _shape_of(record)
-        known = known or bool(shape)
-        if shape is None:
+        source, record = Source(path, number), _parse_object(line)
+        model = _model_for(record)
+        known = known or bool(model)
+        if model is None:
             is_marker = record.get("type") == "_aim"  # mcp-knowledge-graph's first line
             pieces.append(
                 left_out(source, "skipped", t("transfer.marker"))
@@ -98,7 +107,7 @@ def read_jsonl(text: str, path: str) -> list[Piece]:
             )
             continue
         try:
-            pieces += shape.model_validate(record).pieces(source)
+            pieces += model.model_validate(record).pieces(source)
         except ValidationError as error:
             field = next(iter(error.errors()[0]["loc"]), "")
             pieces.append(left_out(source, "rejected", t("transfer.bad_field", field=field)))
@@ -107,7 +116,8 @@ def read_jsonl(text: str, path: str) -> list[Piece]:
     return pieces
 
 
-def _object_in(line: str) -> dict[str, Any]:
+def _parse_object(line: str) -> dict[str, Any]:
+    """Return the JSON object on a line, or an empty one if it holds anything else."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
@@ -115,7 +125,8 @@ def _object_in(line: str) -> dict[str, Any]:
     return record if isinstance(record, dict) else {}
 
 
-def _shape_of(record: dict[str, Any]) -> type[_Exported | _Entity | _Relation] | None:
+def _model_for(record: dict[str, Any]) -> type[_Exported | _Entity | _Relation] | None:
+    """Return the model that validates this kind of record, or None if the kind is unknown."""
     if record.get("type") in ("entity", "relation"):
         return _Entity if record["type"] == "entity" else _Relation
-    return _Exported if "kind" in record and "content" in record else None
+    return _EXPORTED_MODEL if "kind" in record and "content" in record else None

@@ -13,14 +13,14 @@ from memidx.core.pages.front_matter import day_in
 from memidx.features.transfer.markdown_blocks import (
     CODE,
     LISTS,
-    bulky_among,
+    after_context,
+    bulky_flags,
     ends_in_colon,
-    in_context,
-    in_one_line,
     is_bulky,
     leads_into,
+    line_span,
+    list_as_one_line,
     plain_heading,
-    span,
     text_of,
 )
 from memidx.features.transfer.pieces import FoundFact, FoundPage, Piece, Source, left_out, topic_from
@@ -44,31 +44,34 @@ class _Heading(NamedTuple):
 
 
 def read_prose(lines: Sequence[str], source: Source, name: str) -> list[Piece]:
-    """`lines` end in LF. `name` is the file's, and stands in for a missing heading."""
+    """Return the facts and pages in lines that end in LF. The file's `name` replaces a missing heading."""
     parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable(["inline", "reference"])
     root = Node(parser.parse("".join(lines)))
-    reader = _Reader(lines, source, name, root.children)
-    reader.blocks(root.children, "")
+    reader = _ProseReader(lines, source, name, root.children)
+    reader.read_blocks(root.children, "")
     return reader.finish()
 
 
-class _Reader:
+class _ProseReader:
+    """Walks a file's blocks and collects pieces, keeping track of the lines and headings not yet used."""
+
     def __init__(self, lines: Sequence[str], source: Source, name: str, top: Sequence[Node]) -> None:
         self.lines, self.source, self.name = lines, source, name
         headings = [node for node in top if node.type == "heading"]
         alone = [node for node in headings if node.tag == "h1"] == headings[:1]
-        self.title_line = span(headings[0])[0] if headings and alone else None
+        self.title_line = line_span(headings[0])[0] if headings and alone else None
         self.topics = Counter(topic_from(plain_heading(text_of(node))) for node in headings)
-        self.path: tuple[_Heading, ...] = ()
-        self.label: tuple[object, Fact] = None, Fact("")
-        self.unused: set[_Heading] = set()
-        self.unread = {at for at, line in enumerate(lines) if line.strip(" \t\n>-*+_=")}
+        self.open_headings: tuple[_Heading, ...] = ()  # the headings above the block being read
+        self.template = Fact("")  # what the headings give to each fact under them
+        self.template_headings: tuple[_Heading, ...] | None = None  # the headings that it was made from
+        self.unused_headings: set[_Heading] = set()
+        self.unread_lines = {at for at, line in enumerate(lines) if line.strip(" \t\n>-*+_=")}
         self.pieces: list[Piece] = []
         self.pages: dict[str, set[int]] = {}  # the lines of each
 
-    def blocks(self, nodes: Sequence[Node], context: str) -> None:
-        """Sibling blocks. `context` is what must stand before their text for it to make sense."""
-        bulky = bulky_among(nodes)
+    def read_blocks(self, nodes: Sequence[Node], context: str) -> None:
+        """Read sibling blocks. `context` is what must stand before their text for it to make sense."""
+        bulky = bulky_flags(nodes)
         lead: Node | None = None
         for at, node in enumerate(nodes):
             following = nodes[at + 1] if at + 1 < len(nodes) else None
@@ -80,122 +83,141 @@ class _Reader:
                 lead = node
                 continue
             if bulky[at] or (node.type == "paragraph" and beside_code):
-                self.to_page(lead, node)
+                self.add_to_page(lead, node)
             else:
-                self.block(node, context, lead)
+                self.read_block(node, context, lead)
             lead = None
 
-    def block(self, node: Node, context: str, lead: Node | None) -> None:
-        start, end = span(node)
+    def read_block(self, node: Node, context: str, lead: Node | None) -> None:
+        """Read one block that is not bulky. `lead` is the paragraph that introduces it, if any."""
+        start, end = line_span(node)
         if node.type == "heading":
-            self.heading(node)
+            self.read_heading(node)
         elif node.type in LISTS and all(re.fullmatch(_CONTENTS_LINE, x) for x in self.lines[start:end]):
             self.skip(lead or node, end, "contents")
-        elif lead and (whole := in_one_line(node, _JOINED_CHARS - len(text_of(lead)))):
-            self.fact(in_context(context, in_context(text_of(lead), whole)), span(lead)[0], end)
+        elif lead and (whole := list_as_one_line(node, _JOINED_CHARS - len(text_of(lead)))):
+            self.add_fact(
+                after_context(context, after_context(text_of(lead), whole)), line_span(lead)[0], end
+            )
         elif node.type in LISTS:
-            self.items(node, context, lead)
+            self.read_list(node, context, lead)
         elif node.type == "blockquote":
-            outside = self.path
-            self.blocks(node.children, self.context_from(lead, context))
-            self.path = outside
+            outside = self.open_headings
+            self.read_blocks(node.children, self.context_from(lead, context))
+            self.open_headings = outside
         elif node.type == "table":
-            self.table(node, self.context_from(lead, context))
+            self.read_table(node, self.context_from(lead, context))
         elif node.type == "html_block" and re.fullmatch(r"(?:\s*</?\w+/?>)+\s*", node.content):
             self.skip(node, end, "markup")
         elif node.type == "html_block" and (
             comment := re.fullmatch(r"(?s)<!--(.*)-->", node.content.strip())
         ):
-            self.fact(comment[1], start, end, archived=True)  # it may well be a rule that was switched off
+            self.add_fact(
+                comment[1], start, end, archived=True
+            )  # it may well be a rule that was switched off
         elif node.type != "hr":
             context = self.context_from(lead, context)
             for part in re.split(_TYPED_BULLET, text_of(node)):
-                self.fact(in_context(context, part), start, start)
+                self.add_fact(after_context(context, part), start, start)
                 start += part.count("\n") + 1
-            self.unread.difference_update(range(*span(node)))
+            self.unread_lines.difference_update(range(*line_span(node)))
 
-    def items(self, node: Node, context: str, lead: Node | None) -> None:
+    def read_list(self, node: Node, context: str, lead: Node | None) -> None:
+        """Read each item of a list, sending the bulky ones to a page."""
         plain = []
         for item in node.children:
             if any(map(is_bulky, item.walk())):
-                self.to_page(lead, item)
+                self.add_to_page(lead, item)
             else:
                 plain.append(item)
         context = self.context_from(lead, context) if plain else context
         for item in plain:
-            self.blocks(item.children, context)
+            self.read_blocks(item.children, context)
 
-    def table(self, node: Node, context: str) -> None:
+    def read_table(self, node: Node, context: str) -> None:
+        """Make a fact of each row, with each cell after its column's name."""
         head, *rows = (row for part in node.children for row in part.children)
         names = [text_of(cell) for cell in head.children]
         for row in rows or [head]:
-            start, end = span(row)
+            start, end = line_span(row)
             typed = self.lines[start].strip(" \t\n>").removeprefix("|").removesuffix("|")
             pairs = zip(names, map(text_of, row.children), strict=True)
-            text = "; ".join(in_context(name, cell) for name, cell in pairs if cell)
+            text = "; ".join(after_context(name, cell) for name, cell in pairs if cell)
             # The parser throws away the cells that a bare `|` in code makes too many.
             fits = rows and len(re.findall(r"(?<!\\)\|", typed)) < len(names)
-            self.fact(in_context(context, text if fits else typed), start, end)
-        self.unread.difference_update(range(*span(node)))
+            self.add_fact(after_context(context, text if fits else typed), start, end)
+        self.unread_lines.difference_update(range(*line_span(node)))
 
     def context_from(self, lead: Node | None, context: str) -> str:
-        """The context for what a lead-in introduces. If it has to be shortened, it is saved whole too."""
+        """Return the context for what a lead-in introduces. If it is shortened, it is saved whole too."""
         if lead is None:
             return context
-        whole = in_context(context, text_of(lead))
-        self.unread.difference_update(range(*span(lead)))
+        whole = after_context(context, text_of(lead))
+        self.unread_lines.difference_update(range(*line_span(lead)))
         if len(whole) <= _CONTEXT_CHARS:
             return whole
-        self.fact(whole, *span(lead))
+        self.add_fact(whole, *line_span(lead))
         sentences = re.split(r"(?<=[^\d\s][.!?])\s+|(?<=[。！？])", whole)
         short = sentences[-1 if ends_in_colon(whole) else 0]
         return short if len(short) <= _CONTEXT_CHARS else f"{short[: _CONTEXT_CHARS // 2]}…"
 
-    def heading(self, node: Node) -> None:
-        (start, end), level, text = span(node), int(node.tag[1]), plain_heading(text_of(node))
-        self.unread.difference_update(range(start, end))
+    def read_heading(self, node: Node) -> None:
+        """Open a heading. One that is too long for a section's name, or has a link, is a fact too."""
+        (start, end), level, text = line_span(node), int(node.tag[1]), plain_heading(text_of(node))
+        self.unread_lines.difference_update(range(start, end))
         short = text if len(text) <= _HEADING_CHARS else f"{text[:_HEADING_CHARS]}…"
-        self.path = (*(x for x in self.path if x.level < level), _Heading(level, short, start))
-        self.unused.add(self.path[-1])
+        self.open_headings = (
+            *(x for x in self.open_headings if x.level < level),
+            _Heading(level, short, start),
+        )
+        self.unused_headings.add(self.open_headings[-1])
         if short != text or "](" in text_of(node):
-            self.fact(text_of(node), start, end)
+            self.add_fact(text_of(node), start, end)
 
-    def fact(self, text: str, start: int, end: int, archived: bool = False) -> None:
-        self.unread.difference_update(range(start, end))
-        if self.label[0] is not self.path:
-            self.label = self.path, self.labels()
-        fact = self.label[1]._replace(content=" ".join(text.split()))
+    def add_fact(self, text: str, start: int, end: int, archived: bool = False) -> None:
+        """Record the text of these lines as a fact under the open headings."""
+        self.unread_lines.difference_update(range(start, end))
+        if self.template_headings is not self.open_headings:
+            self.template_headings, self.template = self.open_headings, self.fact_from_headings()
+        fact = self.template._replace(content=" ".join(text.split()))
         if link := re.match(_INDEX_LINK, text):  # a line of an index is about the file that it names
             fact = fact._replace(topic=topic_from(link[1]) or fact.topic)
         self.pieces.append(FoundFact(self.source._replace(line=start + 1), fact, archived))
 
-    def labels(self) -> Fact:
-        """The topic, section and date that the headings above give to a fact."""
-        telling = [x for x in self.path if x.line != self.title_line or not re.search(_GENERIC_TITLE, x.text)]
-        self.unused.difference_update(telling or self.path)
-        names = [x.text for x in telling or self.path if x.text]
+    def fact_from_headings(self) -> Fact:
+        """Return an empty fact with the topic, section and date that the open headings give."""
+        telling = [
+            x
+            for x in self.open_headings
+            if x.line != self.title_line or not re.search(_GENERIC_TITLE, x.text)
+        ]
+        self.unused_headings.difference_update(telling or self.open_headings)
+        names = [x.text for x in telling or self.open_headings if x.text]
         topics = list(filter(None, map(topic_from, (self.name, *names)))) or [t("pages.untitled").lower()]
         # "Testing" under "Frontend" is not "Testing" under "Backend".
         topic = "-".join(topics[-2:]) if len(topics) > 2 and self.topics[topics[-1]] > 1 else topics[-1]
         day = next(filter(None, map(day_in, (*reversed(names), self.name))), None)
         return Fact("", topic=topic, at=day, section=" / ".join(names[-4:]) or None)
 
-    def to_page(self, lead: Node | None, node: Node) -> None:
-        below_title = [x for x in self.path if x.line != self.title_line] or list(self.path)
-        self.unused.difference_update(below_title)
-        taken = {at for part in (lead, node) if part for at in range(*span(part))}
-        self.unread -= taken
+    def add_to_page(self, lead: Node | None, node: Node) -> None:
+        """Add a block and its lead-in to the page named after the outermost heading below the title."""
+        below_title = [x for x in self.open_headings if x.line != self.title_line] or list(self.open_headings)
+        self.unused_headings.difference_update(below_title)
+        taken = {at for part in (lead, node) if part for at in range(*line_span(part))}
+        self.unread_lines -= taken
         page = self.pages.setdefault(below_title[0].text if below_title else self.name, set())
         page.update(taken, (x.line for x in below_title[1:]))
 
     def skip(self, first: Node, end: int, why: str) -> None:
-        start = span(first)[0]
-        self.unread.difference_update(range(start, end))
-        self.unused.difference_update(self.path[-1:])
+        """Report the lines from the block `first` up to `end` as skipped; `why` is a message's key."""
+        start = line_span(first)[0]
+        self.unread_lines.difference_update(range(start, end))
+        self.unused_headings.difference_update(self.open_headings[-1:])
         self.pieces.append(left_out(self.source._replace(line=start + 1), "skipped", t(f"transfer.{why}")))
 
     def finish(self) -> list[Piece]:
-        for heading in sorted(self.unused):
+        """Return all the pieces, adding the pages and the headings that had nothing under them."""
+        for heading in sorted(self.unused_headings):
             source = self.source._replace(line=heading.line + 1)
             is_title = heading.line == self.title_line
             # With nothing under it, "Never push to main" is a fact and "Key insights" is not.
@@ -204,9 +226,13 @@ class _Reader:
             else:
                 reason = t("transfer.title" if is_title else "transfer.heading", text=heading.text)
                 self.pieces.append(left_out(source, "skipped", reason))
-        if self.unread:  # nested deeper than the parser goes
-            self.pages.setdefault(self.name, set()).update(self.unread)
+        if self.unread_lines:  # nested deeper than the parser goes
+            self.pages.setdefault(self.name, set()).update(self.unread_lines)
         for title, lines in self.pages.items():
-            text = "".join("\n" * (at - 1 not in lines) + self.lines[at] for at in sorted(lines))
+            text = ""
+            for at in sorted(lines):
+                if at - 1 not in lines:
+                    text += "\n"
+                text += self.lines[at]
             self.pieces.append(FoundPage(self.source._replace(line=min(lines) + 1), title, text))
         return self.pieces
