@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from memidx.features.history.verify import Replayed as Replayed
     from memidx.features.history.verify import Report as Report
     from memidx.features.maintenance.indexing import Rebuilt as Rebuilt
-    from memidx.features.maintenance.receipts import TimerState as TimerState
+    from memidx.features.maintenance.timer_state import TimerState as TimerState
     from memidx.features.maintenance.upkeep import Maintained as Maintained
     from memidx.features.transfer.pieces import Imported as Imported
     from memidx.features.transfer.pieces import Placement as Placement
@@ -68,7 +68,7 @@ _EXPORTS = {
     "features.history.undo": "Undone",
     "features.history.verify": "Finding Replayed Report",
     "features.maintenance.indexing": "Rebuilt",
-    "features.maintenance.receipts": "TimerState",
+    "features.maintenance.timer_state": "TimerState",
     "features.maintenance.upkeep": "Maintained",
     "features.transfer.pieces": "Imported Placement",
 }

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import memidx.features.history.undo
     import memidx.features.history.verify
     import memidx.features.maintenance.indexing
-    import memidx.features.maintenance.receipts
+    import memidx.features.maintenance.timer_state
     import memidx.features.maintenance.upkeep
     import memidx.features.merge.repair
     import memidx.features.pages.reading
@@ -610,4 +610,4 @@ class Memory:
     @_operation
     def timer_state(self) -> TimerState:
         """Return when the upkeep last ran, and how that went."""
-        return features.maintenance.receipts.read_state(self.context.home)
+        return features.maintenance.timer_state.read_state(self.context.home)

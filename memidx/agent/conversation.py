@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from memidx import limits
 from memidx.agent.save_stamp import save_stamp
 from memidx.api import Memory
-from memidx.core.speech import PROMPT_CHARS, framed, kept, without_injected
+from memidx.core.speech import PROMPT_CHARS, in_own_tag, text_to_store, without_injected
 from memidx.errors import ProjectError, WriteError
-from memidx.store.conversation_state import State, changing_state
+from memidx.store.conversation_state import ConversationState, changing_state
 from memidx.texts import t
 
 _ECHO_SECONDS = 10.0  # a start that is repeated within this time was delivered twice
@@ -89,7 +89,9 @@ class Conversation:
         with self._state(may_move=not steering) as state:
             typed = f"{state.prompt}\n{text}" if steering else text
             state.started, state.answer, state.captured = "", "", False
-            state.prompt = kept(typed, PROMPT_CHARS, settings.sensitive_scan) if settings.capture else ""
+            state.prompt = (
+                text_to_store(typed, PROMPT_CHARS, settings.sensitive_scan) if settings.capture else ""
+            )
         return self._relevant_facts(text) if settings.auto_recall and not self._memory.ignored else None
 
     def answered(self, text: str) -> None:
@@ -97,7 +99,7 @@ class Conversation:
         settings = self._memory.settings
         with self._state() as state:
             if state.prompt and text.strip():
-                state.answer = kept(text, settings.assistant_max_chars, settings.sensitive_scan)
+                state.answer = text_to_store(text, settings.assistant_max_chars, settings.sensitive_scan)
 
     def finished(self, answer: str | None = None, completed: bool = True, continued: bool = False) -> None:
         """Ends the turn, and captures it if it was completed. One that `continued` gets its later answer."""
@@ -108,7 +110,7 @@ class Conversation:
                 from memidx.store.digests import amend_newest_turn
 
                 settings = self._memory.settings
-                answer = kept(answer, settings.assistant_max_chars, settings.sensitive_scan)
+                answer = text_to_store(answer, settings.assistant_max_chars, settings.sensitive_scan)
                 amend_newest_turn(self._memory.store, self._session, self._memory.identity, answer)
             state.started = state.prompt = state.answer = ""
 
@@ -136,10 +138,10 @@ class Conversation:
             if state.reminded or not is_due:
                 return None
             state.reminded = True
-        return framed("reminder", [t("sessions.reminder")])
+        return in_own_tag("reminder", [t("sessions.reminder")])
 
     @contextmanager
-    def _state(self, may_move: bool = False) -> Iterator[State]:
+    def _state(self, may_move: bool = False) -> Iterator[ConversationState]:
         """A turn stays with the project in which it began, unless it strays into an ignored one."""
         with changing_state(self._memory.store, self._session) as state:
             if state.project and state.project != self._memory.project and not self._memory.ignored:
@@ -149,7 +151,7 @@ class Conversation:
             if state.project != self._memory.project:
                 state.project, state.prompt, state.answer = self._memory.project, "", ""
                 state.captured = False
-            yield State() if self._memory.ignored else state
+            yield ConversationState() if self._memory.ignored else state
 
     def _is_bare_subfolder(self, root: str) -> bool:
         """Outside git, an agent that changes to a subfolder has not changed projects."""
@@ -158,7 +160,7 @@ class Conversation:
             return False
         return not any(os.path.lexists(os.path.join(here, mark)) for mark in marks)
 
-    def _notice_saves(self, state: State) -> None:
+    def _notice_saves(self, state: ConversationState) -> None:
         stamp = save_stamp(map(self._memory.store.folder, dict.fromkeys((self._memory.project, None))))
         if stamp != state.saves:
             state.saves, state.written, state.reminded = stamp, [], False
@@ -179,4 +181,4 @@ class Conversation:
                         break  # it may come with a later prompt
                     lines.append(cut(line, _FACTS_BYTES))
                     state.shown = [*state.shown, key]
-        return framed("facts", [t("reading.outranked"), *lines, *masker.notes()]) if lines else None
+        return in_own_tag("facts", [t("reading.outranked"), *lines, *masker.notes()]) if lines else None

@@ -7,7 +7,7 @@ import click
 
 from memidx.api import Memory
 from memidx.cli.options import with_memory
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, print_to_stderr
 from memidx.errors import MemidxError, SettingsError
 from memidx.store import settings
 from memidx.store.home import Home
@@ -70,7 +70,7 @@ def set_setting(key: str, value: str) -> None:
     if settings.field_of(key) == "project_max_bytes":
         with suppress(MemidxError), Memory() as memory:
             if (in_effect := memory.config()["projectMaxBytes"]) != int(value):
-                complain(t("commands.team_budget", limit=in_effect))
+                print_to_stderr(t("commands.team_budget", limit=in_effect))
 
 
 @config.command(help=t("commands.config_unset"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import click
 
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, print_to_stderr
 from memidx.errors import MemidxError
 from memidx.hosts.install import changes, cleanup
 from memidx.hosts.install.changes import Change
@@ -79,7 +79,7 @@ def _uninstall_all(home: Home, dry_run: bool, as_json: bool) -> None:
         try:
             done += _uninstall_host(host, target, dry_run)
         except MemidxError as error:  # one broken file must not keep the other hosts wired in
-            complain(t("cli.error", message=error))
+            print_to_stderr(t("cli.error", message=error))
             failed = True
     if not dry_run:
         done += [

@@ -5,7 +5,7 @@ import warnings
 from contextlib import suppress
 
 from memidx import texts
-from memidx.cli.output import complain
+from memidx.cli.output import print_to_stderr
 from memidx.errors import MemidxError, MemidxWarning
 from memidx.store.home import Home
 from memidx.texts import t
@@ -14,7 +14,7 @@ from memidx.texts import t
 def run() -> None:
     """Run the command in `sys.argv` and exit. An expected error becomes a message and status 1."""
     warnings.simplefilter("default", MemidxWarning)
-    warnings.showwarning = lambda message, *_, **__: complain(t("cli.warning", message=message))
+    warnings.showwarning = lambda message, *_, **__: print_to_stderr(t("cli.warning", message=message))
     try:
         _dispatch()
     except (BrokenPipeError, KeyboardInterrupt):
@@ -22,7 +22,7 @@ def run() -> None:
     except (MemidxError, OSError, UnicodeError) as error:
         # `os.getcwd` names no file when the working directory has been deleted.
         cwd_is_gone = isinstance(error, FileNotFoundError) and error.filename is None
-        complain(t("cli.error", message=t("cli.no_directory") if cwd_is_gone else error))
+        print_to_stderr(t("cli.error", message=t("cli.no_directory") if cwd_is_gone else error))
         sys.exit(1)
 
 

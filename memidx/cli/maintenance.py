@@ -10,7 +10,7 @@ import click
 from memidx.agent.timer import start_timer
 from memidx.api import Memory
 from memidx.cli.options import open_long_running, with_memory
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, print_to_stderr
 from memidx.errors import MemidxError, MemidxWarning
 from memidx.texts import t
 
@@ -45,7 +45,7 @@ def rebuild(memory: Memory, output: Output) -> None:
 @click.command(help=t("commands.watch"))
 def watch() -> None:
     with open_long_running() as memory, suppress(KeyboardInterrupt):
-        complain(t("commands.watching", count=memory.sync()))
+        print_to_stderr(t("commands.watching", count=memory.sync()))
         start_timer(memory)
         while True:
             time.sleep(_SYNC_SECONDS)

@@ -4,7 +4,7 @@ import click
 
 from memidx.api import Memory
 from memidx.cli.options import with_memory
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, print_to_stderr
 from memidx.texts import t
 
 
@@ -23,4 +23,4 @@ def merge_driver(base: str, ours: str, theirs: str, path: str) -> None:
     from memidx.features.merge.driver import run_merge_driver  # `merge` and `--help` do without it
 
     for note in run_merge_driver(base, ours, theirs, path):
-        complain(t("merge.note", path=path, note=note))
+        print_to_stderr(t("merge.note", path=path, note=note))

@@ -9,7 +9,7 @@ import click
 
 from memidx import limits, texts
 from memidx.api import Memory
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, print_to_stderr
 from memidx.core.text import without_bom
 from memidx.errors import InputError
 from memidx.texts import t
@@ -75,7 +75,7 @@ def join_query(words: tuple[str, ...]) -> str:
 
         options = [name for param in click.get_current_context().command.params for name in param.opts]
         for meant in get_close_matches(word, set(options) - {word}, n=1, cutoff=0.8):
-            complain(t("cli.taken_as_text", word=word, option=meant))
+            print_to_stderr(t("cli.taken_as_text", word=word, option=meant))
     return " ".join(words)
 
 

@@ -42,7 +42,7 @@ def _echo(text: str, stream: TextIO) -> None:
         print(text, file=stream, flush=True)
 
 
-def complain(message: str) -> None:
+def print_to_stderr(message: str) -> None:
     """Print a message for the person on standard error, with secrets masked."""
     _echo(Masker(scan=True)(message), sys.stderr)
 
@@ -80,13 +80,13 @@ class Output:
     def hint(self, message: str) -> None:
         """Tell the person something, such as why the answer is empty, unless the output is JSON."""
         if not self.as_json:
-            complain(message)
+            print_to_stderr(message)
 
     def result(self, result: Result) -> None:
         """Print what a change did. Exit with status 1 if it was rejected."""
         refused = result.action == "rejected"
         if refused and not self.as_json:
-            complain(result.message)
+            print_to_stderr(result.message)
         else:
             self.show(result, lambda: self.mask(result.message))
         if refused:
@@ -97,4 +97,4 @@ class Output:
 
     def __exit__(self, *_: object) -> None:
         if self._masker.places:
-            complain(t("cli.masked", count=self._masker.places))
+            print_to_stderr(t("cli.masked", count=self._masker.places))

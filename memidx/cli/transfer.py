@@ -10,7 +10,7 @@ import click
 
 from memidx.api import Memory
 from memidx.cli.options import read_scope_options, with_memory
-from memidx.cli.output import Mask, Output, complain, style
+from memidx.cli.output import Mask, Output, print_to_stderr, style
 from memidx.core.text import BOM
 from memidx.errors import InputError
 from memidx.features.transfer.exporting import Format
@@ -63,7 +63,7 @@ def export(memory: Memory, output: Output, form: Format | None, path: str | None
         if form == "csv":
             text = BOM + text  # without it, Excel reads the file in the system's own encoding
         files.write_text(path, text)
-        complain(t("transfer.exported", path=path))
+        print_to_stderr(t("transfer.exported", path=path))
 
 
 def _import_report(done: Imported, mask: Mask) -> Iterator[str]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 
 from memidx.cli.options import open_long_running
-from memidx.cli.output import complain
+from memidx.cli.output import print_to_stderr
 from memidx.store.discovery import is_no_project
 from memidx.texts import t
 
@@ -18,7 +18,7 @@ def ui(port: int, no_browser: bool) -> None:
 
     def announce(url: str) -> None:
         click.echo(url)
-        complain(t("panel.running"))
+        print_to_stderr(t("panel.running"))
 
     project = None if is_no_project(".") else "."
     with open_long_running(project) as memory, suppress(KeyboardInterrupt):

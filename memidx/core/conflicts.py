@@ -29,7 +29,7 @@ class Dispute(NamedTuple):
         return {"keep-a": sides[:1], "keep-b": sides[-1:]}.get(action, sides)
 
 
-def disputes(facts: Sequence[Fact]) -> list[Dispute]:
+def find_disputes(facts: Sequence[Fact]) -> list[Dispute]:
     """Return a dispute for each pending entry, even if its other side is gone."""
     by_id: dict[str | None, list[Fact]] = {}
     for fact in facts:

@@ -15,7 +15,7 @@ from memidx.texts import LANGUAGES, catalogue, t
 STANDARD_SECTIONS = ("conventions", "decisions", "pitfalls")
 
 
-class Removed(NamedTuple):
+class RemovedEntry(NamedTuple):
     """An entry that was taken out of a file: its source text, and where it stood."""
 
     source: str
@@ -136,7 +136,7 @@ class Document:
             raise WriteError(t("store.unsafe_edit"))
         return edited
 
-    def put_back(self, entries: Sequence[Removed]) -> "Document":
+    def put_back(self, entries: Sequence[RemovedEntry]) -> "Document":
         """Return the document with removed entries restored. Give them in the order in which they stood.
 
         Each goes to its old line, else to its old place among the entries, else to the end of its section.
@@ -150,7 +150,7 @@ class Document:
         half = len(entries) // 2  # each try parses the file, so one that does not fit must not cost all a try
         return self.put_back(entries[:half]).put_back(entries[half:])
 
-    def _candidate_starts(self, entries: Sequence[Removed]) -> Iterator[list[int]]:
+    def _candidate_starts(self, entries: Sequence[RemovedEntry]) -> Iterator[list[int]]:
         """Yield, best first, lists of the lines at which the entries might start once they are all in."""
         if all(0 <= entry.place - earlier <= len(self.facts) for earlier, entry in enumerate(entries)):
             yield [entry.line for entry in entries]
@@ -170,7 +170,7 @@ class Document:
             return self.end
         return fitting[-1] if prefer_next else fitting[0]
 
-    def _with_inserted(self, entries: Sequence[Removed], starts: Sequence[int]) -> "Document | None":
+    def _with_inserted(self, entries: Sequence[RemovedEntry], starts: Sequence[int]) -> "Document | None":
         """Insert the entries at these lines. Return None unless each gets its old place and section."""
         lines: list[str] = []
         wanted: list[Fact] = []

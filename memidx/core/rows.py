@@ -94,7 +94,7 @@ class Ranked(NamedTuple):
     row: Row
 
 
-def ranked(query: Query, rows: Iterable[Row]) -> list[Ranked]:
+def rank_rows(query: Query, rows: Iterable[Row]) -> list[Ranked]:
     """Score the rows, and return those that answer the query, unsorted."""
     keywords, projects, masked, wanted_topic = query.keywords, query.projects, query.masked, query.topic
     score_of, needs_match = keywords.score, any(keywords)

@@ -20,7 +20,7 @@ _OWN_FRAME = r"(?s)(?:<|&lt;)(memidx-[a-z]{1,20})(?:>|&gt;)\s.*?(?:(?:<|&lt;)/\1
 _MASKED_BEYOND = 8000  # so that a secret which straddles the cut is still recognised
 
 
-def framed(name: str, lines: list[str]) -> str:
+def in_own_tag(name: str, lines: list[str]) -> str:
     """Wrap lines for a model in a `<memidx-NAME>` tag, so that they are never captured if they come back."""
     return "\n".join([f"<memidx-{name}>", *lines, f"</memidx-{name}>"])
 
@@ -39,7 +39,7 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: max(most - 1, 0)].rstrip() + "…"
 
 
-def kept(text: str, most: int, scan: bool) -> str:
+def text_to_store(text: str, most: int, scan: bool) -> str:
     """Return what is stored of a text: `most` characters, nothing injected and, with `scan`, no secrets."""
     text = without_injected(text).strip()
     start = text[: most + _MASKED_BEYOND].encode(errors="replace").decode()

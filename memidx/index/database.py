@@ -60,7 +60,7 @@ class Database:
             self._cached[make] = make(self)
         return cast(T, self._cached[make])
 
-    def until_changed(self, make: Callable[["Database"], T]) -> T:
+    def cached_until_changed(self, make: Callable[["Database"], T]) -> T:
         """Return `make(self)`, cached until the data changes."""
         if make not in self.current:
             self.current[make] = make(self)

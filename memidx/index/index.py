@@ -64,7 +64,7 @@ class Index:
                 try:
                     database = self._caught_up(need, on_disk=attempt != "in memory")
                     answer = question(database)
-                    if faults := database.until_changed(sync.faults):
+                    if faults := database.cached_until_changed(sync.faults):
                         _warn(faults, need.loaders, reach)
                     return answer
                 except UnicodeEncodeError as error:  # SQLite was handed a path; the index is not at fault

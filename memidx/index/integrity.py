@@ -48,7 +48,7 @@ def damaged_file(generations: Generations) -> str | None:
     return None
 
 
-def differing(database: Database, home: Home, folders: Sequence[Folder]) -> list[str]:
+def differing_files(database: Database, home: Home, folders: Sequence[Folder]) -> list[str]:
     """Return the paths of the files that the index disagrees with. Unreadable files are left out."""
     found = []
     for folder in folders:

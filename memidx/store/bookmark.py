@@ -42,7 +42,7 @@ class Bookmark(NamedTuple):
         """Return the bookmark moved past these lines, which come next in the file."""
         return self._replace(offset=self.offset + len(lines), checksum=crc32(lines, self.checksum))
 
-    def placed_in(self, file: BinaryIO, now: os.stat_result) -> "Bookmark":
+    def stamped_with(self, file: BinaryIO, now: os.stat_result) -> "Bookmark":
         """Return the bookmark with the file's present state noted, ready to be stored."""
         recent = self.checksum if self.offset <= RECENT_BYTES else _recent_checksum(file, self.offset)
         return Bookmark(self.offset, self.checksum, recent, now.st_ino, now.st_size, now.st_mtime_ns)

@@ -2,7 +2,7 @@
 
 import os
 
-from memidx.core.conflicts import Dispute, disputes
+from memidx.core.conflicts import Dispute, find_disputes
 from memidx.core.document import Document
 from memidx.core.masking import mask_secrets
 from memidx.store import files
@@ -16,7 +16,7 @@ def refresh_conflicts_file(folder: Folder, memory: Document) -> None:
     if any(fact.pending for fact in memory.facts):
         parts = [
             t("files.conflicts_head", file=folder.file_name),
-            *map(_conflict_section, disputes(memory.facts)),
+            *map(_conflict_section, find_disputes(memory.facts)),
         ]
         text = mask_secrets("\n\n".join(parts)) + "\n"
         if os.path.islink(path):  # a derived file is never written through a link

@@ -16,7 +16,7 @@ _KEPT_SECONDS = 30 * 86400
 _NAME_CHARS = 100
 
 
-class State(SimpleNamespace):
+class ConversationState(SimpleNamespace):
     """One conversation's progress.
 
     Losing it costs at most the turn under way, so a broken file is taken for a new conversation.
@@ -48,7 +48,7 @@ def file_stem(session: str) -> str:
 
 
 @contextmanager
-def changing_state(home: Home, session: str) -> Iterator[State]:
+def changing_state(home: Home, session: str) -> Iterator[ConversationState]:
     """Yield the session's state, to be changed in place.
 
     It is locked meanwhile, as hosts run hooks side by side. Raises WriteError.
@@ -58,7 +58,7 @@ def changing_state(home: Home, session: str) -> Iterator[State]:
         yield state
 
 
-def change_states(home: Home, change: Callable[[State], None]) -> None:
+def change_states(home: Home, change: Callable[[ConversationState], None]) -> None:
     """Let `change` edit every conversation's state in place, and store the results. Raises WriteError."""
     for path in _locked_state_paths(home):
         with _editing_state(path) as state:
@@ -78,11 +78,11 @@ def _states_folder(home: Home) -> str:
 
 
 @contextmanager
-def _editing_state(path: str) -> Iterator[State]:
+def _editing_state(path: str) -> Iterator[ConversationState]:
     """Yield the state in this file, and write it back if it was changed. Hold the lock."""
-    state = State()
+    state = ConversationState()
     with suppress(ReadError, ValueError, TypeError):
-        state = State(**json.loads(files.read_text(path) or "{}"))
+        state = ConversationState(**json.loads(files.read_text(path) or "{}"))
     before = vars(state).copy()
     yield state
     if vars(state) != before:

@@ -13,7 +13,7 @@ from memidx.core.journal.records import timestamp
 from memidx.core.text import as_whole_words
 from memidx.errors import MemidxWarning, ReadError, WriteError
 from memidx.store import files
-from memidx.store.conversation_state import State, change_states, file_stem
+from memidx.store.conversation_state import ConversationState, change_states, file_stem
 from memidx.store.home import Home
 
 CANDIDATES_NAME = "compile_candidates.md"
@@ -78,7 +78,7 @@ def wipe_turns(home: Home, projects: Collection[str]) -> None:
             return digest_format.without_projects(text, lambda project: project in projects)
         return "" if digest_format.project_of(text) in projects else text
 
-    def drop(state: State) -> None:
+    def drop(state: ConversationState) -> None:
         if state.project in projects:
             state.project, state.prompt, state.answer, state.written = None, "", "", []
 
@@ -103,7 +103,7 @@ def blank_text(home: Home, text: str, replacement: str, only: str | None = None)
     def blank(said: str) -> str:
         return pattern.sub(lambda _: replacement, said)
 
-    def blank_state(state: State) -> None:
+    def blank_state(state: ConversationState) -> None:
         if pattern.search(state.prompt) or pattern.search(state.answer):
             state.prompt, state.answer = blank(state.prompt), blank(state.answer)
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from memidx.core.document import Document, Removed, new_document, unfinished_moves
+from memidx.core.document import Document, RemovedEntry, new_document, unfinished_moves
 from memidx.core.fact import NO_NUMBER, Fact, format_fact, format_id, id_number
 from memidx.core.text import fact_hash, topic_key
 from memidx.errors import AmbiguousError, NotFoundError
@@ -58,7 +58,7 @@ class Draft:
         elif changes:
             self.memory = self.memory.replace(changes)
 
-    def put_back(self, entries: Sequence[Removed], archived: bool) -> None:
+    def put_back(self, entries: Sequence[RemovedEntry], archived: bool) -> None:
         """Return removed entries to where they stood, starting the file if there is none."""
         if entries and archived:
             self.archive = _existing_or_new(self.archive, "archive").put_back(entries)

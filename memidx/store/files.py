@@ -25,7 +25,7 @@ _COARSE_GRAIN_NS = 2_000_000_000  # FAT and some network file systems
 _creating_lock = threading.Lock()
 
 
-def rare_signature(path: str) -> str:
+def signature_if_present(path: str) -> str:
     """Return the `signature` of a file that is usually absent.
 
     Asking first is much cheaper than an exception.
@@ -68,7 +68,7 @@ def read_text(path: str) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise unreadable(path, error) from error
+        raise read_error(path, error) from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ReadError(t("store.not_utf8", path=path, line=line)) from error
@@ -86,10 +86,10 @@ def names_in(folder: str) -> list[str]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise unreadable(folder, error) from error
+        raise read_error(folder, error) from error
 
 
-def unreadable(path: str, error: OSError) -> ReadError:
+def read_error(path: str, error: OSError) -> ReadError:
     """Return the ReadError that names the path and the system's reason."""
     return ReadError(t("store.unreadable", path=path, cause=error.strerror))
 
@@ -153,12 +153,12 @@ def remove_unfinished_turns(folder: str) -> None:
 
     They hold what was said, and no later write may come to replace them. Raises MemidxError.
     """
-    for path in temporaries(folder):
+    for path in temporary_files(folder):
         with locked_for_turns(folder):
             remove(path)
 
 
-def temporaries(folder: str) -> list[str]:
+def temporary_files(folder: str) -> list[str]:
     """Return the folder's temporary files.
 
     Under its lock, these are what killed writers left. Raises ReadError.
@@ -166,7 +166,7 @@ def temporaries(folder: str) -> list[str]:
     return [os.path.join(folder, x) for x in names_in(folder) if x.startswith(".") and x.endswith(".tmp")]
 
 
-def temporary_name(path: str) -> str:
+def temporary_path(path: str) -> str:
     """Return the path of the file's temporary copy.
 
     It is always the same, so what a killed writer left is gone after the next write.
@@ -180,7 +180,7 @@ def write_text(path: str, text: str | bytes, private: bool = True, replacing: st
 
     Raises ChangedError if `replacing` is given and is no longer the file's text; else WriteError.
     """
-    real, temporary = os.path.realpath(path), temporary_name(path)
+    real, temporary = os.path.realpath(path), temporary_path(path)
     make_folder(os.path.dirname(real), private)
     with writing(path):
         try:

@@ -18,14 +18,14 @@ def git(directory: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
     return None if done.returncode else done.stdout
 
 
-def stages(path: str) -> list[str | None]:
+def merge_stages(path: str) -> list[str | None]:
     """Return the file's base, our and their text, in the merge that git has stopped in."""
     folder, name = os.path.split(os.path.realpath(path))
     found = (git(folder, "cat-file", "blob", f":{stage}:./{name}") for stage in (1, 2, 3))
     return [None if blob is None else blob.decode(errors="replace") for blob in found]
 
 
-def being_merged() -> list[str]:
+def commits_being_merged() -> list[str]:
     """Return the commits that `git merge` names to a merge driver."""
     return [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
 

@@ -54,7 +54,7 @@ class Home:
     def settings(self) -> Settings:
         """Return the settings as they are now: the same object while they are equal. Raises SettingsError."""
         seen, current = self._settings
-        now = files.rare_signature(self._config_file), files.rare_signature(self._panel_file)
+        now = files.signature_if_present(self._config_file), files.signature_if_present(self._panel_file)
         if now != seen or files.UNSETTLED in now:
             loaded = settings.load(self.path, self._host_config)
             current = current if loaded == current else loaded
@@ -106,7 +106,7 @@ class Home:
     def document(self, folder: Folder, archived: bool = False) -> Document:
         """Return the scope's MEMORY.md or ARCHIVE.md as it is now; empty if absent. Raises ReadError."""
         path = folder.archive if archived else folder.memory
-        now = files.rare_signature(path) if archived else files.signature(path)
+        now = files.signature_if_present(path) if archived else files.signature(path)
         seen, document = self._documents.get(path, ("", None))
         if document is None or not files.is_unchanged(seen, now):
             text = files.read_text(folder.guard(path)) or ""

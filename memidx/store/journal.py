@@ -163,7 +163,7 @@ def _open_journal(folder: Folder) -> Iterator[BinaryIO | None]:
         with open(path, "rb") as journal:
             yield journal
     except OSError as error:
-        raise files.unreadable(path, error) from error
+        raise files.read_error(path, error) from error
 
 
 def _encode_record(record: Mapping[str, Any]) -> bytes:

@@ -3,7 +3,7 @@
 import os
 
 from memidx.core.text import encodable
-from memidx.store.files import unreadable
+from memidx.store.files import read_error
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.home import Home
 
@@ -33,7 +33,7 @@ def page_paths(folder: Folder, directory: str) -> dict[str, str]:
                 x for x in entries if _is_page_name(x.name) and x.is_file() and not _holds_facts(folder, x)
             ]
     except OSError as error:
-        raise unreadable(directory, error) from error
+        raise read_error(directory, error) from error
     return dict(sorted((file.name[:-3], file.path) for file in files))
 
 

@@ -67,7 +67,7 @@ def field_of(key: str) -> str | None:
     return next((field for field in Settings._fields if _normalize_key(field) == _normalize_key(key)), None)
 
 
-def checked(table: Mapping[str, Any], source: str) -> dict[str, Any]:
+def validate_settings(table: Mapping[str, Any], source: str) -> dict[str, Any]:
     """Return the table's values by field. Warns of an unknown key; raises SettingsError for a wrong value."""
     values = {}
     for key, value in _flat_items(table):
@@ -93,7 +93,7 @@ def budgets_in(path: str, fields: tuple[str, ...] = BUDGETS, strict: bool = Fals
     A broken file is warned of, or given `strict` raises ReadError.
     """
     try:
-        return checked({k: v for k, v in _read_table(path).items() if field_of(k) in fields}, path)
+        return validate_settings({k: v for k, v in _read_table(path).items() if field_of(k) in fields}, path)
     except MemidxError as error:
         if strict:
             raise ReadError(t("settings.ignored", cause=error)) from error
@@ -107,9 +107,9 @@ def load(home: str, host_config: Mapping[str, Any]) -> Settings:
     The later one wins: defaults, config.toml, the host's config, the panel's budgets. Raises SettingsError.
     """
     config = os.path.join(home, CONFIG_FILE)
-    values = checked(_read_table(config), config)
+    values = validate_settings(_read_table(config), config)
     if host_config:
-        values |= checked(host_config, t("settings.host"))
+        values |= validate_settings(host_config, t("settings.host"))
     return Settings(**values | budgets_in(os.path.join(home, PANEL_FILE)))
 
 
@@ -121,7 +121,7 @@ def store(home: str, key: str, value: str | int | bool | None) -> None:
     if isinstance(value, str) and not isinstance(Settings._field_defaults[field], str):
         value = int(value) if value.isdecimal() else {"true": True, "false": False}.get(value.lower(), value)
     if value is not None:
-        checked({key: value}, t("settings.argument"))
+        validate_settings({key: value}, t("settings.argument"))
     with files.locked(os.path.join(home, "memidx")):
         if field in BUDGETS:
             panel = os.path.join(home, PANEL_FILE)

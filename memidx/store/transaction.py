@@ -32,12 +32,12 @@ def change(
     plan: Plan,
     *,
     budgeted: bool = True,
-    mending: bool = False,
+    allow_unmerged: bool = False,
 ) -> Result:
     """Run `plan` on the files as they are, and store what it drafted. The plan may run more than once.
 
-    If `budgeted`, a plan that grows MEMORY.md past its budget is rejected. `mending` admits files with git's
-    conflict markers. Raises ReadError, WriteError, and what `plan` raises.
+    If `budgeted`, a plan that grows MEMORY.md past its budget is rejected. `allow_unmerged` admits files with
+    git's conflict markers. Raises ReadError, WriteError, and what `plan` raises.
     """
     with folder.locked():
         folder.write_gitignore()
@@ -47,7 +47,12 @@ def change(
             summary = journal.JournalSummary()
         note = _settle_earlier_merge(home, folder, actor, summary) if summary.disturbed else ""
         draft, result = _plan_and_write(
-            home, folder, actor, summary.top, partial(_plan_within_budget, home, plan, budgeted), mending
+            home,
+            folder,
+            actor,
+            summary.top,
+            partial(_plan_within_budget, home, plan, budgeted),
+            allow_unmerged,
         )
         return _journal_and_report(home, draft, result, note)
 
@@ -62,18 +67,20 @@ def _settle_earlier_merge(home: Home, folder: Folder, actor: Actor, summary: jou
         if summary.merged and (memory.unmerged or not home.settings().audit_enabled):
             blank_forgotten(folder, journal.read(folder).forgotten)
         elif home.settings().audit_enabled and (summary.merged or any(x.was_id for x in memory.facts)):
-            draft, result = _plan_and_write(home, folder, actor, summary.top, settle_merge, mending=False)
+            draft, result = _plan_and_write(
+                home, folder, actor, summary.top, settle_merge, allow_unmerged=False
+            )
             return _journal_and_report(home, draft, result).message
     return ""
 
 
 def _plan_and_write(
-    home: Home, folder: Folder, actor: Actor, top: int, plan: Plan, mending: bool
+    home: Home, folder: Folder, actor: Actor, top: int, plan: Plan, allow_unmerged: bool
 ) -> tuple[Draft, Result]:
     """Run the plan on a new draft and write the files, starting again if one was changed meanwhile."""
     attempts_left = _ATTEMPTS
     while True:
-        memory, archive = home.documents(folder, merged=not mending)
+        memory, archive = home.documents(folder, merged=not allow_unmerged)
         draft = Draft(folder, home.settings(), actor, memory, archive, top)
         tidied = draft.archive
         result = plan(draft)
@@ -127,7 +134,7 @@ def _write_documents(home: Home, draft: Draft, memory: Document, archive: Docume
                 folder.write(path, new.text, replacing=old.text)
                 home.remember(path, new)
             else:
-                files.remove(files.temporary_name(folder.guard(path)))
+                files.remove(files.temporary_path(folder.guard(path)))
     except ChangedError:
         # Half a restore looks like a whole one, and the next attempt would find nothing to restore.
         if path == folder.archive and len(draft.memory.facts) > len(memory.facts):

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from memidx.core import digest_format
 from memidx.core.digest_format import Turn
-from memidx.core.speech import framed, kept
+from memidx.core.speech import in_own_tag, text_to_store
 from memidx.features.conversations.recall import render_recall
 
 AT = "2026-10-01T08:30:00.000Z"
@@ -50,17 +50,17 @@ def test_the_project_line_counts_below_a_turn_that_the_older_plugin_added():
 
 
 def test_injected_text_is_dropped_and_a_mere_mention_of_a_tag_is_not():
-    recall = framed("recall", ["old"])
+    recall = in_own_tag("recall", ["old"])
     escaped = recall.replace("<", "&lt;").replace(">", "&gt;")
     for injected in (recall, escaped, f"<hook_context>{escaped}</hook_context>"):
-        assert kept(f"{injected}\nWhy?", 100, True) == "Why?"
+        assert text_to_store(f"{injected}\nWhy?", 100, True) == "Why?"
     mention = "What is <system-reminder> for, and <memory>4</memory>?"
-    assert kept(mention, 100, True) == mention
+    assert text_to_store(mention, 100, True) == mention
 
 
 @given(st.integers(0, 60))
 def test_a_cut_never_leaves_part_of_a_secret(before):
-    assert "ghp_" not in kept("x " * before + "ghp_" + "a1B2" * 9 + " and more" * 2000, 100, True)
+    assert "ghp_" not in text_to_store("x " * before + "ghp_" + "a1B2" * 9 + " and more" * 2000, 100, True)
 
 
 @given(st.lists(st.lists(speech, max_size=4), max_size=6), st.integers(1, 3000))

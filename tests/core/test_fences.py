@@ -3,7 +3,7 @@
 import pytest
 
 from memidx.core.markdown import fenced_blocks
-from memidx.core.pages.page import Revision, revised
+from memidx.core.pages.page import Revision, revised_text
 from memidx.core.pages.titles import links_in
 from memidx.features.merge.lines import interleave
 
@@ -36,7 +36,7 @@ def test_a_merge_sees_no_heading_in_code_that_holds_another_fence():
 
 
 def test_quoted_code_typed_into_a_page_keeps_its_fences():
-    saved = revised("", Revision("T", "> ```\n> saved\n> ```", "knowledge", "2026-01-01"))
+    saved = revised_text("", Revision("T", "> ```\n> saved\n> ```", "knowledge", "2026-01-01"))
     typed = "> ```\n> typed\n> ```\n"
     edited = saved.replace("<!-- memidx:saved", f"{typed}\n<!-- memidx:saved")
-    assert typed in revised(edited, Revision("T", "New.", "knowledge", "2026-01-02"))
+    assert typed in revised_text(edited, Revision("T", "New.", "knowledge", "2026-01-02"))

@@ -114,7 +114,7 @@ def pages(text):
     aliases = front_matter.texts_of(alias)
     revision = page.Revision("Release", content, "knowledge", "2030-01-01", aliases)
     try:
-        saved = page.revised(source, revision)
+        saved = page.revised_text(source, revision)
     except WriteError:
         assert front_matter.split(source)[0]  # only a person's own front matter can stand in the way
         return
@@ -124,7 +124,7 @@ def pages(text):
     assert {*old.aliases, *aliases} <= {"Release", *new.aliases}
     prose = [line for line in content.removeprefix("\ufeff").splitlines() if "#" not in line]
     assert all(word in new.content for line in prose for word in line.split())
-    assert page.revised(saved, revision) == saved
+    assert page.revised_text(saved, revision) == saved
 
 
 def hooks(text):

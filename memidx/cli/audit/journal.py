@@ -8,7 +8,7 @@ import click
 from memidx.api import Memory
 from memidx.cli.audit.charts import bar, on_one_line, project_label, table
 from memidx.cli.options import DASHES_ARE_TEXT, Callback, read_scope_options, text_or_stdin, with_memory
-from memidx.cli.output import Mask, Output, as_json_data, complain, style
+from memidx.cli.output import Mask, Output, as_json_data, print_to_stderr, style
 from memidx.core.journal.display import before_and_after, local_time
 from memidx.core.journal.records import OPS
 from memidx.features.audit.timeline import ActorName, Dimension
@@ -45,7 +45,7 @@ def _filter_options(command: Callback) -> Callback:
 
 def _warn_of_skipped_lines(memory: Memory, scope: ReadScope) -> None:
     if count := memory.audit_skipped(scope):
-        complain(t("audit.skipped", count=count))
+        print_to_stderr(t("audit.skipped", count=count))
 
 
 @click.group(help=t("audit.help"))
@@ -66,7 +66,7 @@ def log(memory: Memory, output: Output, scope: ReadScope, limit: int, offset: in
     output.show(records, lambda: "\n".join(line for run in runs for line in _record_lines(run, output.mask)))
     _warn_of_skipped_lines(memory, scope)
     if len(found) > limit:
-        complain(t("audit.more", offset=offset + limit))
+        print_to_stderr(t("audit.more", offset=offset + limit))
     elif not found:
         output.hint(t("audit.nothing"))
 
@@ -115,7 +115,7 @@ def stats(
     output.show(counts, lambda: _bar_chart(counts, by, output.mask))
     _warn_of_skipped_lines(memory, scope)
     if cut:
-        complain(t("audit.more_counts", count=_CHART_ROWS))
+        print_to_stderr(t("audit.more_counts", count=_CHART_ROWS))
     elif not counts:
         output.hint(t("audit.nothing"))
 

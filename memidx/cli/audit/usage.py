@@ -7,7 +7,7 @@ import click
 from memidx.api import Memory
 from memidx.cli.audit.charts import bar, on_one_line, project_label
 from memidx.cli.options import read_scope_options, with_memory
-from memidx.cli.output import Mask, Output, complain, short_path, style
+from memidx.cli.output import Mask, Output, print_to_stderr, short_path, style
 from memidx.index.audit.usage import Usage
 from memidx.texts import t
 from memidx.types import ReadScope
@@ -32,9 +32,9 @@ def usage(memory: Memory, output: Output, scope: ReadScope, limit: int | None, s
     sums = {name: sum(getattr(x, name) for x in every) for name in _SUMMED}
     click.echo(t("audit.usage_total", projects=sum(x.scope == "project" for x in every), **sums))
     if sums["skipped_lines"]:
-        complain(t("audit.skipped", count=sums["skipped_lines"]))
+        print_to_stderr(t("audit.skipped", count=sums["skipped_lines"]))
     if any(x.bytes >= x.limit * _NEARLY_FULL for x in found):
-        complain(t("audit.usage_full"))
+        print_to_stderr(t("audit.usage_full"))
 
 
 def _gauge_colour(share: float) -> str:

@@ -8,7 +8,7 @@ from memidx.api import Memory
 from memidx.cli.facts.fast_find import find_and_print
 from memidx.cli.facts.layout import format_entries
 from memidx.cli.options import DASHES_ARE_TEXT, join_query, read_scope_options, with_memory
-from memidx.cli.output import Output, complain
+from memidx.cli.output import Output, print_to_stderr
 from memidx.texts import t
 
 
@@ -45,4 +45,4 @@ def read(memory: Memory, output: Output, **options: Any) -> None:
     output.mask = str  # it is masked already, and its own tags must stay
     output.show({"text": text}, lambda: text)
     if memory.ignored:
-        complain(t("commands.read_ignored"))
+        print_to_stderr(t("commands.read_ignored"))

@@ -132,7 +132,7 @@ def forgets_in(blocks: Iterable[bytes]) -> Iterator[Record]:
     return (record for record in records if record and record.op == "forget")
 
 
-def listed(ids: str | None) -> list[str]:
+def split_commas(ids: str | None) -> list[str]:
     """Split a comma-separated field into its parts."""
     return (ids or "").replace(",", " ").split()
 
@@ -171,9 +171,9 @@ class Forgotten:
         for record in records:
             if record.op != "forget":
                 continue
-            for covered in listed(record.hashes):
+            for covered in split_commas(record.hashes):
                 at, ids = self._by_hash.get(covered, ("", set()))
-                ids.update(listed(record.ids))
+                ids.update(split_commas(record.ids))
                 self._by_hash[covered] = max(at, record.at or ""), ids
 
     def __bool__(self) -> bool:

@@ -94,7 +94,7 @@ def parse_page(text: str, title: str, project: str | None, path: str) -> tuple[P
     return page, parsed is not None
 
 
-def revised(old: str, new: Revision) -> str:
+def revised_text(old: str, new: Revision) -> str:
     """Return the page's text after a save, or `old` itself if that changes nothing.
 
     The front matter of `old` must be valid. Raises WriteError if it is laid out so that no key can be set

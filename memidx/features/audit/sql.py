@@ -5,7 +5,7 @@ from memidx.context import Context
 from memidx.errors import WriteError
 from memidx.features.audit.usage import USAGE_LOADERS
 from memidx.index.audit.sql import Table, run_query
-from memidx.index.audit.usage import note_default_budgets
+from memidx.index.audit.usage import store_default_budgets
 from memidx.index.database import Database
 from memidx.texts import t
 from memidx.types import ReadScope
@@ -17,7 +17,7 @@ def run_sql(context: Context, query: str, scope: ReadScope) -> Table:
     coverage = context.coverage(scope)
 
     def question(database: Database) -> Table:
-        note_default_budgets(database, coverage.settings)
+        store_default_budgets(database, coverage.settings)
         return run_query(database, query, coverage.projects)
 
     return context.ask_index(USAGE_LOADERS, coverage, question)
@@ -28,7 +28,7 @@ def database_path(context: Context) -> str:
     coverage = context.coverage("all")
 
     def question(database: Database) -> str | None:
-        note_default_budgets(database, coverage.settings)
+        store_default_budgets(database, coverage.settings)
         return database.path
 
     if path := context.ask_index(

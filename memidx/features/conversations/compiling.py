@@ -8,7 +8,7 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.digest_format import Turn
 from memidx.core.rendering import Masker, fact_line
-from memidx.core.speech import framed, shortened
+from memidx.core.speech import in_own_tag, shortened
 from memidx.errors import ProjectError
 from memidx.features.conversations.recall import recent_sessions, turn_line
 from memidx.features.conversations.subjects import group_by_subject
@@ -61,7 +61,7 @@ def compile_turns(context: Context, dry_run: bool, again: bool) -> Compiled:
         lines += ["", t("sessions.more_to_compile", count=remaining)]
     if not (dry_run or again):
         _record_batch(context.home, batch)
-    return Compiled(framed("compile", lines + masker.notes()), len(batch), len(subjects), remaining)
+    return Compiled(in_own_tag("compile", lines + masker.notes()), len(batch), len(subjects), remaining)
 
 
 def _all_turns(context: Context) -> list[Turn]:

@@ -7,7 +7,7 @@ from memidx.arguments import check_paging
 from memidx.context import Context
 from memidx.core.digest_format import Turn
 from memidx.core.rendering import Masker
-from memidx.core.speech import PROMPT_CHARS, framed, shortened
+from memidx.core.speech import PROMPT_CHARS, in_own_tag, shortened
 from memidx.features.conversations.newest import newest_sessions
 from memidx.store.digests import readable_turns
 from memidx.texts import t
@@ -63,7 +63,7 @@ def render_recall(sessions: Sequence[Sequence[Turn]], most_chars: int, scan: boo
     Each session, newest first, gives one turn before any gives a second. Given `scan`, secrets are masked.
     """
     share = max(min(most_chars, HOST_BYTES // 3) // _SHARES, _LEAST_SHARE)
-    share = min(share, most_chars - len(framed("recall", [t("sessions.background")])) - _LABEL_CHARS)
+    share = min(share, most_chars - len(in_own_tag("recall", [t("sessions.background")])) - _LABEL_CHARS)
     chosen: list[tuple[str, str]] = []
     text, masked_count = "", 0
     for turn in (turn for turns in zip_longest(*sessions) for turn in turns if turn and turn.text):
@@ -71,7 +71,7 @@ def render_recall(sessions: Sequence[Sequence[Turn]], most_chars: int, scan: boo
         masker.places = masked_count
         chosen.append((turn.at, turn_line(turn, share, masker)))
         lines = [line for _, line in sorted(chosen, key=lambda pair: pair[0], reverse=True)]
-        longer = framed("recall", [t("sessions.background"), *lines, *masker.notes()])
+        longer = in_own_tag("recall", [t("sessions.background"), *lines, *masker.notes()])
         if len(longer) > most_chars or len(longer.encode()) >= HOST_BYTES - 500:  # room for a notice
             break
         text, masked_count = longer, masker.places

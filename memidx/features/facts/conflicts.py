@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from memidx.arguments import check_choice
 from memidx.context import Context
-from memidx.core.conflicts import Dispute, disputes, settled
+from memidx.core.conflicts import Dispute, find_disputes, settled
 from memidx.core.fact import Fact
 from memidx.errors import ChangedError, InputError
 from memidx.features.changes import apply_change
@@ -25,7 +25,7 @@ def list_conflicts(context: Context, scope: ReadScope) -> list[Conflict]:
             b=folder.entry(dispute.sides[-1]),
         )
         for folder, document in context.documents(scope)
-        for dispute in disputes(document.facts)
+        for dispute in find_disputes(document.facts)
     ]
 
 
@@ -48,7 +48,7 @@ def _plan_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict 
     Raises InputError if the entry is not pending, and ChangedError if a side is not as `seen`.
     """
     pending = find_unchanged(draft, handle, seen.pending if seen and draft.find(handle).pending else None)
-    dispute = next((found for found in disputes(draft.memory.facts) if found.pending is pending), None)
+    dispute = next((found for found in find_disputes(draft.memory.facts) if found.pending is pending), None)
     if dispute is None:
         raise InputError(t("facts.not_pending", id=pending.handle))
     if seen and (

@@ -10,10 +10,10 @@ from memidx.core import rendering
 from memidx.core.document import still_archived
 from memidx.core.keywords import parse_keywords
 from memidx.core.rendering import ScopeListing
-from memidx.core.rows import Query, best_hits, ranked, to_hit
+from memidx.core.rows import Query, best_hits, rank_rows, to_hit
 from memidx.core.text import encodable, topic_key
 from memidx.errors import ReadError
-from memidx.index.find import keywords as indexed
+from memidx.index.find import query as indexed
 from memidx.index.loaders.facts import fact_rows
 from memidx.index.sync import faults
 from memidx.store.folder import CONFLICTS_NAME, Folder
@@ -96,7 +96,7 @@ def _run_query(context: Context, query: Query, coverage: Coverage, scope: ReadSc
             ("facts",), coverage, lambda database: indexed.find(database, query, resident, narrow)
         )
     rows = (row for folder, _ in context.documents(scope) for row in fact_rows(context.home, folder))
-    return best_hits(ranked(query, rows), query.limit)
+    return best_hits(rank_rows(query, rows), query.limit)
 
 
 def _read_errors(context: Context, coverage: Coverage) -> tuple[str, ...]:
@@ -106,10 +106,9 @@ def _read_errors(context: Context, coverage: Coverage) -> tuple[str, ...]:
         return tuple(
             filter(None, (_scope_listing(context, folder, nothing, True).fault for folder in coverage.near))
         )
-    found = context.ask_index((), coverage, lambda database: database.until_changed(faults))
-    return tuple(fault for loader, root, fault in found if loader == "facts" and root in coverage.projects)[
-        :5
-    ]
+    found = context.ask_index((), coverage, lambda database: database.cached_until_changed(faults))
+    messages = [x.message for x in found if x.loader == "facts" and x.project in coverage.projects]
+    return tuple(messages[:5])
 
 
 def _scope_listing(context: Context, folder: Folder, query: Query, filtered: bool) -> ScopeListing:
@@ -119,7 +118,7 @@ def _scope_listing(context: Context, folder: Folder, query: Query, filtered: boo
         budget = context.home.budget(folder)
     except ReadError as error:
         return ScopeListing(folder.scope, folder.memory, fault=str(error))
-    passed = ranked(query, rows)
+    passed = rank_rows(query, rows)
     if filtered:
         hits = best_hits(passed, query.limit)
     else:

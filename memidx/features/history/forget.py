@@ -86,7 +86,7 @@ def _plan_forget(draft: Draft, handle: str) -> Result:
     forgotten = Forgotten([cover])
     journal.rewrite(folder, lambda line: _scrub_line(line, forgotten, hashes, mentions))
     for path in (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME)):
-        files.remove(files.temporary_name(folder.guard(path)))
+        files.remove(files.temporary_path(folder.guard(path)))
     return Result("forgotten", entry_id, t("history.forgot", id=entry_id or handle))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memidx.arguments import scope_or_both
 from memidx.context import Context
-from memidx.core.document import Removed, fact_in
+from memidx.core.document import RemovedEntry, fact_in
 from memidx.core.fact import Fact
 from memidx.core.journal.records import CHANGES, Record, to_record
 from memidx.errors import ChangedError
@@ -20,7 +20,7 @@ from memidx.features.history.operations import (
     next_to_redo,
     next_to_undo,
 )
-from memidx.features.pages.saving import take_back
+from memidx.features.pages.saving import undo_page_changes
 from memidx.store import journal
 from memidx.store.draft import Draft
 from memidx.store.home import Home
@@ -96,7 +96,7 @@ def _plan_undo(home: Home, draft: Draft, txn: str) -> Result:
         _log_reversal(draft, step, fact)
     _revert_entries(draft, current)
     if pages := [record for record in records if record.op == "page"]:
-        take_back(home, draft, pages)
+        undo_page_changes(home, draft, pages)
     draft.undoes = txn
     return Result("undone", next((x["id"] for x in reversed(draft.records) if x.get("id")), None), "")
 
@@ -168,7 +168,7 @@ def _log_reversal(draft: Draft, step: Step, fact: Fact | None) -> None:
 def _revert_entries(draft: Draft, current: list[tuple[Step, Fact | None]]) -> None:
     """Put each step's entry back as and where it was, or remove it if the step created it."""
     changes: dict[bool, dict[Fact, str | None]] = {False: {}, True: {}}
-    returning: dict[bool, list[Removed]] = {False: [], True: []}
+    returning: dict[bool, list[RemovedEntry]] = {False: [], True: []}
     for step, fact in current:
         first = step.first
         in_place = fact and step.was_archived == step.is_archived and first.was_section is None
@@ -177,7 +177,9 @@ def _revert_entries(draft: Draft, current: list[tuple[Step, Fact | None]]) -> No
         if first.was and not in_place:
             line = (first.was_line or 1) - 1
             entries_above = -1 if first.was_place is None else first.was_place
-            returning[step.was_archived].append(Removed(first.was, step.old_section, line, entries_above))
+            returning[step.was_archived].append(
+                RemovedEntry(first.was, step.old_section, line, entries_above)
+            )
     for archived in (False, True):
         draft.replace(changes[archived], archived)
         draft.put_back(sorted(returning[archived], key=lambda entry: entry.place), archived)

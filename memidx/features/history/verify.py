@@ -15,7 +15,7 @@ from memidx.core.journal.replay import Replay, Version
 from memidx.errors import InputError, ReadError, WriteError
 from memidx.features.changes import apply_change
 from memidx.index.index import Requirement
-from memidx.index.integrity import COMPARED_LOADERS, damaged_file, differing
+from memidx.index.integrity import COMPARED_LOADERS, damaged_file, differing_files
 from memidx.store import journal
 from memidx.store.files import LOCK_NAME
 from memidx.store.folder import Folder
@@ -120,7 +120,7 @@ def _verify_index(context: Context, scope: ReadScope, folders: Sequence[Folder])
         # Not through `ask_index`, which would warn of what is a finding here.
         coverage = context.coverage(scope)
         need = Requirement(COMPARED_LOADERS, coverage.near, coverage.everywhere)
-        return context.index.ask(need, lambda database: differing(database, context.home, folders))
+        return context.index.ask(need, lambda database: differing_files(database, context.home, folders))
 
     if damaged := damaged_file(context.index.generations):
         findings = [Finding("stale", None, damaged, t("history.damaged"))]

@@ -13,7 +13,7 @@ from memidx.errors import MemidxError
 from memidx.features.conversations.newest import newest_sessions
 from memidx.features.history.verify import verify
 from memidx.features.maintenance.indexing import rebuild
-from memidx.features.maintenance.receipts import TimerState, read_state, record_run, timer_folder
+from memidx.features.maintenance.timer_state import TimerState, read_state, record_run, timer_folder
 from memidx.features.pages.saving import reindex_pages
 from memidx.index.index import Index
 from memidx.store import files

@@ -22,7 +22,7 @@ def run_merge_driver(base: str, ours: str, theirs: str, path: str) -> list[str]:
     documents = [Document(files.read_text(name) or "") for name in (base, ours, theirs)]
     folder, name = posixpath.split(path)
     journal_path, archive_path = (posixpath.join(folder, x) for x in (JOURNAL_NAME, ARCHIVE_NAME))
-    merging = ["HEAD", *git.being_merged()]
+    merging = ["HEAD", *git.commits_being_merged()]
     known = git.versions(".", merging + git.recent_branches("."), (journal_path, archive_path, path))
     texts = b"\n".join([known, *(document.text.encode() for document in documents)])
     highest_id = max(

@@ -27,7 +27,9 @@ def repair(context: Context) -> Result:
     for folder in context.folders("both"):
         if any(map(os.path.exists, (folder.memory, folder.archive, folder.journal))):
             notes.append(
-                apply_change(context, folder, _repair_memory_files, budgeted=False, mending=True).message
+                apply_change(
+                    context, folder, _repair_memory_files, budgeted=False, allow_unmerged=True
+                ).message
             )
         notes += _repair_pages(context.home, folder)
     message = "\n".join(filter(None, notes))
@@ -82,7 +84,7 @@ def _versions(marked: Document, path: str) -> tuple[Document, Document, Document
 
     Git's own are exact. The markers cannot show a deletion, but they hold what was typed since.
     """
-    base, ours, theirs = git.stages(path)
+    base, ours, theirs = git.merge_stages(path)
     if ours is None or theirs is None:
         return sides(marked)
     if "\r\n" in marked.text:  # git converted them on checkout

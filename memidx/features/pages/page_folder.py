@@ -73,7 +73,7 @@ def changing_pages(home: Home, folder: Folder) -> Iterator[PageFolder]:
         page_folder = PageFolder(home, folder)
         yield page_folder
         try:
-            for path in files.temporaries(page_folder.directory):
+            for path in files.temporary_files(page_folder.directory):
                 if path.endswith(".md.tmp"):  # a `wikiDir` may hold other programs' files too
                     files.remove(path)
             page_folder.refresh_index()

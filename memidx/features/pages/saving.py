@@ -9,7 +9,7 @@ from memidx.arguments import check_choice
 from memidx.context import Context
 from memidx.core.journal.records import Record
 from memidx.core.pages import front_matter
-from memidx.core.pages.page import Domain, Revision, revised
+from memidx.core.pages.page import Domain, Revision, revised_text
 from memidx.core.pages.titles import file_key, title_fault
 from memidx.errors import ChangedError, InputError
 from memidx.features.changes import apply_change
@@ -38,7 +38,10 @@ def save_page(
     source = context.actor.session and one_line(f"session/{context.actor.session}"[: limits.LABEL_CHARS])
     new = Revision(title, content, domain, date.today().isoformat(), names, source)
     return apply_change(
-        context, context.folder(scope), lambda draft: _draft_save(context.home, draft, new), mending=True
+        context,
+        context.folder(scope),
+        lambda draft: _plan_save(context.home, draft, new),
+        allow_unmerged=True,
     )
 
 
@@ -58,7 +61,7 @@ def default_page_scope(context: Context, domain: Domain) -> Scope:
     return "user" if domain == "persona" or context.settings.wiki_dir else "project"
 
 
-def take_back(home: Home, draft: Draft, records: Sequence[Record]) -> None:
+def undo_page_changes(home: Home, draft: Draft, records: Sequence[Record]) -> None:
     """Undo the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
     changes = {record.topic or "": record for record in records}
     with changing_pages(home, draft.folder) as page_folder:
@@ -72,7 +75,7 @@ def take_back(home: Home, draft: Draft, records: Sequence[Record]) -> None:
             page_folder.put(draft, title, record.was, now[title])
 
 
-def _draft_save(home: Home, draft: Draft, new: Revision) -> Result:
+def _plan_save(home: Home, draft: Draft, new: Revision) -> Result:
     """Write the page and log it in the draft, or return why it is rejected.
 
     Raises ReadError, WriteError, and ChangedError if an editor saved the page meanwhile.
@@ -97,7 +100,7 @@ def _draft_save(home: Home, draft: Draft, new: Revision) -> Result:
         old = page_folder.text(new.title)
         if old and front_matter.parse(front_matter.split(old)[0]) is None:
             return Result("rejected", None, t("pages.broken_save", path=page_folder.paths[new.title]))
-        text = revised(old or "", new)
+        text = revised_text(old or "", new)
         action = "unchanged"
         if text != old:
             action = "created" if old is None else "updated"

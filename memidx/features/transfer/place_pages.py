@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from memidx import limits
 from memidx.core.pages import front_matter
-from memidx.core.pages.page import Revision, revised
+from memidx.core.pages.page import Revision, revised_text
 from memidx.core.pages.titles import file_key, title_fault, title_from
 from memidx.errors import InputError, ReadError
 from memidx.features.facts.admission import rejection_reason
@@ -102,4 +102,4 @@ def _page_text(page: FoundPage, title: str, day: str, fingerprint: str) -> str:
     """Return the file of a new page, with the fingerprint in its `source` so that it is imported once."""
     aliases = [" ".join(name.split()) for name in (page.title, *page.aliases) if name.strip()]
     source = f"import/{' '.join(os.path.basename(page.source.path).split())} {fingerprint}"
-    return revised(page.front, Revision(title, page.content, page.domain, day, aliases, source))
+    return revised_text(page.front, Revision(title, page.content, page.domain, day, aliases, source))

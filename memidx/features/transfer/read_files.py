@@ -59,7 +59,7 @@ def _walk(top: str) -> Iterator[str]:
     """
 
     def fail(error: OSError) -> None:
-        raise files.unreadable(error.filename, error) from error
+        raise files.read_error(error.filename, error) from error
 
     for folder, inner, names in os.walk(top, onerror=fail):
         not_entered = [x for x in inner if x in _NOT_MEMORY or os.path.islink(os.path.join(folder, x))]

@@ -25,7 +25,7 @@ from memidx.hosts.install.installer import (
     whole_file_edit,
 )
 from memidx.store import files
-from memidx.store.settings import CONFIG_FILE, checked, with_setting
+from memidx.store.settings import CONFIG_FILE, validate_settings, with_setting
 from memidx.texts import LANGUAGES, catalogue, t
 
 # Outside this range the host skips the plugin and says why.
@@ -110,7 +110,7 @@ def _with_older_settings(text: str, older_plugins: OlderPlugins, path: str) -> s
 
     They go there, not in the row, so that memidx's commands and panel see what DSH sees.
     """
-    present = checked(tomlkit.parse(without_bom(text)).unwrap(), path)
+    present = validate_settings(tomlkit.parse(without_bom(text)).unwrap(), path)
     for field, value in older_plugins.settings.items():
         if field not in present:
             text = with_setting(text, field, value)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from memidx.errors import MemidxError
 from memidx.hosts.dsh import patches
 from memidx.store import files
-from memidx.store.settings import Settings, checked, field_of
+from memidx.store.settings import Settings, field_of, validate_settings
 
 # The rows that each package's own patch inserts.
 _BUNDLES = {
@@ -46,7 +46,7 @@ def find_older_plugins(dsh_home: Path, include_disabled: bool = False) -> OlderP
         field = field_of(key)
         if field and value not in (None, "", Settings._field_defaults[field]):
             try:
-                plugins.settings.update(checked({key: value}, patches.PATCH_FILE))
+                plugins.settings.update(validate_settings({key: value}, patches.PATCH_FILE))
             except MemidxError:
                 plugins.unusable_keys.append(key)
     return plugins

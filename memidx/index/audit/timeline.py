@@ -85,7 +85,7 @@ def _included_or_excluded(database: Database, projects: Set[str | None]) -> tupl
         query = "SELECT number, records FROM journals WHERE folder = ?"
         rows = (row for root in projects for row in database.connection.execute(query, (root or "",)))
         return True, list(map(_Journal._make, rows))
-    journals = database.until_changed(_journals)
+    journals = database.cached_until_changed(_journals)
     others = journals.keys() - projects
     inside = len(others) * 2 > len(journals)
     return inside, [journals[root] for root in (journals.keys() - others if inside else others)]

@@ -112,11 +112,13 @@ def totals(database: Database, scopes: Scopes) -> Totals:
 def _listed(database: Database, scopes: Scopes) -> tuple[str, dict[str, object]]:
     """Return a query for the sizes in scope, and its values. An unreadable file never counts as empty."""
     unreadable = {
-        fault.project: fault.message for fault in database.until_changed(faults) if fault.loader == facts.NAME
+        fault.project: fault.message
+        for fault in database.cached_until_changed(faults)
+        if fault.loader == facts.NAME
     }
     near = [folder.project for folder in scopes.near]
     if scopes.everywhere:
-        test, roots = "NOT IN", database.until_changed(_measured) - scopes.projects
+        test, roots = "NOT IN", database.cached_until_changed(_measured) - scopes.projects
     elif failed := [unreadable[root] for root in near if root in unreadable]:
         raise ReadError(failed[0])
     else:
@@ -137,7 +139,7 @@ def _measured(database: Database) -> frozenset[str | None]:
     return frozenset(root or None for (root,) in database.connection.execute("SELECT folder FROM sizes"))
 
 
-def note_default_budgets(database: Database, settings: Settings) -> None:
+def store_default_budgets(database: Database, settings: Settings) -> None:
     """Store the settings' budgets for the view `projects`, which other programs read too."""
     budgets = settings.project_max_bytes, settings.user_max_bytes
     if database.connection.execute("SELECT * FROM default_budgets").fetchone() != budgets:

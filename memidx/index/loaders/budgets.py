@@ -3,7 +3,7 @@
 from sqlite3 import Connection
 
 from memidx.index.loaders import Traits
-from memidx.store.files import ABSENT, rare_signature
+from memidx.store.files import ABSENT, signature_if_present
 from memidx.store.folder import Folder
 from memidx.store.home import Home, team_budget
 
@@ -12,7 +12,7 @@ TRAITS = Traits()
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
     """Return the signature of the project's config file, if it has one."""
-    found = rare_signature(folder.config) if folder.project else ABSENT
+    found = signature_if_present(folder.config) if folder.project else ABSENT
     return {} if found == ABSENT else {folder.config: found}
 
 

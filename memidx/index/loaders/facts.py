@@ -8,7 +8,7 @@ from memidx.core.rows import FACT_KINDS, Row, rows_from_facts
 from memidx.index.audit import sizes
 from memidx.index.loaders import Traits
 from memidx.index.row_table import replace_rows
-from memidx.store.files import ABSENT, UNSETTLED, rare_signature, signature
+from memidx.store.files import ABSENT, UNSETTLED, signature, signature_if_present
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
@@ -19,7 +19,7 @@ TRAITS = Traits(kinds=FACT_KINDS)
 def sources(home: Home, folder: Folder) -> dict[str, str]:
     """Return one signature for the memory and its archive together, under the memory's path."""
     path = folder.memory
-    memory, archive = signature(path), rare_signature(folder.archive)
+    memory, archive = signature(path), signature_if_present(folder.archive)
     if archive == ABSENT:
         return {} if memory == ABSENT else {path: memory}
     return {path: UNSETTLED if UNSETTLED in (memory, archive) else f"{memory}, {archive}"}

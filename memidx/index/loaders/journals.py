@@ -12,7 +12,7 @@ from memidx.index.audit import tallies
 from memidx.index.audit.tallies import LINE_BITS, record_number_range
 from memidx.index.loaders import Traits
 from memidx.store.bookmark import Bookmark, blocks
-from memidx.store.files import ABSENT, signature, unreadable
+from memidx.store.files import ABSENT, read_error, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
@@ -56,7 +56,7 @@ def load(connection: Connection, file: int, home: Home, folder: Folder, path: st
         unload(connection, file)
         return 0
     except OSError as error:
-        raise unreadable(path, error) from error
+        raise read_error(path, error) from error
 
 
 def unload(connection: Connection, file: int) -> None:
@@ -109,7 +109,7 @@ def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryI
         )
         if block.endswith(b"\n"):
             done = read
-    progress = json.dumps(done._replace(bookmark=done.bookmark.placed_in(stream, now)))
+    progress = json.dumps(done._replace(bookmark=done.bookmark.stamped_with(stream, now)))
     connection.execute(
         "UPDATE journals SET records = ?, skipped = ?, progress = ? WHERE number = ?",
         (read.records, read.skipped, progress, journal),

@@ -66,7 +66,7 @@ class Layouts:
 
     def groups_of(self, file: int, signature: str, loader: str) -> list[Group]:
         """Return the file's rows, grouped by project and kind. Raises IndexDamagedError."""
-        last = self._database.until_changed(_last_new_rows).get(file)
+        last = self._database.cached_until_changed(_last_new_rows).get(file)
         seen, seen_last, groups = self._known.get(file, (UNSETTLED, None, []))
         if seen_last != last or not is_unchanged(seen, signature):
             stored = None if last else self._built.get(file)

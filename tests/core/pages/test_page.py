@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from memidx.core.pages import front_matter
-from memidx.core.pages.page import Revision, parse_page, revised
+from memidx.core.pages.page import Revision, parse_page, revised_text
 from memidx.core.pages.titles import title_fault, title_from
 
 LINES = [
@@ -26,7 +26,7 @@ names = st.text(min_size=1).map(lambda text: " ".join(text.split())).filter(lamb
 
 
 def saved(old, content, aliases=()):
-    return revised(old, Revision("T", content, "knowledge", "2026-01-01", aliases))
+    return revised_text(old, Revision("T", content, "knowledge", "2026-01-01", aliases))
 
 
 @given(contents, contents)

@@ -290,12 +290,12 @@ def test_a_clear_silences_only_what_its_record_would_have_explained(memory, memo
 
 
 def test_verify_leaves_the_warnings_of_other_threads_alone(memory, monkeypatch):
-    def differing(*_):
+    def differing_files(*_):
         with ThreadPoolExecutor() as pool:
             pool.submit(warnings.warn, "From another thread", MemidxWarning).result()
         return []
 
-    monkeypatch.setattr("memidx.features.history.verify.differing", differing)
+    monkeypatch.setattr("memidx.features.history.verify.differing_files", differing_files)
     with pytest.warns(MemidxWarning, match="another thread"):
         assert memory.verify().ok
 

@@ -12,7 +12,7 @@ from typing import Any
 from pyroaring import BitMap
 
 from memidx.core.keywords import Keywords
-from memidx.core.rows import Query, Ranked, Row, best_hits, ranked, tie_break
+from memidx.core.rows import Query, Ranked, Row, best_hits, rank_rows, tie_break
 from memidx.index.database import Database, IndexDamagedError
 from memidx.index.find.grams import keys_of_literal
 from memidx.index.find.postings import Postings
@@ -31,7 +31,7 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
 
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
-    postings, row_cache = database.until_changed(_caught_up) if resident else database.cached(_stored)
+    postings, row_cache = database.cached_until_changed(_caught_up) if resident else database.cached(_stored)
     # A model's call spends more on masking and on its protocol than on rows, so its server stays small.
     if resident and not query.masked:
         database.cached(_preload_rows)
@@ -88,7 +88,7 @@ class _Search:
 
     def judge(self, rows: Iterable[Row]) -> None:
         """Score the rows on their real text, and keep the best."""
-        self.best += ranked(self.query, rows)
+        self.best += rank_rows(self.query, rows)
         self.best.sort()
         del self.best[self.limit :]
 
