@@ -26,6 +26,9 @@ class Entry(NamedTuple):
     path: str
     line: int
     handle: str  # the id, or for a hand-typed entry a name that works wherever an id does
+    files: tuple[str, ...] = ()  # the paths or globs that a fact is about, from the project's root
+    overflow: bool = False  # it is in the archive only because MEMORY.md was full
+    marks: tuple[str, ...] = ()  # sentences that a reader must see beside it, such as what is outdated
 
 
 class Hit(NamedTuple):
@@ -47,6 +50,10 @@ class Hit(NamedTuple):
     disputed: bool  # a pending entry contests this one
     snippet: str | None  # from `search`: the part of `content` that matched
     handle: str  # as an `Entry`'s; empty for a page or a turn
+    files: tuple[str, ...] = ()  # the paths or globs that a fact is about, from the project's root
+    overflow: bool = False  # it is in the archive only because MEMORY.md was full
+    marks: tuple[str, ...] = ()  # sentences that a reader must see beside it, such as what is outdated
+    session: str | None = None  # of a turn: the conversation that it is from
 
 
 class Result(NamedTuple):

@@ -210,6 +210,12 @@ class Document:
         return Document(with_bom_of(self.text, "".join(lines)))
 
 
+def is_section(title: str | None, standard: str) -> bool:
+    """Tell whether a title is, in any language, the standard section with this key, such as `pitfalls`."""
+    spellings = (normalize_text(catalogue("files", language)[standard]) for language in LANGUAGES)
+    return normalize_text(title or "") in spellings
+
+
 def section_line(name: str) -> str:
     """Return the heading that starts a section, written so that a `#` at the name's end is kept."""
     return f"## {name} ##" if name.endswith("#") else f"## {name}"

@@ -45,6 +45,8 @@ class Fact(NamedTuple):
     obsolete: bool = False
     extra: str = ""  # the rest of its comment, kept through edits
     unmerged: bool = False  # between git conflict markers
+    files: tuple[str, ...] = ()  # the paths or globs that it is about, from the project's root
+    overflow: bool = False  # it is in the archive only because MEMORY.md was full
 
     @property
     def handle(self) -> str:
@@ -206,6 +208,14 @@ def _parse_ids(value: str) -> tuple[str, ...]:
     return tuple(_parse_id(part) for part in re.split("[,，]", value) if part)
 
 
+def _parse_list(value: str) -> tuple[str, ...]:
+    return tuple(part.replace("%2C", ",") for part in value.split(",") if part)
+
+
+def _format_list(parts: tuple[str, ...]) -> str:
+    return ",".join(part.replace(",", "%2C") for part in parts)
+
+
 def _parse_flag(value: str) -> bool:
     return value.lower() not in ("0", "false", "no")
 
@@ -234,9 +244,11 @@ _COMMENT_KEYS = {
     "topic": _CommentKey("topic"),
     "at": _CommentKey("at", _parse_date),
     "area": _CommentKey("area"),
+    "files": _CommentKey("files", _parse_list, _format_list),
     "conflict-with": _CommentKey("conflict_with", _parse_ids, ",".join),
     "was-id": _CommentKey("was_id", _parse_id),
     "obsolete": _CommentKey("obsolete", _parse_flag, _format_flag),
+    "overflow": _CommentKey("overflow", _parse_flag, _format_flag),
 }
 
 

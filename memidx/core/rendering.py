@@ -75,6 +75,7 @@ def fact_line(hit: Hit, masker: Masker, with_project: bool = False) -> str:
     if hit.pending:
         parts.append(PENDING_MARKER)
     parts.append(masker(hit.content))
+    parts += [f"({masker(mark)})" for mark in hit.marks]
     return " ".join(filter(None, parts))
 
 

@@ -38,6 +38,9 @@ class Row(NamedTuple):
     pending: int = 0
     disputed: int = 0
     obsolete: int = 0
+    overflow: int = 0
+    files: str = ""  # one a line
+    session: str | None = None
     folded_topic: str = ""  # the folded texts are for the keyword rule, which covers only facts
     folded_content: str = ""
 
@@ -64,6 +67,9 @@ def rows_from_facts(
         "pending": map(int, values_of("pending")),
         "disputed": [int(fact.id in disputed_ids) for fact in facts],
         "obsolete": map(int, values_of("obsolete")),
+        "overflow": map(int, values_of("overflow")),
+        "files": map("\n".join, values_of("files")),
+        "session": repeat(None),
         "folded_topic": [folded_topics[fact.topic] for fact in facts],
         "folded_content": map(fold, values_of("content")),
     }
@@ -130,7 +136,7 @@ def _score_after_masking(keywords: Keywords, topic: str | None, content: str, un
 
 
 # The fields of a `Hit` that `to_hit` works out, in its order. The others are copied from the row by name.
-_WORKED_OUT = ("score", "snippet", "scope", "handle", "pending", "disputed")
+_WORKED_OUT = ("score", "snippet", "scope", "handle", "pending", "disputed", "overflow", "files", "marks")
 _pick_hit_fields = itemgetter(*map((_WORKED_OUT + Row._fields).index, Hit._fields))
 
 
@@ -138,7 +144,18 @@ def to_hit(row: Row, score: float, snippet: str | None = None) -> Hit:
     """Return the row as a public result."""
     scope = "project" if row.project else "user"
     handle = row.id or (handle_of(row.topic, row.content) if row.kind in FACT_KINDS else "")
-    worked_out = (score, snippet, scope, handle, row.pending == 1, row.disputed == 1)
+    files = tuple(row.files.split("\n")) if row.files else ()
+    worked_out = (
+        score,
+        snippet,
+        scope,
+        handle,
+        row.pending == 1,
+        row.disputed == 1,
+        row.overflow == 1,
+        files,
+        (),
+    )
     # Skips the named tuple's own constructor, which costs as much as fetching the row.
     return tuple.__new__(Hit, _pick_hit_fields(worked_out + row))
 
