@@ -11,7 +11,7 @@ from pathlib import Path
 
 import tantivy
 
-from benchmarks.workload import Fact, fold, rank_rows
+from benchmarks.workload import Fact, fold, ranked
 
 Finder = Callable[[str], list[Fact]]
 
@@ -22,7 +22,7 @@ def in_tie_order(facts: list[Fact]) -> list[Fact]:
 
 
 def scan(facts: list[Fact]) -> Finder:
-    return lambda query: [fact for _, fact in rank_rows(facts, query, 10)]
+    return lambda query: [fact for _, fact in ranked(facts, query, 10)]
 
 
 def build_fts5(facts: list[Fact], folder: Path) -> None:
