@@ -30,7 +30,7 @@ _DAYS_AGO = {
     r"\bthis week\b|本周|这周": (6, 0),
     r"\blast week\b|上周": (13, 1),
 }
-_ANY = re.compile(rf"\d|day|week|[天周]|{'|'.join(_MONTH_NUMBERS)}").search
+_may_name_period = re.compile(rf"\d|day|week|[天周]|{'|'.join(_MONTH_NUMBERS)}").search
 
 
 class Period(NamedTuple):
@@ -40,7 +40,10 @@ class Period(NamedTuple):
     last: tuple[int, int, int]
 
     def spans(self, earliest: int, latest: int) -> list[tuple[int, int]]:
-        """As pairs of ordinals. The two given are those of the first and the last day that matter."""
+        """Return the period's first and last day as ordinals, once for each year that it applies to.
+
+        `earliest` and `latest` are the ordinals of the first and the last day that matter.
+        """
         if self.first[0]:
             return [(_ordinal(*self.first), _ordinal(*self.last))]
         last_year = date.fromordinal(latest).year
@@ -53,8 +56,9 @@ def _ordinal(year: int, month: int, day: int) -> int:
 
 
 def named_period(question: str, today: date) -> Period | None:
+    """Return the period that the question names, or None if it names none."""
     text = normalize_text(question)
-    if not _ANY(text):
+    if not _may_name_period(text):
         return None
     for spelling in _SPELLINGS:
         if found := re.search(spelling, text):

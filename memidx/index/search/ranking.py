@@ -20,12 +20,12 @@ _SATURATION = 1.2  # BM25's k1
 _LENGTH_EFFECT = 0.75  # BM25's b
 _TOPIC_MENTIONS = 2.0  # a word in the topic is worth this many in the content
 _TOPIC_BONUS = 1.0  # and says what the text is about, however common it is
-_RELATIVE = 0.7  # for a synonym, or a word of the same family
-_DATE = 1.5
+_RELATED_WORD_WEIGHT = 0.7  # for a synonym, or a word of the same family
+_PERIOD_WEIGHT = 1.5
 _DAYS_LATE = 7  # things get written down a little after they happen
-_LATE = 0.7
+_LATE_WEIGHT = 0.7
 # A line borrows words from those written around it on the same day, as a reply does from its question.
-_CONTEXT = {-2: 0.4, -1: 0.6, 1: 0.4}
+_NEIGHBOUR_SHARES = {-2: 0.4, -1: 0.6, 1: 0.4}
 _CANDIDATES = 100
 _KEYWORD_SHARE = 0.4  # beside a model's similarity, which runs from 0 to 1
 _LEAST_SIMILARITY = 0.25
@@ -47,7 +47,7 @@ class Matches(NamedTuple):
     rarity: float
 
     def at(self, positions: Integers) -> Weights:
-        """For a term that some text holds."""
+        """Return the weight at each position, or 0 where the term is absent. Some text must hold it."""
         nearest = self.positions.searchsorted(positions)
         found = self.positions.take(nearest, mode="clip") == positions
         weights: Weights = self.weights.take(nearest, mode="clip") * found
@@ -58,61 +58,65 @@ class Collection:
     """The texts in reach, each known by its position: file after file, in the order of writing."""
 
     def __init__(self, files: Integers, kinds: Integers, days: Integers, lengths: Integers) -> None:
-        """`kinds` are small numbers, and `days` ordinals: 0 for no date."""
+        """Take a value for each text. `kinds` are small numbers, and `days` are ordinals, or 0 for none."""
         self.size, self.days = len(days), days
         # A page is long beside a fact by nature, so it is measured against other pages as well.
         totals, counts = np.bincount(kinds, lengths + 1), np.bincount(kinds)
         usual = np.sqrt(totals / counts.clip(1) * totals.sum() / max(self.size, 1))
-        self._dilution = (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / usual[kinds]).astype(np.float32)
+        self._length_norms = (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / usual[kinds]).astype(np.float32)
         starts = changes(files) | changes(days) | (days == 0)
         # Zeros follow, for a neighbour that is off either end.
-        self._sittings = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _CONTEXT))))
+        self._day_groups = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _NEIGHBOUR_SHARES))))
 
     def matches(self, found: Occurrences) -> Matches:
-        positions, (mentions, in_topic, _) = _tally(found)
-        dilution = self._dilution[positions]
-        frequency = (mentions - in_topic).clip(0) / dilution + _TOPIC_MENTIONS * in_topic
+        """Return the weight that a term gives to each text that holds it or a related word."""
+        positions, (mentions, in_topic, _) = _count_by_position(found)
+        length_norms = self._length_norms[positions]
+        frequency = (mentions - in_topic).clip(0) / length_norms + _TOPIC_MENTIONS * in_topic
         rarity = self._rarity(np.count_nonzero(mentions))
         weights = rarity * _saturated(frequency) + _TOPIC_BONUS * in_topic
-        related = _RELATIVE * self._rarity(len(positions)) * _saturated(1 / dilution)
+        related = _RELATED_WORD_WEIGHT * self._rarity(len(positions)) * _saturated(1 / length_norms)
         return Matches(positions, np.maximum(weights, related).astype(np.float32, copy=False), rarity)
 
     def dated(self, period: Period) -> Matches:
-        """The texts of that period, as if its name were a word in them."""
+        """Return the texts of that period, as if its name were a word in them."""
         weights = np.zeros(self.size, np.float32)
         dates = self.days[self.days > 0]
         for first, last in period.spans(int(dates.min()), int(dates.max())) if len(dates) else ():
-            weights[(self.days > last) & (self.days <= last + _DAYS_LATE)] = _LATE
+            weights[(self.days > last) & (self.days <= last + _DAYS_LATE)] = _LATE_WEIGHT
             weights[(self.days >= first) & (self.days <= last)] = 1
         positions = np.flatnonzero(weights).astype(np.int32)
         rarity = self._rarity(len(positions))
-        return Matches(positions, weights[positions] * np.float32(_DATE * rarity), rarity)
+        return Matches(positions, weights[positions] * np.float32(_PERIOD_WEIGHT * rarity), rarity)
 
     def _rarity(self, holders: int | np.integer) -> float:
+        """Return BM25's inverse document frequency for a term that this many texts hold."""
         return log(1 + (self.size - holders + 0.5) / (holders + 0.5))
 
     def neighbours(self, positions: Integers, offset: int) -> tuple[Integers, NDArray[np.bool_]]:
-        """The positions that far on, and whether each was written at the same sitting."""
+        """Return the positions `offset` further on, and whether each is of the same file and day."""
         others = positions + offset
-        return others, self._sittings[others] == self._sittings[positions]
+        return others, self._day_groups[others] == self._day_groups[positions]
 
     def best(self, positions: Integers, scores: Weights, count: int) -> NDArray[np.intp]:
-        """Indices of the highest scores. Among equals the newer comes first, then the earlier position."""
+        """Return the indices of the highest scores. Ties go to the newer text, then the earlier position."""
         return np.lexsort((positions, -self.days[positions], -scores))[:count]
 
 
 def _saturated(frequency: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Return BM25's weight for a frequency: each further mention adds less."""
     return frequency * (_SATURATION + 1) / (frequency + _SATURATION)
 
 
 def _distinct(values: Integers) -> Integers:
-    """Sorted. Much quicker than `np.unique`."""
+    """Return the distinct values in order, much more quickly than `np.unique`."""
     values = np.sort(values)
     return values[changes(values)]
 
 
-def _tally(lists: Occurrences) -> tuple[Integers, Weights]:
-    """The positions that are in any of the lists, and for each list how often it holds each of them."""
+def _count_by_position(lists: Occurrences) -> tuple[Integers, Weights]:
+    """Return the positions that are in any of the lists, and how often each list holds each of them."""
+    # The two lowest bits say which list a position came from, so that one sort serves for all.
     tagged = np.sort(np.concatenate([positions << 2 | tag for tag, positions in enumerate(lists)]))
     is_new = changes(tagged >> 2)
     positions = tagged[is_new] >> 2
@@ -128,7 +132,7 @@ def rank(
     similarity: Weights | None = None,
     hidden_terms: Callable[[int], Sequence[int]] | None = None,
 ) -> list[tuple[int, float]]:
-    """The best positions, with their scores. Each of the terms must have a match.
+    """Return the best positions, with their scores. Each of the terms must have a match.
 
     `hidden_terms(position)` gives the indices of the terms that must not count there. It is asked only
     about texts that bear on the answer.
@@ -136,59 +140,75 @@ def rank(
     candidates = _candidates(collection, terms, max(_CANDIDATES, 2 * limit), similarity)
     if not len(candidates):
         return []
-    around = [collection.neighbours(candidates, offset) for offset in (0, *_CONTEXT)]
-    involved = _distinct(np.concatenate([others[together] for others, together in around]))
-    # For each of the offsets and each candidate: which involved text lends its words, and for how much.
-    lenders = np.array(
-        [involved.searchsorted(np.where(together, others, candidates)) for others, together in around]
-    )
-    shares = (
-        np.array([together for _, together in around])
-        * np.array([1, *_CONTEXT.values()], np.float32)[:, None]
-    )
-    weights = np.array([term.at(involved) for term in terms]).reshape(len(terms), len(involved))
+    lenders = _lenders(collection, candidates)
+    weights = np.array([term.at(lenders.positions) for term in terms])
+    weights = weights.reshape(len(terms), len(lenders.positions))
     checked: set[int] = set()
     while True:
-        lent = weights[:, lenders] * shares
-        scores = lent.max(axis=1).sum(axis=0) * lent[:, 0].any(axis=0)
+        lent = weights[:, lenders.indices] * lenders.shares  # by term, offset and candidate
+        has_own_match = lent[:, 0].any(axis=0)
+        scores = lent.max(axis=1).sum(axis=0) * has_own_match
         if similarity is not None:
-            scores = _fused(scores, similarity[candidates])
+            scores = _blend_with_similarity(scores, similarity[candidates])
         best = collection.best(candidates, scores, limit)
         best = best[scores[best] > 0]
-        unchecked = set(lenders[:, best][lent[:, :, best].any(axis=0)].tolist()) - checked
-        hidden = (
-            [(term, at) for at in unchecked for term in hidden_terms(int(involved[at]))]
-            if hidden_terms
-            else []
-        )
-        if not hidden:
+        is_final = True
+        if hidden_terms:
+            contributors = set(lenders.indices[:, best][lent[:, :, best].any(axis=0)].tolist())
+            for index in contributors - checked:
+                if hidden := list(hidden_terms(int(lenders.positions[index]))):
+                    weights[hidden, index] = 0
+                    is_final = False
+            checked |= contributors
+        if is_final:
             return list(zip(candidates[best].tolist(), scores[best].tolist(), strict=True))
-        checked |= unchecked
-        weights[tuple(zip(*hidden, strict=True))] = 0
+
+
+class _Lenders(NamedTuple):
+    """The texts whose words count for the candidates.
+
+    The two tables have a column for each candidate, a first row for the candidate itself, and then a row for
+    each of its neighbours.
+    """
+
+    positions: Integers
+    indices: NDArray[np.intp]  # into `positions`
+    shares: Weights  # how much of the lender's weight counts; 0 where there is no such neighbour
+
+
+def _lenders(collection: Collection, candidates: Integers) -> _Lenders:
+    table, shares = [], []
+    for offset, share in {0: 1.0, **_NEIGHBOUR_SHARES}.items():
+        others, together = collection.neighbours(candidates, offset)
+        table.append(np.where(together, others, candidates))
+        shares.append(together * np.float32(share))
+    positions = _distinct(np.concatenate(table))
+    return _Lenders(positions, positions.searchsorted(table), np.array(shares))
 
 
 def _candidates(
     collection: Collection, terms: Sequence[Matches], count: int, similarity: Weights | None
 ) -> Integers:
-    """The texts that do best on their own words, those that borrow from them, and the closest in meaning."""
+    """Return the texts that do best on their own words, their neighbours, and the closest in meaning."""
     totals = np.zeros(collection.size, np.float32)
     for term in terms:
         np.add.at(totals, term.positions, term.weights)
     # Any `count` totals give a floor for the best `count`; the rarest term's are likely to be high.
     sample = min((term.positions for term in terms if len(term.positions) >= count), key=len, default=None)
     floor = 0 if sample is None else np.partition(totals[sample], -count)[-count]
-    leaders = _leaders(collection, totals, floor, count)
-    borrowers = [collection.neighbours(leaders, -offset) for offset in _CONTEXT]
+    leaders = _top_positions(collection, totals, floor, count)
+    borrowers = [collection.neighbours(leaders, -offset) for offset in _NEIGHBOUR_SHARES]
     found = [
         leaders,
         *(others[together & (totals.take(others, mode="clip") > 0)] for others, together in borrowers),
     ]
     if similarity is not None:
-        found.append(_leaders(collection, similarity, _LEAST_SIMILARITY, count))
+        found.append(_top_positions(collection, similarity, _LEAST_SIMILARITY, count))
     return _distinct(np.concatenate(found))
 
 
-def _leaders(collection: Collection, scores: Weights, floor: float, count: int) -> Integers:
+def _top_positions(collection: Collection, scores: Weights, floor: float, count: int) -> Integers:
+    """Return the positions of the best `count` scores that are positive and not below the floor."""
     positions = np.flatnonzero(scores >= floor if floor else scores > 0).astype(np.int32)
     if len(positions) > count:
         values = scores[positions]
@@ -196,6 +216,9 @@ def _leaders(collection: Collection, scores: Weights, floor: float, count: int) 
     return positions[collection.best(positions, scores[positions], count)]
 
 
-def _fused(scores: Weights, similarity: Weights) -> Weights:
-    fused: Weights = _KEYWORD_SHARE * scores / (scores.max() or 1) + (1 - _KEYWORD_SHARE) * similarity.clip(0)
-    return fused * ((scores > 0) | (similarity >= _LEAST_SIMILARITY))
+def _blend_with_similarity(scores: Weights, similarity: Weights) -> Weights:
+    """Return a weighted mean of both measures, or 0 for a text that is close by neither."""
+    blended: Weights = _KEYWORD_SHARE * scores / (scores.max() or 1) + (1 - _KEYWORD_SHARE) * similarity.clip(
+        0
+    )
+    return blended * ((scores > 0) | (similarity >= _LEAST_SIMILARITY))

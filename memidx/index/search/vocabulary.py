@@ -2,16 +2,17 @@
 
 
 def _groups(text: str) -> list[list[str]]:
+    """Split the text into groups at commas, and each group into words."""
     return [group.split() for group in text.split(",")]
 
 
 FUNCTION_WORDS = frozenset(
-    _groups("""
+    """
     a about also am an and are as at be been being but by can could d did do does doing for from had has have
     having he her here him his how i if in into is it its just ll m may me might must my of on or our re s
     shall she should so t than that the their them then there these they this those to too us ve very was we
     were what when where which who whom whose why will with would you your 的 了 是 在 和 吧 啊 把 被
-    """)[0]
+    """.split()  # noqa: SIM905
 )
 
 QUESTION_WORDS = (
