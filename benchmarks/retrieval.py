@@ -15,6 +15,7 @@ from memidx.core.fact import Fact, format_fact, format_id, id_number
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 TOP = 5
+ONE_DAY = "memidx, undated texts saved on one day"
 
 Searcher = Callable[[str], Sequence[int]]  # from a question to the indices of its best documents
 
@@ -25,7 +26,7 @@ def collections(path: Path) -> list[dict]:
 
 
 def bm25s_searcher(texts: Sequence[str], limit: int) -> Searcher:
-    """With Snowball stems, its longer list of stop words, and jieba for Chinese."""
+    """Return bm25s with Snowball stems, its longer list of stop words, and jieba for Chinese."""
     import bm25s
     import jieba
     import Stemmer
@@ -52,7 +53,7 @@ def bm25s_searcher(texts: Sequence[str], limit: int) -> Searcher:
 
 
 def as_memory(docs: Sequence[dict], project: Path) -> Path:
-    """A project with one fact for each document."""
+    """Make a project with one fact for each document, and return its folder."""
     items = (
         Fact(" ".join(doc["text"].split()), format_id(number), doc["topic"], doc["date"])
         for number, doc in enumerate(docs, 1)
@@ -60,6 +61,11 @@ def as_memory(docs: Sequence[dict], project: Path) -> Path:
     (project / ".dsh-memory").mkdir(parents=True)
     (project / ".dsh-memory" / "MEMORY.md").write_text("\n".join(map(format_fact, items)), encoding="utf-8")
     return project
+
+
+def saved_on_one_day(docs: Sequence[dict]) -> list[dict]:
+    """Return the documents with one date for all that have none, which is how an import leaves them."""
+    return [doc | {"date": doc["date"] or "2026-01-01"} for doc in docs]
 
 
 def answered(collection: dict, searcher: Searcher) -> Iterator[bool]:
@@ -85,14 +91,19 @@ def run(bench: Bench) -> None:
         models[f"memidx with {MODEL}"] = MODEL
     else:
         bench.note("The extra `semantic` is not installed, so no model is measured.")
+    columns = ["bm25s", *models, ONE_DAY]
     rows = []
     for path in sorted((bench.data / "retrieval").glob("*.jsonl.xz")):
         name = path.name.split(".")[0]
-        results: list[list[bool]] = [[] for _ in range(1 + len(models))]
+        results: dict[str, list[bool]] = {column: [] for column in columns}
         for number, collection in enumerate(collections(path)):
             project = as_memory(collection["docs"], bench.scratch / "retrieval" / f"{name}-{number}")
-            results[0] += bm25s_answered(collection)
-            for result, model in zip(results[1:], models.values(), strict=True):
-                result.extend(memidx_answered(collection, project, model))
-        rows.append([name, len(results[0]), *(f"{mean(result):.3f}" for result in results)])
-    bench.table("search: a right answer in the top 5", ["set", "questions", "bm25s", *models], rows)
+            results["bm25s"] += bm25s_answered(collection)
+            for column, model in models.items():
+                results[column] += memidx_answered(collection, project, model)
+            dated = as_memory(
+                saved_on_one_day(collection["docs"]), project.with_name(f"{project.name}-dated")
+            )
+            results[ONE_DAY] += memidx_answered(collection, dated)
+        rows.append([name, len(results["bm25s"]), *(f"{mean(result):.3f}" for result in results.values())])
+    bench.table("search: a right answer in the top 5", ["set", "questions", *columns], rows)

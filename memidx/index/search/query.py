@@ -10,7 +10,7 @@ from memidx.index.database import Database, IndexDamagedError
 from memidx.index.row_table import select_rows
 from memidx.index.search.corpus import Selection, corpus_of
 from memidx.index.search.periods import Period
-from memidx.index.search.ranking import rank
+from memidx.index.search.ranking import rank, without_overlap
 from memidx.index.search.snippets import held_terms, snippet
 from memidx.index.search.terms import Term
 from memidx.types import Hit
@@ -45,6 +45,7 @@ def search(database: Database, question: Question) -> list[Hit]:
     else:
         corpus = corpus_of(database, question.selection)
     found = {term: matches for term in question.terms if len((matches := corpus.matches(term)).positions)}
+    found = without_overlap(found)
     terms = sorted(found, key=lambda term: -found[term].rarity)[:_MOST_TERMS]
     evidence, worth = [found[term] for term in terms], [found[term].rarity for term in terms]
     if question.period and len((dated := corpus.collection.dated(question.period)).positions):

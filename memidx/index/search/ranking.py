@@ -4,14 +4,16 @@ Everything is measured among the texts in reach, so nothing outside them can mov
 """
 
 from collections.abc import Callable, Sequence
-from math import log
-from typing import NamedTuple
+from math import log, sqrt
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memidx.index.arrays import changes
 from memidx.index.search.periods import Period
+from memidx.index.search.terms import Term
+from memidx.types import Kind
 
 Integers = NDArray[np.int32]
 Weights = NDArray[np.float32]
@@ -19,13 +21,14 @@ Weights = NDArray[np.float32]
 _SATURATION = 1.2  # BM25's k1
 _LENGTH_EFFECT = 0.75  # BM25's b
 _TOPIC_MENTIONS = 2.0  # a word in the topic is worth this many in the content
-_TOPIC_BONUS = 1.0  # and says what the text is about, however common it is
 _RELATED_WORD_WEIGHT = 0.7  # for a synonym, or a word of the same family
 _PERIOD_WEIGHT = 1.5
 _DAYS_LATE = 7  # things get written down a little after they happen
 _LATE_WEIGHT = 0.7
 # A line borrows words from those written around it on the same day, as a reply does from its question.
 _NEIGHBOUR_SHARES = {-2: 0.4, -1: 0.6, 1: 0.4}
+_TURN = get_args(Kind).index("turn")
+_LEAST_WEIGHT = 1e-3  # a weight of 0 would mean that the text does not match
 _CANDIDATES = 100
 _KEYWORD_SHARE = 0.4  # beside a model's similarity, which runs from 0 to 1
 _LEAST_SIMILARITY = 0.25
@@ -45,11 +48,11 @@ class Matches(NamedTuple):
     positions: Integers
     weights: Weights
     rarity: float
+    in_topic: Integers = np.zeros(0, np.int32)  # those of the positions that hold it in their topic
 
     def at(self, positions: Integers) -> Weights:
         """Return the weight at each position, or 0 where the term is absent. Some text must hold it."""
-        nearest = self.positions.searchsorted(positions)
-        found = self.positions.take(nearest, mode="clip") == positions
+        nearest, found = _look_up(self.positions, positions)
         weights: Weights = self.weights.take(nearest, mode="clip") * found
         return weights
 
@@ -58,7 +61,7 @@ class Collection:
     """The texts in reach, each known by its position: file after file, in the order of writing."""
 
     def __init__(self, files: Integers, kinds: Integers, days: Integers, lengths: Integers) -> None:
-        """Take a value for each text. `kinds` are small numbers, and `days` are ordinals, or 0 for none."""
+        """Take a value for each text. `kinds` are indices into `Kind`; `days` are ordinals, or 0 for none."""
         self.size, self.days = len(days), days
         # A page is long beside a fact by nature, so it is measured against other pages as well.
         totals, counts = np.bincount(kinds, lengths + 1), np.bincount(kinds)
@@ -67,6 +70,8 @@ class Collection:
         starts = changes(files) | changes(days) | (days == 0)
         # Zeros follow, for a neighbour that is off either end.
         self._day_groups = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _NEIGHBOUR_SHARES))))
+        self._day_sizes = np.bincount(self._day_groups)
+        self._kinds = kinds
 
     def matches(self, found: Occurrences) -> Matches:
         """Return the weight that a term gives to each text that holds it or a related word."""
@@ -74,9 +79,13 @@ class Collection:
         length_norms = self._length_norms[positions]
         frequency = (mentions - in_topic).clip(0) / length_norms + _TOPIC_MENTIONS * in_topic
         rarity = self._rarity(np.count_nonzero(mentions))
-        weights = rarity * _saturated(frequency) + _TOPIC_BONUS * in_topic
+        # A topic says what its text is about, so even a very common word counts for something there.
+        topic_rarity = max(rarity, sqrt(self._rarity(1)))
+        is_in_topic = in_topic > 0
+        weights = _saturated(frequency) * np.where(is_in_topic, np.float32(topic_rarity), np.float32(rarity))
         related = _RELATED_WORD_WEIGHT * self._rarity(len(positions)) * _saturated(1 / length_norms)
-        return Matches(positions, np.maximum(weights, related).astype(np.float32, copy=False), rarity)
+        weights = np.maximum(weights, related).astype(np.float32, copy=False)
+        return Matches(positions, weights, rarity, positions[is_in_topic])
 
     def dated(self, period: Period) -> Matches:
         """Return the texts of that period, as if its name were a word in them."""
@@ -98,6 +107,22 @@ class Collection:
         others = positions + offset
         return others, self._day_groups[others] == self._day_groups[positions]
 
+    def reliance(self, positions: Integers, terms: Sequence[Matches], counts: NDArray[np.bool_]) -> Weights:
+        """Return how far each text relies on its neighbours to say what it is about, from 0 to 1.
+
+        A turn does so fully. Facts of one day are mostly about different things, so a fact does so only if
+        the day has few, or if the question names its topic and that is too broad to single it out, as a
+        speaker's name is. `counts` says, by term and position, whether the term counts there.
+        """
+        others_that_day = self._day_sizes[self._day_groups[positions]] - 1
+        reliance = np.where(self._kinds[positions] == _TURN, 1, 1 / others_that_day.clip(1))
+        for term, counts_at in zip(terms, counts, strict=True):
+            if len(term.in_topic) > 1:
+                breadth = log(len(term.in_topic)) / log(self.size)
+                _, is_named = _look_up(term.in_topic, positions)
+                reliance = np.maximum(reliance, breadth * (is_named & counts_at))
+        return reliance.astype(np.float32)
+
     def best(self, positions: Integers, scores: Weights, count: int) -> NDArray[np.intp]:
         """Return the indices of the highest scores. Ties go to the newer text, then the earlier position."""
         return np.lexsort((positions, -self.days[positions], -scores))[:count]
@@ -106,6 +131,12 @@ class Collection:
 def _saturated(frequency: NDArray[np.floating]) -> NDArray[np.floating]:
     """Return BM25's weight for a frequency: each further mention adds less."""
     return frequency * (_SATURATION + 1) / (frequency + _SATURATION)
+
+
+def _look_up(ascending: Integers, wanted: Integers) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Return where each wanted value belongs among the ascending ones, and whether it is there."""
+    nearest = ascending.searchsorted(wanted)
+    return nearest, ascending.take(nearest, mode="clip") == wanted
 
 
 def _distinct(values: Integers) -> Integers:
@@ -123,6 +154,21 @@ def _count_by_position(lists: Occurrences) -> tuple[Integers, Weights]:
     cells = (tagged & 3) * len(positions) + is_new.cumsum(dtype=np.int32) - 1
     counts = np.bincount(cells, minlength=len(lists) * len(positions))
     return positions, counts.astype(np.float32).reshape(len(lists), len(positions))
+
+
+def without_overlap(found: dict[Term, Matches]) -> dict[Term, Matches]:
+    """Return the matches with each term weighted only for what it adds to the terms that it overlaps.
+
+    A pair of characters that is hardly rarer than one of the two tells little that is new.
+    """
+    rarities = {term.text: matches.rarity for term, matches in found.items()}
+    reweighted = dict(found)
+    for term, matches in found.items():
+        if term.overlaps:
+            known = max(rarities.get(text, 0) for text in term.overlaps)
+            share = max(1 - known / matches.rarity, _LEAST_WEIGHT)
+            reweighted[term] = matches._replace(weights=matches.weights * np.float32(share))
+    return reweighted
 
 
 def rank(
@@ -146,8 +192,9 @@ def rank(
     checked: set[int] = set()
     while True:
         lent = weights[:, lenders.indices] * lenders.shares  # by term, offset and candidate
-        has_own_match = lent[:, 0].any(axis=0)
-        scores = lent.max(axis=1).sum(axis=0) * has_own_match
+        has_term = lent[:, 0] > 0
+        lent[:, 1:] *= collection.reliance(candidates, terms, has_term)
+        scores = lent.max(axis=1).sum(axis=0) * has_term.any(axis=0)
         if similarity is not None:
             scores = _blend_with_similarity(scores, similarity[candidates])
         best = collection.best(candidates, scores, limit)

@@ -1,15 +1,13 @@
-from datetime import date
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memidx.index.search.periods import Period, named_period
 from memidx.index.search.snippets import WIDTH, held_terms, snippet
 from memidx.index.search.terms import question_terms, terms_of
 from memidx.index.search.vocabulary import SYNONYMS
-
-TODAY = date(2026, 3, 20)
 
 
 def asked(question):
@@ -47,35 +45,56 @@ def test_any_text_answers_to_itself(text):
 
 
 @pytest.mark.parametrize(
-    ("question", "first", "last"),
+    ("text", "question"),
     [
-        ("what broke on 2026-03-14?", (2026, 3, 14), (2026, 3, 14)),
-        ("２０２６/３", (2026, 3, 1), (2026, 3, 31)),
-        ("2026年3月14日的发布", (2026, 3, 14), (2026, 3, 14)),
-        ("3月的故障", (0, 3, 1), (0, 3, 31)),
-        ("on 14th of March, 2026", (2026, 3, 14), (2026, 3, 14)),
-        ("on Sept. 4", (0, 9, 4), (0, 9, 4)),
-        ("May 2025", (2025, 5, 1), (2025, 5, 31)),
-        ("in June", (0, 6, 1), (0, 6, 31)),
-        ("during 2024", (2024, 1, 1), (2024, 12, 31)),
-        ("what did we do yesterday", (2026, 3, 19), (2026, 3, 19)),
-        ("上周改了什么", (2026, 3, 7), (2026, 3, 19)),
+        ("Das Haus", "Häuser"),
+        ("Die Bücher", "Buch"),
+        ("Ein Kind", "Kindern"),
+        ("Drei Tage", "Was ist mit dem Tag?"),
+        ("Nous parlons", "parler"),
+        ("Un cheval", "chevaux"),
+        ("Yo hablo", "hablar"),
+        ("Una gata", "¿Dónde están los gatos?"),
+        ("I libri", "libro"),
+        ("Het huis", "Waar zijn de huizen?"),
+        ("Talossa", "talot"),
+        ("книга", "книгами"),
+        ("новая", "новый"),
+        ("в доме", "дома"),
+        ("ёлка", "елки"),
+        ("ο δρόμος", "ΔΡΟΜΟΙ"),
+        ("الكتاب", "كتاب"),
+        ("लड़का", "लड़कों"),
+        ("Straße", "STRASSE"),
+        ("gross", "groß"),
+        ("ılık", "ILIK"),
+        ("İzmir", "izmir"),
+        ("Đà Nẵng", "da"),
+        ("đường", "duong"),
+        ("Łódź", "lodz"),
     ],
 )
-def test_a_date_in_a_question_is_understood(question, first, last):
-    assert named_period(question, TODAY) == Period(first, last)
+def test_other_forms_and_spellings_of_a_word_are_found(text, question):
+    assert held_terms(question_terms(question), text)
 
 
-@pytest.mark.parametrize(
-    "question", ["may I deploy", "a buffer of size 2048", "2026-13-45", "2026-00", "v1.2.3"]
-)
-def test_what_only_looks_like_a_date_is_none(question):
-    assert named_period(question, TODAY) is None
+def test_an_english_question_gets_no_other_languages_forms():
+    assert not held_terms(question_terms("where is docker?"), "the dock")
 
 
-def test_a_day_that_its_month_lacks_is_the_months_last():
-    day = date(2026, 2, 28).toordinal()
-    assert named_period("February 30", TODAY).spans(day, day) == [(day, day)]
+def test_function_words_of_another_language_are_dropped_only_from_its_questions():
+    assert asked("Wo ist der Cache?") == ["cach"]
+    assert asked("du cache") == ["du", "cach"]
+
+
+def test_an_ascii_question_loads_no_numpy_and_compiles_no_unicode_class():
+    script = """
+import re, sys
+from memidx.index.search.terms import question_terms, terms_of
+question_terms("why is maxRetryCount 3?"), terms_of("Set maxRetryCount")
+print("numpy" in sys.modules, any("u3400" in pattern.pattern for pattern in re._cache.values()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "False"]
 
 
 def test_a_snippet_shows_the_most_telling_part_of_a_long_text():
