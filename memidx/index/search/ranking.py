@@ -193,7 +193,8 @@ def rank(
     while True:
         lent = weights[:, lenders.indices] * lenders.shares  # by term, offset and candidate
         has_term = lent[:, 0] > 0
-        lent[:, 1:] *= collection.reliance(candidates, terms, has_term)
+        if lenders.shares[1:].any():
+            lent[:, 1:] *= collection.reliance(candidates, terms, has_term)
         scores = lent.max(axis=1).sum(axis=0) * has_term.any(axis=0)
         if similarity is not None:
             scores = _blend_with_similarity(scores, similarity[candidates])
