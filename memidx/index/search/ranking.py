@@ -72,6 +72,8 @@ class Collection:
         self._day_groups = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _NEIGHBOUR_SHARES))))
         self._day_sizes = np.bincount(self._day_groups)
         self._kinds = kinds
+        # A topic says what its text is about, so even a very common word counts for something there.
+        self._least_topic_rarity = sqrt(self._rarity(1)) if self.size else 0.0
 
     def matches(self, found: Occurrences) -> Matches:
         """Return the weight that a term gives to each text that holds it or a related word."""
@@ -79,8 +81,7 @@ class Collection:
         length_norms = self._length_norms[positions]
         frequency = (mentions - in_topic).clip(0) / length_norms + _TOPIC_MENTIONS * in_topic
         rarity = self._rarity(np.count_nonzero(mentions))
-        # A topic says what its text is about, so even a very common word counts for something there.
-        topic_rarity = max(rarity, sqrt(self._rarity(1)))
+        topic_rarity = max(rarity, self._least_topic_rarity)
         is_in_topic = in_topic > 0
         weights = _saturated(frequency) * np.where(is_in_topic, np.float32(topic_rarity), np.float32(rarity))
         related = _RELATED_WORD_WEIGHT * self._rarity(len(positions)) * _saturated(1 / length_norms)
