@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 # file: the path of a file that the agent changed.
 Kind = Literal["prompt", "wake", "answer", "command", "file"]
 
-# Where a read stopped: a small JSON object, with none of the conversation's words, that only readers look into.
+# Where a read stopped: a small JSON object for the reader alone, with none of the conversation's words.
 Position = dict[str, Any]
 
 

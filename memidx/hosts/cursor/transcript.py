@@ -69,7 +69,7 @@ def _iso_time(written: str) -> str | None:
 
 
 def _project_of(file: Path) -> str | None:
-    """Return the one folder on this machine after which the transcript's project is named, if there is one."""
+    """Return the folder after which the transcript's project is named, if exactly one fits."""
     name = next((_dashed(folder.parent.name) for folder in file.parents if folder.name == _FOLDER), "")
     root = "/"
     if os.name == "nt":

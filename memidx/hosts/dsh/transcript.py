@@ -16,7 +16,7 @@ _SHELLS = ("bash", "pwsh")
 _EDITORS = ("write", "edit")
 _BOOKKEEPING = (
     *("agent/", "approval/", "assistant/", "compaction/", "job/", "permission/", "request/", "sandbox/"),
-    *("session/", "step/", "subagent/", "system/", "todo/", "tool/", "turn/"),
+    *("llm/", "session/", "step/", "subagent/", "system/", "todo/", "tool/", "turn/"),
 )
 _FAILURE = re.compile(r"(?m)^\[(?:exit code: -?[1-9]\d*|killed by signal: .+|timed out after .+)\]$")
 _EXIT_CODE = re.compile(r"\[exit code: -?\d+\]$")

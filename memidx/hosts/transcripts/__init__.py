@@ -1,10 +1,10 @@
 """Reading the conversations that hosts keep. Each host's own format is in its `transcript` module."""
 
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 
 from memidx.core.transcript import Transcript
+from memidx.hosts.registry import load_part
 from memidx.hosts.transcripts.reader import Reader, files_under
 
 HOSTS = ("claude-code", "codex", "gemini", "opencode", "dsh", "cursor")
@@ -12,7 +12,7 @@ HOSTS = ("claude-code", "codex", "gemini", "opencode", "dsh", "cursor")
 
 def reader_for(host: str) -> Reader:
     """Return the reader for one of `HOSTS`, loading no other."""
-    reader: Reader = import_module(f"memidx.hosts.{host.replace('-', '_')}.transcript").READER
+    reader: Reader = load_part(host, "transcript").READER
     return reader
 
 

@@ -32,7 +32,7 @@ def story(events):
 
 
 def read_as_it_grows(host, file, pieces):
-    """Write a transcript piece by piece, check that reading on gives what one reading does, and return that."""
+    """Write a transcript in pieces, check that reading on gives what one reading does, and return that."""
     events, position = [], None
     for piece in pieces:
         for half in (piece[: len(piece) // 2], piece[len(piece) // 2 :]):

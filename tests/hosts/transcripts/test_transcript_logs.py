@@ -82,12 +82,12 @@ def test_a_host_that_is_absent_has_nothing_and_a_missing_file_is_an_error(host, 
         reader.read(Transcript(host, str(tmp_path / "gone"), "", "", AT))
 
 
-def test_a_hooks_reader_loads_neither_zstd_nor_sqlite():
+def test_a_hooks_reader_does_not_load_zstd():
     code = (
         "import sys, memidx.hosts.claude_code.transcript, memidx.hosts.codex.transcript; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert "transcripts.logs" in loaded and "zstd" not in loaded.replace("_zstd", "")
+    assert "transcripts.logs" in loaded and "transcripts.compression" not in loaded
 
 
 _VALUES = st.recursive(

@@ -77,13 +77,13 @@ def test_two_turns_in_dsh(home, project, tmp_path):
     steps = [Use("bash", {"command": "ls nope", "description": "x"}), failing]
     with Provider() as provider, DeepSeekHarness(base_url=provider.url, **options) as harness:
         provider.script.extend([*steps, Use("write", {"file_path": "a.txt", "content": "x"}), Say("Built.")])
-        harness.run("构建?", session_id="会话 1")
-        harness.run("Why?", session_id="会话 1")
+        harness.run("构建?", session_id="s/1 é")
+        harness.run("Why?", session_id="s/1 é")
     reader = reader_for("dsh")
-    transcript = reader.of_session("会话 1", str(project))
+    transcript = reader.of_session("s/1 é", str(project))
     assert reader.on_machine() == [transcript] == list(transcripts_at(home))
     reading = reader.read(transcript)
-    assert (reading.header.session, reading.header.cwd, reading.skipped) == ("会话 1", str(project), 0)
+    assert (reading.header.session, reading.header.cwd, reading.skipped) == ("s/1 é", str(project), 0)
     assert [told[:3] for told in story(reading.events)] == [
         ("prompt", "构建?"),
         ("command", "ls nope", True),
