@@ -8,24 +8,25 @@ _MOST_LINES = 3
 _LINE_CHARS = 200
 _SCANNED_CHARS = 20_000  # at each end of the output
 
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_TROUBLE = re.compile(
+# These are compiled on first use: most turns have no failure, and a hook pays for every import.
+_COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
+_TROUBLE = (
     r"(?:error|exception)s?\b|\b(?:err!|fatal|panic|fail(?:s|ed|ure)?\b|denied|refused|rejected|conflict\b"
     r"|cannot|can't|could not|couldn't|unable to|not found|no such|not a |not recognized|unknown|invalid"
     r"|unrecognized|undefined|timed out|killed|already (?:exists|in use)|does not exist|segmentation)"
     r"|[✗✘×]|错误|失败|无法|找不到"
 )
-_PLACE_IN_FILE = re.compile(r"\s*(?:\[\S+\] )?\S+\.\w+(?::\d+){1,2}: \S")
-_QUOTED_SOURCE = re.compile(
+_PLACE_IN_FILE = r"\s*(?:\[\S+\] )?\S+\.\w+(?::\d+){1,2}: \S"
+_QUOTED_SOURCE = (
     r"""\s*(?:\d+\s*[|→\t]|[|^]|//|/\*|["'}])"""  # numbered, underlined, a comment, or data
     r"|[+<>#-](?!--? [A-Z])|@@"  # a diff or a comment, but not "--- FAIL"
     r"|(?:\t| {4})|\w+=\S*$|\S+:\d+:(?:\t| {2})"  # indented, a setting, or found by grep
     r"|.*(?:[{(;]$| := )"
 )
-_PROGRESS = re.compile(r"\s*(?:=== |--- (?:PASS|SKIP)|ok\s|PASS|✓|\?\s|Traceback |(?:\[\S+\] )?\$ )")
-_BARE_VERDICT = re.compile(r"(?i)(?:\[\S+\] )?(?:\W*(?:error|task|command|build|fail|failed)\b)+\W*$|FAIL\t")
-_HERE_DOCUMENT = re.compile(r"""<<-?\s*["']?(\w+)""")
-_WRITES_FILE = re.compile(r"\bcat\b[^|;&]{0,500}>|\b(?:tee|apply_patch)\b")
+_PROGRESS = r"\s*(?:=== |--- (?:PASS|SKIP)|ok\s|PASS|✓|\?\s|Traceback |(?:\[\S+\] )?\$ )"
+_BARE_VERDICT = r"(?i)(?:\[\S+\] )?(?:\W*(?:error|task|command|build|fail|failed)\b)+\W*$|FAIL\t"
+_HERE_DOCUMENT = r"""<<-?\s*["']?(\w+)"""
+_WRITES_FILE = r"\bcat\b[^|;&]{0,500}>|\b(?:tee|apply_patch)\b"
 
 
 def telling_lines(output: str) -> str:
@@ -38,15 +39,15 @@ def telling_lines(output: str) -> str:
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
     telling: list[str] = []
     verdict = last = ""
-    for whole in _COLOURS.sub("", output).splitlines():
+    for whole in re.sub(_COLOURS, "", output).splitlines():
         line = whole[: 2 * _LINE_CHARS].rstrip()
-        names_place = _PLACE_IN_FILE.match(line)
-        if not line or _PROGRESS.match(line) or (_QUOTED_SOURCE.match(line) and not names_place):
+        names_place = re.match(_PLACE_IN_FILE, line)
+        if not line or re.match(_PROGRESS, line) or (re.match(_QUOTED_SOURCE, line) and not names_place):
             continue
         last = _one_short_line(line)
-        if _BARE_VERDICT.match(last):
+        if re.match(_BARE_VERDICT, last):
             verdict = verdict or last
-        elif (names_place or _TROUBLE.search(last.lower())) and last not in telling:
+        elif (names_place or re.search(_TROUBLE, last.lower())) and last not in telling:
             telling.append(last)
             if len(telling) == _MOST_LINES:
                 break
@@ -70,7 +71,7 @@ def without_written_files(command: str) -> str:
     for line in command.split("\n"):
         if closer is None:
             kept.append(line)
-            if (opener := _HERE_DOCUMENT.search(line)) and _WRITES_FILE.search(line):
+            if (opener := re.search(_HERE_DOCUMENT, line)) and re.search(_WRITES_FILE, line):
                 closer = opener[1]
                 kept.append("…")
         elif line.strip() == closer:

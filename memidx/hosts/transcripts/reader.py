@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memidx.core.transcript import Position, Reading, Transcript
 from memidx.errors import ReadError
+from memidx.hosts.install.folders import from_variable, in_user_home
 from memidx.texts import t
 
 # What taking apart a record of an unexpected shape raises.
@@ -57,7 +58,7 @@ class Reader(ABC):
 
 def host_folder(variable: str, *under_home: str) -> Path:
     """Return the folder that an environment variable names, or else the one in the user's home."""
-    return Path(os.environ.get(variable) or Path.home().joinpath(*under_home)).expanduser().absolute()
+    return Path(from_variable(variable) or in_user_home(*under_home))
 
 
 def files_under(path: Path) -> Iterator[Path]:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import time
 from importlib.util import find_spec
 
 import pytest
@@ -64,6 +66,39 @@ def test_a_turn_and_then_a_resume_or_fork(host, home, project):
     by_key = {event.key: event for x in reader.on_machine() for event in reader.read(x).events}
     assert story(by_key.values()) == story(first.events) + later
     assert story(reader.read(transcript, first.position).events) == ([] if host in FORKS else later)
+
+
+@pytest.mark.skipif(CLIS["claude-code"].path is None, reason="needs the CLIs that .ci/install-hosts fetches")
+def test_a_prompt_typed_mid_turn_and_a_background_task_in_claude_code(home, project):
+    streams = ["-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+
+    def type_in(text):
+        message = {"type": "user", "message": {"role": "user", "content": text}}
+        print(json.dumps(message), file=claude.stdin, flush=True)
+
+    def interject(_):
+        type_in("And the docs")
+        time.sleep(1)  # for the host to queue it
+        return Use("Bash", {"command": "sleep 3", "run_in_background": True})
+
+    with Provider() as provider:
+        agent = Agent(CLIS["claude-code"], home.parent, project, provider)
+        provider.script.extend([interject, Say("Started."), Say("It ended.")])
+        with subprocess.Popen([agent.cli.path, *streams], cwd=project, env=agent.env, **pipes) as claude:
+            type_in("Build it")
+            for line in claude.stdout:
+                if json.loads(line)["type"] == "result" and not provider.script:
+                    claude.stdin.close()
+    reader = reader_for("claude-code")
+    assert story(reader.read(*reader.on_machine()).events) == [
+        ("prompt", "Build it"),
+        ("command", "sleep 3", None, ""),
+        ("prompt", "And the docs"),
+        ("answer", "Started."),
+        ("wake", ""),
+        ("answer", "It ended."),
+    ]
 
 
 @pytest.mark.skipif(not find_spec("deepseek_harness"), reason="needs the real host: the `dsh` extra")
