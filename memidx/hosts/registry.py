@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 
 # Each host's name, with the parts that it has. Its folder has the same name, with "_" for "-".
 _PARTS = {
-    "dsh": ("install",),
-    "claude-code": ("install", "hooks"),
-    "codex": ("install", "hooks"),
-    "gemini": ("install", "hooks"),
-    "cursor": ("install", "hooks"),
-    "opencode": ("install", "hooks"),
+    "dsh": ("install", "transcript"),
+    "claude-code": ("install", "hooks", "transcript"),
+    "codex": ("install", "hooks", "transcript"),
+    "gemini": ("install", "hooks", "transcript"),
+    "cursor": ("install", "hooks", "transcript"),
+    "opencode": ("install", "hooks", "transcript"),
     "git": ("install",),
 }
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memidx.core.transcript import Transcript
-from memidx.hosts.registry import load_part
+from memidx.hosts.registry import hosts_with, load_part
 from memidx.hosts.transcripts.reader import Reader, files_under
 
-HOSTS = ("claude-code", "codex", "gemini", "opencode", "dsh", "cursor")
+HOSTS = hosts_with("transcript")
 
 
 def reader_for(host: str) -> Reader:
