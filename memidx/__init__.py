@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from memidx.errors import UnmergedError as UnmergedError
     from memidx.errors import WriteError as WriteError
     from memidx.features.audit.recipes import Recipe as Recipe
+    from memidx.features.briefing.composing import Briefing as Briefing
+    from memidx.features.briefing.deliveries import Given as Given
     from memidx.features.conversations.compiling import Compiled as Compiled
     from memidx.features.history.entry_history import Change as Change
     from memidx.features.history.undo import Undone as Undone
@@ -63,6 +65,8 @@ _EXPORTS = {
     "index.audit.timeline": "Count Run",
     "index.audit.usage": "Section Totals Usage",
     "features.audit.recipes": "Recipe",
+    "features.briefing.composing": "Briefing",
+    "features.briefing.deliveries": "Given",
     "features.conversations.compiling": "Compiled",
     "features.history.entry_history": "Change",
     "features.history.undo": "Undone",

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     import memidx.features.audit.sql
     import memidx.features.audit.timeline
     import memidx.features.audit.usage
+    import memidx.features.briefing.composing
+    import memidx.features.briefing.deliveries
+    import memidx.features.briefing.pinning
     import memidx.features.conversations.capture
     import memidx.features.conversations.compiling
     import memidx.features.conversations.recall
@@ -45,11 +48,13 @@ if TYPE_CHECKING:
     import memidx.features.transfer.importing  # noqa: F401
     from memidx import (
         Actor,
+        Briefing,
         Change,
         Compiled,
         Conflict,
         Count,
         Entry,
+        Given,
         Hit,
         Imported,
         Maintained,
@@ -462,6 +467,31 @@ class Memory:
     def page_reindex(self, scope: Scope = "user") -> int:
         """Bring `_index.md` up to date after edits by hand, and count the pages."""
         return features.pages.saving.reindex_pages(self.context, scope)
+
+    # What a model is given unasked
+
+    @_operation
+    def briefing(self) -> Briefing:
+        """Return the text that a conversation which started now would get, and what is in it."""
+        return features.briefing.composing.next_briefing(self.context)
+
+    @_operation
+    def given(self, session: str | None = None) -> builtins.list[Given]:
+        """Return each fact that a conversation got, and why; by default, this project's last conversation.
+
+        Raises NotFoundError, and AmbiguousError if `session` is the start of several conversations' ids.
+        """
+        return features.briefing.deliveries.given(self.context, session)
+
+    @_operation
+    def pin(self, id: str, *, scope: Scope | None = None) -> Result:
+        """Put a fact first in every briefing. The pin is kept in the home folder."""
+        return features.briefing.pinning.set_pinned(self.context, id, scope, pinned=True)
+
+    @_operation
+    def unpin(self, id: str, *, scope: Scope | None = None) -> Result:
+        """Take a fact's pin off."""
+        return features.briefing.pinning.set_pinned(self.context, id, scope, pinned=False)
 
     # Conversations
 

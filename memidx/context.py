@@ -30,7 +30,7 @@ MODEL_MAY = frozenset(
         *("find", "list", "read", "search", "left_out"),
         *("save", "edit", "delete", "archive", "restore", "resolve"),
         *("page_save", "page_show", "page_list", "page_reindex"),
-        *("capture", "recent", "turns", "compile"),
+        *("briefing", "capture", "recent", "turns", "compile"),
         *("usage", "usage_totals", "verify", "merge", "audit_recipes"),
         *("config", "sync", "rebuild", "maintain", "maintain_if_due", "timer_state"),
     }
@@ -58,7 +58,8 @@ class Context:
         self._enter(project)
 
     def _enter(self, project: PathLike | None) -> None:
-        self._start = None if project is None else os.path.abspath(os.path.expanduser(project))
+        # The folder that the caller is in, which may lie below the project's root.
+        self.directory = None if project is None else os.path.abspath(os.path.expanduser(project))
         self._located: tuple[Settings | None, ProjectLocation | None] = None, None
         self._coverages: dict[tuple[str, bool], tuple[object, Coverage]] = {}
         with self.speaking():
@@ -116,7 +117,7 @@ class Context:
     def _locate(self, settings: Settings) -> ProjectLocation | None:
         seen, location = self._located
         if seen is not settings:
-            location = None if self._start is None else locate(self._start, settings.project_memory_dir)
+            location = None if self.directory is None else locate(self.directory, settings.project_memory_dir)
             self._located = settings, location
         return location
 

@@ -1,1 +1,1 @@
-"""What a model sees: its tools, its rules, the reminder and the recall."""
+"""What a model sees: its tools, its rules, its briefing and the reminder."""

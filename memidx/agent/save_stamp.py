@@ -12,7 +12,7 @@ _JOURNAL_ONLY = (b'"op":"dedupe"', b'"op":"page"')  # saves that leave MEMORY.md
 
 
 def save_stamp(folders: Iterable[Folder]) -> str:
-    """Differs after any save to these scopes, but not after one that was refused."""
+    """Return a text that differs after any save to these folders, but not after one that was refused."""
     parts = []
     for folder in folders:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""What the person should hear of when a conversation starts."""
+"""The check that tells the person of trouble when a conversation starts."""
 
 import os
 from contextlib import suppress
@@ -15,7 +15,7 @@ _LONG_JOURNAL_BYTES = 50_000
 
 
 def check(memory: Memory) -> str | None:
-    """Open conflicts, differences between journal and file, and upkeep that keeps failing."""
+    """Return a message on open conflicts, a full memory, journal findings and failing upkeep, if any."""
     settings, timer, notes = memory.settings, memory.timer_state(), []
     if settings.verify_on_start:
         try:
@@ -28,7 +28,7 @@ def check(memory: Memory) -> str | None:
 
 
 def _remembered_notes(memory: Memory) -> list[str]:
-    """A long journal is replayed again only when one of the files has changed."""
+    """Return the notes on the files; a long journal is replayed only when one of the files has changed."""
     folders = [memory.store.folder(root) for root in (memory.project, None)]
     if all(
         not os.path.exists(x.journal) or os.path.getsize(x.journal) < _LONG_JOURNAL_BYTES for x in folders
@@ -50,7 +50,11 @@ def _notes(memory: Memory) -> list[str]:
     notes = []
     if pending := len(memory.conflicts()):
         notes.append(t("sessions.conflicts", count=pending))
+    if overflow := sum(entry.overflow and not entry.pending for entry in memory.list(archived=True)):
+        notes.append(t("briefing.overflow_count", count=overflow))
     if findings := memory.verify(index=False).findings:
-        some = [f"{x.id or x.path} {x.kind}" for x in findings[:_NAMED]] + ["…"] * (len(findings) > _NAMED)
+        some = [f"{x.id or x.path} {x.kind}" for x in findings[:_NAMED]]
+        if len(findings) > _NAMED:
+            some.append("…")
         notes.append(t("sessions.findings", count=len(findings), some=", ".join(some)))
     return notes

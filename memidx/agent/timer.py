@@ -12,7 +12,7 @@ _POLL_SECONDS = 60.0  # it looks at the clock, since a long wait would not count
 
 
 def start_timer(memory: Memory, first_seconds: float = _FIRST_SECONDS) -> Callable[[], None]:
-    """Does the upkeep in the background whenever it is due. Returns the function that stops it."""
+    """Do the upkeep in the background whenever it is due, and return the function that stops it."""
     stopped = threading.Event()
 
     def keep_time() -> None:

@@ -21,6 +21,11 @@ _MOST_FAULTS = 5
 # Models often send a list where one text is asked for, and the reverse. What they mean is plain.
 Words = Annotated[str, BeforeValidator(lambda x: " ".join(map(str, x)) if isinstance(x, list) else x)]
 Names = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)]
+Ids = Annotated[
+    list[str],
+    BeforeValidator(lambda x: x.replace(",", " ").split() if isinstance(x, str) else x),
+    Field(min_length=1, max_length=MOST_HITS),
+]
 Absent = SkipJsonSchema[None]
 
 
@@ -30,14 +35,14 @@ class Reply(NamedTuple):
 
 
 class Tool(BaseModel):
-    """The fields are the arguments. The texts are `tools.<name>` and `tools.<name>.<argument>`."""
+    """One tool, whose fields are its arguments. Its texts are `tools.<name>[.<argument>]`."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
     name: ClassVar[str]
     read_only: ClassVar[bool] = False
 
     def run(self, memory: Memory) -> str | Result:
-        """A text has been through `rendering`; a result's message has yet to go."""
+        """Do the call. A text that is returned is masked and cut already; a result's message is not."""
         raise NotImplementedError
 
     @classmethod
@@ -46,7 +51,7 @@ class Tool(BaseModel):
 
     @classmethod
     def parameters(cls) -> dict[str, Any]:
-        """JSON Schema, without the keys that tell a model nothing and would cost tokens in every request."""
+        """Return the JSON Schema, without keys that tell a model nothing and cost tokens in every request."""
         schema = cls.model_json_schema()
         del schema["title"]
         for argument, spec in schema["properties"].items():
@@ -111,13 +116,22 @@ class Search(Tool):
 class Archive(Tool):
     name = "memory_archive"
 
-    id: str
+    id: Ids
     scope: Scope | Absent = None
     obsolete: bool = False
     reason: str | Absent = None
 
     def run(self, memory: Memory) -> Result:
-        return memory.archive(**self.model_dump())
+        """Archive each fact that can be. The call is an error only if none could."""
+        options, messages, done = self.model_dump(exclude={"id"}), [], False
+        for entry_id in dict.fromkeys(self.id):
+            try:
+                result = memory.archive(entry_id, **options)
+            except MemidxError as error:
+                result = Result("rejected", None, str(error))
+            messages.append(result.message)
+            done = done or result.action != "rejected"
+        return Result("archived" if done else "rejected", None, "\n".join(messages))
 
 
 class SavePage(Tool):
@@ -151,13 +165,17 @@ TOOLS: dict[str, type[Tool]] = {x.name: x for x in (Read, Save, Search, Archive,
 
 
 def rules() -> str:
-    """The same bytes whatever the settings or the memory hold, so that prompt caches stay warm."""
+    """Return the rules, which depend on neither settings nor memory, so that prompt caches stay warm."""
     return t("tools.rules")
 
 
 def call(memory: Memory, name: str, arguments: object) -> Reply:
-    """Runs a tool under a model's limits. A MemidxError becomes a reply that says what to do instead."""
-    memory = memory if memory.actor.is_model else memory.as_model()
+    """Run a tool under a model's limits. A MemidxError becomes a reply that says what to do instead."""
+    with memory.context.speaking():
+        return _call(memory if memory.actor.is_model else memory.as_model(), name, arguments)
+
+
+def _call(memory: Memory, name: str, arguments: object) -> Reply:
     scan = True
     try:
         scan = memory.settings.sensitive_scan
@@ -174,6 +192,7 @@ def call(memory: Memory, name: str, arguments: object) -> Reply:
 
 
 def failure(message: str, scan: bool = True) -> Reply:
+    """Return an error reply, masked and cut."""
     return Reply(rendering.render_message(message, scan), is_error=True)
 
 
@@ -182,7 +201,7 @@ def _no_project(memory: Memory, scope: ReadScope) -> list[str]:
 
 
 def _parse(name: str, arguments: object) -> Tool:
-    """Raises InputError."""
+    """Return the named tool with its arguments checked. Raises InputError."""
     if name not in TOOLS:
         raise InputError(t("tools.no_such_tool", name=name, tools=", ".join(TOOLS)))
     tool = TOOLS[name]
@@ -198,7 +217,7 @@ def _parse(name: str, arguments: object) -> Tool:
         return tool.model_validate({} if arguments is None else arguments)
     except ValidationError as error:
         faults = dict.fromkeys(_fault(tool, x["loc"], x["type"]) for x in error.errors())
-        usage = ", ".join(key + "?" * (not x.is_required()) for key, x in tool.model_fields.items())
+        usage = ", ".join(key if x.is_required() else f"{key}?" for key, x in tool.model_fields.items())
         text = t(
             "tools.bad_arguments", faults=" ".join(list(faults)[:_MOST_FAULTS]), usage=f"{name}({usage})"
         )
@@ -206,6 +225,7 @@ def _parse(name: str, arguments: object) -> Tool:
 
 
 def _fault(tool: type[Tool], place: tuple[int | str, ...], kind: str) -> str:
+    """Word one of pydantic's validation errors for the model."""
     if not place:
         return t("tools.not_an_object")
     argument = str(place[0])

@@ -1,4 +1,4 @@
-"""Hearing the warnings that one call raises, in a process where other threads raise their own."""
+"""Collecting the warnings that one call raises, in a process where other threads raise their own."""
 
 import warnings
 from collections.abc import Iterator
@@ -8,29 +8,32 @@ from typing import Any
 
 from memidx.errors import MemidxWarning
 
-_heard: ContextVar[list[str] | None] = ContextVar("heard", default=None)
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 @contextmanager
 def collect_warnings() -> Iterator[list[str]]:
-    """The list fills while `listening` is in force. Python's own `catch_warnings` is not thread-safe."""
-    heard: list[str] = []
-    token = _heard.set(heard)
+    """Give a list that fills with this call's warnings, as long as `route_warnings` is in force.
+
+    Python's own `catch_warnings` is not thread-safe.
+    """
+    collected: list[str] = []
+    token = _collected.set(collected)
     try:
-        yield heard
+        yield collected
     finally:
-        _heard.reset(token)
+        _collected.reset(token)
 
 
 @contextmanager
 def route_warnings() -> Iterator[None]:
-    """For the life of a server: `hearing` gets every warning, and the log gets each once."""
+    """Send every warning to `collect_warnings`, and each to the log once. A server does this for its life."""
     show, logged = warnings.showwarning, set[str]()
 
     def route(message: Warning | str, category: type[Warning], *place: Any, **options: Any) -> None:
-        text, heard = str(message), _heard.get()
-        if category is MemidxWarning and heard is not None and text not in heard:
-            heard.append(text)
+        text, collected = str(message), _collected.get()
+        if category is MemidxWarning and collected is not None and text not in collected:
+            collected.append(text)
         if text not in logged:
             logged.add(text)
             show(message, category, *place, **options)

@@ -29,10 +29,11 @@ _HERE_DOCUMENT = r"""<<-?\s*["']?(\w+)"""
 _WRITES_FILE = r"\bcat\b[^|;&]{0,500}>|\b(?:tee|apply_patch)\b"
 
 
-def telling_lines(output: str) -> str:
+def telling_lines(output: str, failed: bool = True) -> str:
     """Return the few lines of a failed command's output that say what went wrong.
 
-    They are the first that name an error or a place in a file; failing those, the last line of prose.
+    They are the first that name an error or a place in a file; failing those, the last line of prose,
+    unless the command may not have `failed` at all.
     """
     if len(output) > 2 * _SCANNED_CHARS:
         head, tail = output[:_SCANNED_CHARS], output[-_SCANNED_CHARS:]
@@ -51,7 +52,7 @@ def telling_lines(output: str) -> str:
             telling.append(last)
             if len(telling) == _MOST_LINES:
                 break
-    return "\n".join(telling) or verdict or last
+    return "\n".join(telling) or verdict or (last if failed else "")
 
 
 def _one_short_line(line: str) -> str:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from memidx.agent.conversation import Conversation
 
 DEADLINE_SECONDS = 1.5
+_ROOM_FOR_REMINDER_BYTES = 8500
 _CHUNK_BYTES = 1 << 20
 
 
@@ -75,33 +76,52 @@ class _HookRun:
 
     def _handle(self, event: Event, conversation: "Conversation") -> None:
         """Tell the conversation what happened, and gather what the model should be given."""
-        if event.paths:
-            conversation.wrote(event.paths)
-        if event.in_subagent:
+        if event.kind in ("tool", "edit"):
+            self._handle_tool(event, conversation)
+        elif event.kind == "subagent":
+            self.context.append(conversation.briefer(event.subagent or "subagent").started("startup"))
+        elif event.subagent:
             return
-        if event.kind == "start":
+        elif event.kind == "start":
             self._handle_start(event.source, conversation)
+        elif event.kind == "prompt":
+            self._handle_prompt(event, conversation)
         elif event.kind == "compacting":
-            conversation.compacted()
+            conversation.briefer().compacted()
         elif event.kind == "answer":
             conversation.answered(event.text)
         elif event.kind == "stop":
             conversation.finished(event.text, event.completed, event.continued)
-        elif event.kind == "prompt":
-            if event.context_tokens:
-                conversation.measured(event.context_tokens)
-            self.context.append(conversation.prompted(event.text))
-        if event.kind in ("prompt", "tool"):
-            self.context.insert(0, conversation.restored())
-            self.context.append(conversation.reminder())
 
     def _handle_start(self, source: str, conversation: "Conversation") -> None:
-        """Gather the recall for the model and the start-up check for the person, where each is due."""
+        """Gather the briefing for the model and the start-up check for the person, where each is due."""
         if conversation.started(source):
-            if source in ("startup", "clear", "compact"):  # otherwise the transcript has the earlier recall
-                self.context.append(conversation.recall())
-            if source in ("startup", "resume"):
+            self.context.append(conversation.briefer().started(source))
+            if source not in ("clear", "compact", "fork"):
                 self.message = conversation.check()
+
+    def _handle_prompt(self, event: Event, conversation: "Conversation") -> None:
+        conversation.prompted(event.text)
+        briefer = conversation.briefer()
+        if event.context_tokens:
+            briefer.measured(event.context_tokens)
+        self.context.append(briefer.prompted(event.text))
+        self._remind(conversation)
+
+    def _handle_tool(self, event: Event, conversation: "Conversation") -> None:
+        if event.tool.written:
+            conversation.wrote(event.tool.written)
+        if event.kind == "tool":  # the host would drop a reply to an "edit"
+            briefer = conversation.briefer(event.subagent)
+            self.context.append(briefer.used(event.tool))
+            self.message = briefer.message
+            if event.tool.written and not event.subagent:
+                self._remind(conversation)
+
+    def _remind(self, conversation: "Conversation") -> None:
+        """Add the reminder to save if it is due, unless a briefing has taken the room for it."""
+        if sum(len(text.encode()) for text in self.context if text) < _ROOM_FOR_REMINDER_BYTES:
+            self.context.append(conversation.reminder())
 
     def reply_and_exit(self, failure: str | None) -> NoReturn:
         """Print the reply, record the failure if there is one, and end the process with status 0.

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
+
+from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
 
 Json = dict[str, Any]
 # An "edit" is a "tool" event that the host takes no reply to.
-EventKind = Literal["start", "prompt", "tool", "edit", "answer", "stop", "compacting"]
+EventKind = Literal["start", "subagent", "prompt", "tool", "edit", "answer", "stop", "compacting"]
 
 _PATHS_IN_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.*\S)"
 
@@ -26,13 +28,18 @@ class Event(NamedTuple):
     kind: EventKind | None  # None if there is nothing to do
     session: str
     directory: str
-    source: str  # why a conversation starts: startup, resume, clear or compact
+    source: str  # why a conversation starts: startup, resume, fork, clear or compact
     text: str  # the prompt or the answer
-    paths: list[str]  # the files that a tool has written
+    tool: ToolUse
     completed: bool  # the turn was not aborted
     continued: bool  # another hook sent the model back to work after an earlier stop
-    in_subagent: bool
+    subagent: str  # its id, if the event is a subagent's
     context_tokens: int | None  # the size of the model's context, from a host that hides its compactions
+
+
+def own_tools(prefix: str) -> str:
+    """Return the part of a matcher that names memidx's own tools, which a host calls by this prefix."""
+    return "|".join(prefix + name for name in OWN_TOOLS)
 
 
 def first_text(payload: Json, *keys: str) -> str:
@@ -51,15 +58,20 @@ class HostHooks:
     event_kinds: Mapping[str, EventKind] = {
         "sessionstart": "start",
         "userpromptsubmit": "prompt",
+        "subagentstart": "subagent",
         "posttooluse": "tool",
+        "posttoolusefailure": "tool",
         "stop": "stop",
     }
     writing_tools: tuple[str, ...] = ("write", "edit", "multiedit", "notebookedit")
+    reading_tools: tuple[str, ...] = ("read",)
+    shell_tools: tuple[str, ...] = ("bash", "powershell", "shell")
     # The keys under which a payload, or a tool's arguments, may hold each value. The first found is used.
     session_keys: tuple[str, ...] = ("session_id",)
     answer_keys: tuple[str, ...] = ("last_assistant_message",)
     path_keys: tuple[str, ...] = ("file_path", "notebook_path", "path")
     patch_keys: tuple[str, ...] = ()
+    response_keys: tuple[str, ...] = ("tool_response",)
     windows_shell: Literal["powershell", "sh"] = "powershell"  # what runs a hook's command there
     project_variable: str | None = None  # names the project's folder to the programs that the host starts
 
@@ -79,10 +91,10 @@ class HostHooks:
             directory=directory,
             source=first_text(payload, "source") or "startup",
             text=first_text(payload, *text_keys),
-            paths=[os.path.join(working_directory, path) for path in self._written_paths(kind, payload)],
+            tool=self._tool_use(kind, payload, working_directory),
             completed=first_text(payload, "status") in ("", "completed"),
             continued=payload.get("stop_hook_active") is True,
-            in_subagent=bool(payload.get("agent_id")),
+            subagent=first_text(payload, "agent_id"),
             context_tokens=self.context_tokens(payload) if kind == "prompt" else None,
         )
 
@@ -107,15 +119,41 @@ class HostHooks:
         for_model = {"hookEventName": event.name, "additionalContext": context} if context else None
         return {"hookSpecificOutput": for_model, "systemMessage": message}
 
-    def _written_paths(self, kind: EventKind | None, payload: Json) -> list[str]:
-        """Return the paths, maybe relative, of the files that a successful tool call has written."""
-        arguments, response = payload.get("tool_input"), payload.get("tool_response")
+    def command_outcome(self, payload: Json) -> tuple[bool | None, str]:
+        """Return whether a shell command failed (None if the host does not say), and what it printed."""
+        error = first_text(payload, "error", "error_message")
+        return bool(error) and payload.get("is_interrupt") is not True, error
+
+    def _tool_use(self, kind: EventKind | None, payload: Json, directory: str) -> ToolUse:
+        """Return what the tool call in this payload did; nothing, for other events and other tools."""
+        name, arguments = first_text(payload, "tool_name").lower(), payload.get("tool_input")
         if kind == "edit":
-            arguments = payload
-        elif kind != "tool" or first_text(payload, "tool_name").lower() not in self.writing_tools:
-            return []
-        if not isinstance(arguments, dict) or (isinstance(response, dict) and response.get("error")):
-            return []
-        if path := first_text(arguments, *self.path_keys):
-            return [path]
-        return re.findall(_PATHS_IN_PATCH, first_text(arguments, *self.patch_keys))
+            name, arguments = "edit", payload
+        if kind not in ("tool", "edit") or not isinstance(arguments, dict):
+            return ToolUse()
+        response = next(filter(None, map(payload.get, self.response_keys)), None)
+        if name in self.shell_tools:
+            failed, output = self.command_outcome(payload)
+            command = first_text(arguments, "command")
+            return ToolUse((), (), command, directory, "" if failed is False else output, bool(failed))
+        if name.endswith(OWN_TOOLS):
+            exchange = "\n".join(_strings_in([arguments, response]))
+            return ToolUse(memory_exchange=exchange, changed_memory=name.endswith(CHANGING_TOOLS))
+        if isinstance(response, dict) and response.get("error"):
+            return ToolUse()
+        named = first_text(arguments, *self.path_keys)
+        paths = [named] if named else re.findall(_PATHS_IN_PATCH, first_text(arguments, *self.patch_keys))
+        paths = [os.path.join(directory, path) for path in paths]
+        return ToolUse(
+            written=paths if name in self.writing_tools else (),
+            read=paths if name in self.reading_tools else (),
+        )
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    """Yield every string inside a JSON value. Each host wraps a tool's reply in its own way."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(inner)

@@ -25,15 +25,12 @@ class ConversationState(SimpleNamespace):
     project: str | None = None
     started: str = ""  # how it last started, until anything else happens
     started_at: float = 0.0
-    recall_due: bool = False
-    context_tokens: int = 0
     prompt: str = ""
     answer: str = ""
     captured: bool = False  # whether the last turn that ended is in the digest
     written: Sequence[str] = ()
     reminded: bool = False
     saves: str = ""  # what the memory looked like when `written` was last empty
-    shown: Sequence[str] = ()  # the facts that came with earlier prompts
     checked: Sequence[str] = ()  # the files as the last start-up check saw them
     notes: Sequence[str] = ()  # and what it found
 

@@ -39,7 +39,8 @@ class Settings(NamedTuple):
     assistant_max_chars: int = 280
     max_candidates: int = 500
     recall_scope: str = "project"
-    auto_recall: bool = False
+    briefing: bool = True
+    auto_recall: bool = True
     semantic_model: str = ""
     dir: str = ""
     wiki_dir: str = ""

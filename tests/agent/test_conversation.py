@@ -73,27 +73,6 @@ def test_the_reminder_follows_its_settings(talk, memory):
     assert talk.reminder()
 
 
-def test_auto_recall_is_off_by_default_and_never_gives_a_fact_twice(talk, memory):
-    memory.save("package-manager", "Install with pnpm.")
-    memory.save("package-manager", "Install with yarn.")
-    memory.save("colour", "Buttons are green.")
-    assert talk.prompted("How do I install?") is None
-    memory.config_set("autoRecall", True)
-    facts = talk.prompted("How do I install?")
-    assert "pnpm" in facts and "yarn" not in facts and "green" not in facts
-    assert talk.prompted("Install it") is None
-    talk.compacted()
-    assert "pnpm" in talk.prompted("Install it")
-
-
-def test_a_fact_that_did_not_fit_comes_with_a_later_prompt(talk, memory):
-    memory.config_set("autoRecall", True)
-    for number in range(3):
-        memory.save(f"deploy-{number}", f"{'部署流程说明' * 45} end{number}")
-    given = "".join(talk.prompted(f"Deploy, try {n}") or "" for n in "abcd")
-    assert [given.count(f"end{number}") for number in range(3)] == [1, 1, 1]
-
-
 def test_the_person_hears_of_conflicts_and_findings_but_no_text(talk, memory, memory_file):
     memory.save("indent", "Spaces.")
     assert talk.check() is None
@@ -123,7 +102,8 @@ def test_nothing_is_kept_or_said_in_an_ignored_project(talk, memory, project, ho
     for conversation in (talk, Conversation(memory.at(project / "src"), "session")):
         conversation.prompted("zeppelin")
         conversation.wrote(["a", "b", "c"])
-        assert (conversation.recall(), conversation.reminder(), conversation.check()) == (None, None, None)
+        assert (conversation.reminder(), conversation.check()) == (None, None)
+        assert conversation.briefer().started("startup") + conversation.briefer().prompted("before") == ""
         conversation.finished("zeppelin")
     assert not any(b"zeppelin" in x.read_bytes() for x in home.rglob("*") if x.is_file())
 

@@ -26,6 +26,16 @@ def recent(context: Context, quick: bool) -> str:
     return render_recall(sessions, settings.max_chars, settings.sensitive_scan)
 
 
+def latest_work(context: Context, most_bytes: int, compacted: str | None = None) -> str:
+    """Return a briefing's account of the latest conversations, in at most this many bytes.
+
+    `compacted` is the session of the conversation that is briefed, if it has just been compacted.
+    """
+    settings = context.settings
+    sessions = recent_sessions(context, settings.recent_files_cap, settings.recall_scope == "all", quick=True)
+    return render_recall(sessions, settings.max_chars, settings.sensitive_scan, most_bytes)
+
+
 def turns(context: Context, limit: int, offset: int) -> list[Turn]:
     """Return a page of this project's turns, newest first."""
     check_paging(limit, offset)
@@ -57,7 +67,9 @@ def turn_line(turn: Turn, most: int, masker: Masker) -> str:
     return f"- {turn.at[:16]}Z " + said.replace("\n", " ")
 
 
-def render_recall(sessions: Sequence[Sequence[Turn]], most_chars: int, scan: bool) -> str:
+def render_recall(
+    sessions: Sequence[Sequence[Turn]], most_chars: int, scan: bool, most_bytes: int = HOST_BYTES - 500
+) -> str:
     """Return as many of the sessions' turns as fit in `most_chars`, framed for a model; empty if none fits.
 
     Each session, newest first, gives one turn before any gives a second. Given `scan`, secrets are masked.
@@ -72,7 +84,7 @@ def render_recall(sessions: Sequence[Sequence[Turn]], most_chars: int, scan: boo
         chosen.append((turn.at, turn_line(turn, share, masker)))
         lines = [line for _, line in sorted(chosen, key=lambda pair: pair[0], reverse=True)]
         longer = in_own_tag("recall", [t("sessions.background"), *lines, *masker.notes()])
-        if len(longer) > most_chars or len(longer.encode()) >= HOST_BYTES - 500:  # room for a notice
+        if len(longer) > most_chars or len(longer.encode()) > most_bytes:
             break
         text, masked_count = longer, masker.places
     return text

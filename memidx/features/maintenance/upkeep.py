@@ -20,6 +20,7 @@ from memidx.store import files
 from memidx.store.conflicts_file import refresh_conflicts_file
 from memidx.store.conversation_state import remove_old_states
 from memidx.store.digests import digest_folder
+from memidx.store.given import remove_old_ledgers
 from memidx.texts import t
 
 _WAIT_SECONDS = 900.0
@@ -135,6 +136,7 @@ def _take_steps(context: Context) -> _Outcome:
 def _tidy(context: Context) -> str:
     """Clear away old working files, and refresh what is derived from the user's memory."""
     remove_old_states(context.home)
+    remove_old_ledgers(context.home)
     files.remove_unfinished_turns(digest_folder(context.home))
     sessions = newest_sessions(context.home, lambda _: True)  # spares the next hook reading them
     if os.path.exists((user := context.home.folder(None)).memory):

@@ -7,6 +7,7 @@ from memidx.context import Context, project_at
 from memidx.errors import ProjectError
 from memidx.store.digests import move_turns, wipe_turns
 from memidx.store.discovery import locate
+from memidx.store.pins import move_pins
 from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
 from memidx.texts import t
 from memidx.types import PathLike
@@ -58,6 +59,7 @@ def move(context: Context, old: PathLike, new: PathLike) -> list[Project]:
             if project.worktree_of == was.path:
                 projects[root] = project._replace(worktree_of=location.root)
     if not was.worktree_of:
+        move_pins(context.home, was.path, location.identity)
         move_turns(context.home, was.path, location.identity)
     return [moved]
 

@@ -1,6 +1,6 @@
 """Claude Code's hook events."""
 
-from memidx.hosts.hook_events import HostHooks, Json, Subscription
+from memidx.hosts.hook_events import HostHooks, Json, Subscription, own_tools
 
 
 class ClaudeCodeHooks(HostHooks):
@@ -9,7 +9,9 @@ class ClaudeCodeHooks(HostHooks):
     subscriptions = (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
-        Subscription("PostToolUse", "Write|Edit|MultiEdit|NotebookEdit"),
+        Subscription("PostToolUse", "Read|Write|Edit|MultiEdit|NotebookEdit|" + own_tools("mcp__memidx__")),
+        Subscription("PostToolUseFailure", "Bash|PowerShell"),
+        Subscription("SubagentStart"),
         Subscription("Stop"),
     )
     windows_shell = "sh"  # it brings Git Bash

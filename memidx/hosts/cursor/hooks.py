@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from memidx.hosts.hook_events import Event, EventKind, HostHooks, Json, Subscription
+from memidx.hosts.hook_events import Event, EventKind, HostHooks, Json, Subscription, own_tools
 
 
 class CursorHooks(HostHooks):
@@ -13,7 +13,8 @@ class CursorHooks(HostHooks):
         Subscription("sessionStart"),
         Subscription("beforeSubmitPrompt"),
         Subscription("afterFileEdit"),
-        Subscription("postToolUse", "Write|Delete"),
+        Subscription("postToolUse", "Read|Write|Delete|Shell|" + own_tools("MCP:")),
+        Subscription("postToolUseFailure", "Shell"),
         Subscription("afterAgentResponse"),
         Subscription("stop"),
         Subscription("preCompact"),
@@ -28,6 +29,7 @@ class CursorHooks(HostHooks):
     writing_tools = (*HostHooks.writing_tools, "delete")
     session_keys = ("conversation_id", *HostHooks.session_keys)
     answer_keys = (*HostHooks.answer_keys, "text")
+    response_keys = ("tool_output", *HostHooks.response_keys)
     project_variable = "CURSOR_PROJECT_DIR"
 
     def directory_of(self, payload: Json) -> str:

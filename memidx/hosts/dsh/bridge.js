@@ -10,6 +10,7 @@ export const name = 'memidx'
 export const inject = ['systemPrompt', 'tools']
 
 const WRITING_TOOLS = ['write', 'edit']
+const OUTPUT_CHARS = 20_000 // at each end of a command's output
 
 // Speaks lines of `{id, op, data}` and `{id, result}`. `ask` gives undefined when there is no answer.
 class Child {
@@ -24,14 +25,11 @@ class Child {
   }
 
   // For what a turn can do without. Once the child has been late, nobody waits until it answers again.
-  askBriefly(op, data) {
-    if (this.#overdue) {
-      this.ask(op, data)
-      return Promise.resolve()
-    }
+  briefly(asked) {
+    if (this.#overdue) return Promise.resolve()
     return new Promise(done => {
       const timer = setTimeout(() => { this.#overdue = true; done() }, this.launch.eventTimeoutMs)
-      this.ask(op, data).then(result => { clearTimeout(timer); done(result) })
+      asked.then(result => { clearTimeout(timer); done(result) })
     })
   }
 
@@ -95,6 +93,8 @@ const unlessAborted = (promise, signal) => new Promise((done, fail) => {
 
 const isSubagent = session => session.header.origin === 'subagent'
 
+const ends = text => text.length > 2 * OUTPUT_CHARS ? `${text.slice(0, OUTPUT_CHARS)}\n${text.slice(-OUTPUT_CHARS)}` : text
+
 export async function apply(ctx, config) {
   const launch = JSON.parse(readFileSync(new URL('launch.json', import.meta.url), 'utf8'))
   const child = new Child(launch, config ?? {})
@@ -103,25 +103,60 @@ export async function apply(ctx, config) {
   if (!hello) throw new Error(launch.unavailable)
 
   const states = new WeakMap()
-  const stateOf = session => states.get(session) ?? states.set(session, {}).get(session)
+  const stateOf = session => states.get(session) ?? states.set(session, { outbox: [] }).get(session)
   const who = session => ({
     session: session.id,
     cwd: ctx.get('workingDirectory')?.get(session) ?? session.header.cwd ?? null,
   })
-  const writtenBy = ({ name, agent, arguments: args }) =>
-    agent && WRITING_TOOLS.includes(name) && typeof args?.file_path === 'string'
-      && resolve(who(agent.session).cwd ?? '', args.file_path)
+  // A subagent's events belong to the conversation that started it, and its changes count towards that reminder.
+  const whose = session => isSubagent(session)
+    ? { ...who(session), session: session.header.parentSession, subagent: session.id }
+    : { ...who(session), subagent: '' }
+
+  function touchedBy({ name, agent, arguments: args }) {
+    const path = name === 'str_replace_editor' ? args?.path : args?.file_path
+    if (typeof path !== 'string') return {}
+    const paths = [resolve(who(agent.session).cwd ?? '', path)]
+    if (name === 'str_replace_editor') return args.command === 'view' ? { read: paths } : { written: paths }
+    return WRITING_TOOLS.includes(name) ? { written: paths } : name === 'read' ? { read: paths } : {}
+  }
+
+  // The fields of the child's `ToolUse`, or nothing for a call that does not concern memory.
+  function toolUse(exec, result) {
+    const { name, agent, arguments: args } = exec
+    const output = textOf(result)
+    if (hello.ownTools.includes(name)) {
+      const exchange = [...Object.values(args ?? {}), output].join('\n')
+      return { memory_exchange: exchange, changed_memory: hello.changingTools.includes(name) }
+    }
+    if (typeof args?.command === 'string' && ['bash', 'pwsh'].includes(name)) {
+      const failed = Boolean(result.isError || result.value?.exitCode)
+      return { command: args.command, directory: who(agent.session).cwd ?? '', output: failed ? ends(output) : '', failed }
+    }
+    const touched = touchedBy(exec)
+    return !result.isError && (touched.read || touched.written) && touched
+  }
+
+  // Each answer waits in the outbox for the next request, so one that comes late is not lost.
+  const notify = (session, kind, text) =>
+    text && stateOf(session).outbox.push(message(text, { form: 'notice', summary: hello.summaries[kind] }))
 
   // At the start, and after each compaction that took the last one away. Never on a plain resume.
-  async function recall(session) {
+  async function briefing(session) {
     const messages = session.deriveMessages()
     const state = stateOf(session)
     const checkpoint = messages.findLast(x => x.source?.kind === 'compact-checkpoint')?.id
     const compacted = checkpoint !== state.checkpoint
-    state.checkpoint = checkpoint
-    if (messages.some(x => x.source?.kind === name && x.source.form === 'recall')) return
-    if (!compacted && messages.some(x => x.role === 'assistant')) return
-    return message(await child.askBriefly('recall', who(session)), { form: 'recall' })
+    const isNew = !state.begun && !messages.some(x => x.role === 'assistant')
+    const hasOne = messages.some(x => x.source?.kind === name && x.source.form === 'recall')
+    Object.assign(state, { checkpoint, begun: true })
+    if (!hasOne && (compacted || isNew)) {
+      const asked = child.ask('briefing', { source: compacted ? 'compact' : 'startup', ...whose(session) })
+      await child.briefly(asked.then(text => { state.briefing = text }))
+    }
+    const text = state.briefing
+    state.briefing = undefined
+    return message(text, { form: 'recall' })
   }
 
   ctx.systemPrompt.section({ name: 'memidx-rules', order: 150, interpolate: false, text: hello.rules })
@@ -139,18 +174,16 @@ export async function apply(ctx, config) {
   }
 
   ctx.on('tools/pre-execute', async (exec, next) => {
-    const path = writtenBy(exec)
-    const reason = path && await child.askBriefly('objection', { path, ...who(exec.agent.session) })
+    const path = exec.agent && touchedBy(exec).written?.[0]
+    const reason = path && await child.briefly(child.ask('objection', { path, ...who(exec.agent.session) }))
     return reason ? { kind: 'deny', reason } : next()
   })
 
   ctx.on('tools/result', (exec, result) => {
-    const path = writtenBy(exec)
-    if (!path || result.isError) return
-    // A subagent's changes count towards the reminder of the conversation that started it.
+    const tool = exec.agent && toolUse(exec, result)
+    if (!tool) return
     const { session } = exec.agent
-    const owner = isSubagent(session) ? session.header.parentSession : session.id
-    child.ask('wrote', { path, ...who(session), session: owner })
+    stateOf(session).lastAsked = child.ask('used', { tool, ...whose(session) }).then(text => notify(session, 'facts', text))
   })
 
   ctx.on('session/event', (session, { type, data }) => {
@@ -164,27 +197,28 @@ export async function apply(ctx, config) {
 
   ctx.on('agent/pre-step', async ({ agent: { session }, step, signal }, next) => {
     const decision = await next() // compaction by size happens in here
-    if (decision.kind === 'reject' || signal.aborted || isSubagent(session)) return decision
-    if (step === 1 && !decision.messages.length) return decision
+    if (decision.kind === 'reject' || signal.aborted || (step === 1 && !decision.messages.length)) return decision
     const state = stateOf(session)
-    if (!state.checked) child.ask('check', who(session))
-    state.checked = true
-    const recalled = await recall(session)
-    const prompt = decision.messages.filter(x => x.source?.kind === 'user').map(textOf).join('\n')
-    const steering = Boolean(state.asked)
-    if (prompt) state.asked = true
-    const { facts, reminder } = await child.askBriefly('step', { prompt, steering, ...who(session) }) ?? {}
-    const notices = [
-      message(facts, { form: 'notice', summary: hello.summaries.facts }),
-      message(reminder, { form: 'notice', summary: hello.summaries.reminder }),
-    ]
-    return { ...decision, messages: [recalled, ...decision.messages, ...notices].filter(Boolean) }
+    const briefed = await briefing(session)
+    if (!isSubagent(session)) {
+      if (!state.checked) child.ask('check', who(session))
+      state.checked = true
+      const prompt = decision.messages.filter(x => x.source?.kind === 'user').map(textOf).join('\n')
+      const steering = Boolean(state.asked)
+      if (prompt) state.asked = true
+      state.lastAsked = child.ask('step', { prompt, steering, ...who(session) }).then(due => {
+        notify(session, 'facts', due?.facts)
+        notify(session, 'reminder', due?.reminder)
+      })
+    }
+    if (state.lastAsked) await child.briefly(state.lastAsked) // the child answers events in order
+    return { ...decision, messages: [briefed, ...decision.messages, ...state.outbox.splice(0)].filter(Boolean) }
   }, { prepend: true })
 
   ctx.on('agent/request-error', async ({ agent: { session }, signal }, next) => {
     const action = await next() // compaction on overflow happens in here, and the retry skips pre-step
-    const recalled = action?.kind === 'retry' && !signal.aborted && !isSubagent(session) && await recall(session)
-    if (recalled) session.append('user/message', recalled, { surfaceOp: 'append' })
+    const briefed = action?.kind === 'retry' && !signal.aborted && await briefing(session)
+    if (briefed) session.append('user/message', briefed, { surfaceOp: 'append' })
     return action
   }, { prepend: true })
 }

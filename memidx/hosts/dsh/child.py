@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 from memidx.agent import tools
 from memidx.agent.conversation import Conversation, is_memory_file
+from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
 from memidx.core.masking import mask
 from memidx.errors import MemidxError
 from memidx.hosts.service import Service
@@ -33,6 +34,8 @@ def _describe_plugin(_: Service, __: Data) -> Data:
             {"name": tool.name, "description": tool.description(), "parameters": tool.parameters()}
             for tool in tools.TOOLS.values()
         ],
+        "ownTools": OWN_TOOLS,
+        "changingTools": CHANGING_TOOLS,
         "summaries": {name: t(f"dsh.{name}_summary") for name in ("facts", "reminder")},
     }
 
@@ -46,18 +49,30 @@ def _log_startup_check(service: Service, data: Data) -> None:
         print(findings, file=sys.stderr, flush=True)
 
 
-def _recall(service: Service, data: Data) -> str | None:
-    """Return the recall of earlier conversations, for a context that is new or was just compacted."""
-    conversation = _conversation(service, data)
-    conversation.compacted()
-    return conversation.recall()
+def _briefing(service: Service, data: Data) -> str:
+    """Return the briefing for a context that is new or was just compacted."""
+    return _conversation(service, data).briefer(data["subagent"]).started(data["source"])
 
 
 def _before_model_step(service: Service, data: Data) -> Data:
     """Note the prompt, if there is a new one, and return the facts and the reminder that are due."""
-    conversation = _conversation(service, data)
-    facts = conversation.prompted(data["prompt"], steering=data["steering"]) if data["prompt"] else None
+    conversation, facts = _conversation(service, data), None
+    if data["prompt"]:
+        conversation.prompted(data["prompt"], steering=data["steering"])
+        facts = conversation.briefer().prompted(data["prompt"])
     return {"facts": facts, "reminder": conversation.reminder()}
+
+
+def _after_tool(service: Service, data: Data) -> str:
+    """Note what one of the host's tools did, and return the facts that it brings."""
+    conversation, tool = _conversation(service, data), ToolUse(**data["tool"])
+    if tool.written:
+        conversation.wrote(tool.written)
+    briefer = conversation.briefer(data["subagent"])
+    facts = briefer.used(tool)
+    if briefer.message:
+        print(briefer.message, file=sys.stderr, flush=True)
+    return facts
 
 
 def _write_refusal(service: Service, data: Data) -> str | None:
@@ -73,10 +88,10 @@ _OPERATIONS: dict[str, Callable[[Service, Data], object]] = {
     "hello": _describe_plugin,
     "tool": _call_tool,
     "check": _log_startup_check,
-    "recall": _recall,
+    "briefing": _briefing,
     "step": _before_model_step,
     "objection": _write_refusal,
-    "wrote": lambda service, data: _conversation(service, data).wrote([data["path"]]),
+    "used": _after_tool,
     "finished": lambda service, data: _conversation(service, data).finished(
         data["answer"], data["completed"]
     ),

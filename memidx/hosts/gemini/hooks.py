@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from memidx.hosts.hook_events import EventKind, HostHooks, Json, Subscription, first_text
+from memidx.hosts.hook_events import EventKind, HostHooks, Json, Subscription, first_text, own_tools
 
+_TOOLS = "read_file|write_file|replace|run_shell_command|" + own_tools("mcp_memidx_")
 _TRANSCRIPT_TAIL_BYTES = 1 << 18
 
 
@@ -16,7 +17,7 @@ class GeminiHooks(HostHooks):
     subscriptions = (
         Subscription("SessionStart"),
         Subscription("BeforeAgent"),
-        Subscription("AfterTool", "^(write_file|replace)$"),
+        Subscription("AfterTool", f"^({_TOOLS})$"),
         Subscription("AfterAgent"),
         Subscription("PreCompress", "manual"),
     )
@@ -28,6 +29,8 @@ class GeminiHooks(HostHooks):
         "precompress": "compacting",
     }
     writing_tools = (*HostHooks.writing_tools, "write_file", "replace")
+    reading_tools = (*HostHooks.reading_tools, "read_file")
+    shell_tools = (*HostHooks.shell_tools, "run_shell_command")
     answer_keys = (*HostHooks.answer_keys, "prompt_response")
     project_variable = "GEMINI_PROJECT_DIR"
 
@@ -37,6 +40,12 @@ class GeminiHooks(HostHooks):
         if kind == "compacting" and payload.get("trigger") != "manual":
             return None
         return kind
+
+    def command_outcome(self, payload: Json) -> tuple[bool | None, str]:
+        """Read the outcome from the text for the model, which names the exit code unless it is 0."""
+        response = payload.get("tool_response")
+        output = first_text(response, "llmContent") if isinstance(response, dict) else ""
+        return bool(re.search(r"(?m)^Exit Code: -?[1-9]", output)), output
 
     def context_tokens(self, payload: Json) -> int | None:
         """Return the size of the last request, from the end of the transcript; None if it is not there."""

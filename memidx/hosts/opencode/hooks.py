@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from memidx.hosts.hook_events import Event, EventKind, HostHooks, Json
+from memidx.hosts.hook_events import Event, EventKind, HostHooks, Json, first_text
 
 
 class OpenCodeHooks(HostHooks):
@@ -17,6 +17,10 @@ class OpenCodeHooks(HostHooks):
     writing_tools = (*HostHooks.writing_tools, "apply_patch", "patch")
     path_keys = ("filePath", *HostHooks.path_keys)
     patch_keys = ("patchText",)
+
+    def command_outcome(self, payload: Json) -> tuple[bool | None, str]:
+        """Read the exit status and the output that the plugin passes on."""
+        return bool(payload.get("exit")), first_text(payload, "tool_response")
 
     def reply_fields(self, event: Event, context: str, message: str) -> Json:
         """Return both texts as they are, for the plugin to place."""

@@ -4,7 +4,8 @@ import { spawn } from 'node:child_process'
 
 const MEMIDX_HOOK = ["memidx", "hook", "opencode"]
 const DEADLINE_MS = 5000
-const WRITING_TOOLS = new Set(['edit', 'write', 'multiedit', 'apply_patch', 'patch'])
+const TOOLS = /^(read|edit|write|multiedit|apply_patch|patch|bash|memidx_memory_(save|archive|read|search))$/
+const OUTPUT_CHARS = 40_000
 
 // Never rejects: if memidx is gone, broken or slow, the conversation goes on without it.
 const run = payload => new Promise((resolve, reject) => {
@@ -29,11 +30,16 @@ export const Memidx = async ({ client, directory }) => {
     return context
   }
 
+  // OpenCode does not say whether a conversation is new. If memidx has not briefed it, the first prompt does.
   async function open(id) {
     const found = await client.session.get({ path: { id } }).catch(() => null)
     const parent = found?.data?.parentID
-    return { parent, recall: parent ? undefined : send('start', id, { source: 'startup' }) }
+    if (!parent) await send('start', id, { source: 'resume' })
+    return { parent }
   }
+
+  const textPart = ({ id, sessionID, messageID }, text) =>
+    ({ id: `${id}m`, sessionID, messageID, type: 'text', text, synthetic: true })
 
   function session(id) {
     if (!sessions.has(id)) sessions.set(id, open(id))
@@ -44,28 +50,52 @@ export const Memidx = async ({ client, directory }) => {
     async 'chat.message'({ sessionID }, { parts }) {
       const state = await session(sessionID)
       const typed = parts.filter(part => part.type === 'text' && !part.synthetic)
-      if (state.parent || !typed.length) return
-      await state.recall
-      state.turn = { status: 'completed' }
-      const text = await send('prompt', sessionID, { prompt: typed.map(part => part.text).join('\n') })
-      const { id, messageID } = parts.at(-1)
-      if (text) parts.push({ id: `${id}m`, sessionID, messageID, type: 'text', text, synthetic: true })
+      if (!typed.length || state.briefed) return
+      let text
+      if (state.parent) {
+        state.briefed = true
+        text = await send('SubagentStart', state.parent, { agent_id: sessionID })
+      } else {
+        await state.afterCompaction
+        state.turn = { status: 'completed' }
+        text = await send('prompt', sessionID, { prompt: typed.map(part => part.text).join('\n') })
+      }
+      if (text) parts.push(textPart(parts.at(-1), text))
     },
 
-    async 'experimental.chat.system.transform'({ sessionID }, { system }) {
-      if (!sessionID) return
-      const text = await (await session(sessionID)).recall
-      // A second entry would become a second system message, which some providers reject.
-      if (text && !system[0]?.includes(text)) system[0] = [system[0], text].filter(Boolean).join('\n\n')
+    // No message can be stored between a compaction and the next request, so the briefing is added to each.
+    async 'experimental.chat.messages.transform'(_, { messages }) {
+      const compaction = messages.findLast(({ parts }) => parts.some(part => part.type === 'compaction'))
+      const isDone = ({ info }) => info.summary === true && info.parentID === compaction.info.id
+      if (!compaction || !messages.some(isDone)) return
+      const { id, sessionID } = compaction.info
+      const state = await session(sessionID)
+      if (state.compaction !== id) {
+        state.compaction = id
+        state.afterCompaction = state.parent
+          ? send('SubagentStart', state.parent, { agent_id: sessionID })
+          : send('start', sessionID, { source: 'compact' })
+      }
+      const text = await state.afterCompaction
+      const last = compaction.parts.at(-1)
+      if (text && last.text !== text) compaction.parts.push(textPart(last, text))
     },
 
     async 'tool.execute.after'({ tool, sessionID, args }, output) {
-      if (!WRITING_TOOLS.has(tool)) return
+      if (!TOOLS.test(tool)) return
       const { parent } = await session(sessionID)
-      const { filePath, patchText } = args ?? {}
-      const fields = { tool_name: tool, tool_input: { filePath, patchText }, agent_id: parent && sessionID }
-      const notice = await send('tool', parent ?? sessionID, fields)
-      if (notice) output.output += `\n\n${notice}`
+      const { filePath, patchText, command, content, id } = args ?? {}
+      const exit = output.metadata?.exit
+      const isOwn = tool.startsWith('memidx_')
+      const notice = await send('tool', parent ?? sessionID, {
+        tool_name: tool,
+        tool_input: isOwn ? { content, id } : { filePath, patchText, command },
+        tool_response: isOwn ? output.output ?? output.content : exit ? output.output.slice(-OUTPUT_CHARS) : undefined,
+        exit,
+        agent_id: parent && sessionID,
+      })
+      if (notice && typeof output.output === 'string') output.output += `\n\n${notice}`
+      else if (notice) output.content?.push({ type: 'text', text: notice })
     },
 
     async 'experimental.text.complete'({ sessionID }, { text }) {
@@ -78,7 +108,6 @@ export const Memidx = async ({ client, directory }) => {
       const state = type.startsWith('session.') && await sessions.get(id)
       if (!state || state.parent) return
       if (type === 'session.deleted') sessions.delete(id)
-      if (type === 'session.compacted') state.recall = send('start', id, { source: 'compact' })
       if (type === 'session.error' && state.turn) state.turn.status = 'error'
       if (type === 'session.idle' && state.turn) {
         capturing = send('stop', id, state.turn)

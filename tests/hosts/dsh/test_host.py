@@ -185,7 +185,7 @@ def test_only_the_persons_completed_turns_are_captured(boot, home):
         # The subagent works in the background, and its answer then starts a turn of the parent's.
         eventually(lambda: any("SUBAGENT answer" in x.conversation for x in host.provider.requests))
     (delegated,) = (x for x in host.provider.requests if "SUBAGENT task" in x.conversation)
-    assert EARLIER not in delegated.conversation
+    assert delegated.conversation.count(EARLIER) == 1  # a subagent is briefed too
     captured = digests(home)
     assert "[user] Delegate it.\n[assistant] Delegated." in captured
     assert EARLIER in captured

@@ -24,11 +24,13 @@ async function turn(sessionID, text, ...events) {
   await hooks['experimental.text.complete']({ sessionID }, { text: 'An answer.' })
   for (const type of [...events, 'session.idle', 'session.idle']) await emit(type, sessionID)
   await hooks.dispose()
+  return parts.slice(2).map(part => part.text)
 }
-async function system(sessionID) {
-  const output = { system: ['Base.'] }
-  for (const _ of 'ab') await hooks['experimental.chat.system.transform']({ sessionID }, output)
-  return output.system
+async function afterCompaction(sessionID) {
+  const compaction = { info: { id: 'c', sessionID }, parts: [{ type: 'compaction' }] }
+  const messages = [compaction, { info: { summary: true, parentID: 'c' }, parts: [] }]
+  for (const _ of 'ab') await hooks['experimental.chat.messages.transform']({}, { messages })
+  return compaction.parts.slice(1).map(part => part.text)
 }
 """
 
@@ -46,21 +48,22 @@ def play(home, project, tmp_path):
 
 
 def test_only_the_persons_completed_turns_are_recalled_once_and_again_after_compaction(play, memory):
-    first, compacted, child = play("""
+    memory.save("git", "Never force-push.")
+    child, first, second, compacted = play("""
         await turn('parent', 'Typed by the person')
-        await turn('child', 'A task for a subagent')
+        const child = await turn('child', 'A task for a subagent')
         await turn('parent', 'Aborted', 'session.error')
-        const first = await system('later')
-        await emit('session.compacted', 'later')
-        console.log(JSON.stringify([first, await system('later'), await system('child')]))
+        const later = () => turn('later', 'Go on', 'session.error')
+        console.log(JSON.stringify([child, await later(), await later(), await afterCompaction('later')]))
     """)
     assert [(turn.user, turn.assistant) for turn in memory.turns()] == [("Typed by the person", "An answer.")]
-    assert len(first) == 1 and first[0].count("Typed by the person") == 1
-    assert compacted == first and child == ["Base."]
+    assert len(first) == 1 and first[0].count("Typed by the person") == first[0].count("force-push") == 1
+    assert compacted == first and second == [] and "force-push" in child[0]
 
 
 def test_opencode_goes_on_once_memidx_is_gone(play, project, monkeypatch):
     monkeypatch.setattr(commands, "MEMIDX", (str(project / "python"),))
-    assert play("await turn('parent', 'Hello'); console.log(JSON.stringify(await system('parent')))") == [
-        "Base."
+    assert play("console.log(JSON.stringify([await turn('a', 'Hello'), await afterCompaction('a')]))") == [
+        [],
+        [],
     ]

@@ -1,0 +1,120 @@
+"""When a conversation is given which facts, in any host."""
+
+import os
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from memidx import features
+from memidx.agent.tool_use import ToolUse
+from memidx.context import Context
+from memidx.core.speech import without_injected
+from memidx.errors import WriteError
+from memidx.store import files
+from memidx.store.given import SUBAGENT_MARK, Ledger, changing_ledger, memory_signatures, read_ledger
+from memidx.texts import t
+
+if TYPE_CHECKING:  # most events bring nothing, and do not load these
+    import memidx.features.briefing.composing
+    import memidx.features.briefing.offering  # noqa: F401
+
+_SHRUNK = 0.7  # a context that falls below this part of its size was compacted
+_MOST_FILES = 20  # of one tool call
+_MOST_COMMAND_CHARS = 2000
+_COMMAND_WORD = r"""[^\s;|&<>()'"`=]+"""
+
+
+class Briefer:
+    """Each method returns the text for the model, which is mostly empty. Methods raise MemidxError.
+
+    What was given is in the conversation's ledger on disk, so each event can have a process of its own. The
+    memory files are read only if they have changed, or hold facts that the conversation has not had.
+    """
+
+    def __init__(self, context: Context, session: str, subagent: str = "") -> None:
+        """A subagent has a context of its own, and so a ledger of its own."""
+        self._context = context
+        self._session = f"{session}{SUBAGENT_MARK}{subagent}" if subagent else session
+        self.message: str | None = None  # for the person
+
+    def started(self, source: str) -> str:
+        """Return the briefing, unless the conversation may go on with the context that it had."""
+        if self._context.ignored or source not in ("startup", "new", "clear", "compact", "fork"):
+            return ""
+        try:
+            with features.briefing.offering.offering(self._context, self._session) as offer:
+                offer.ledger.start_anew(compacted=source == "compact")
+                offer.brief()
+            text = offer.text
+        except WriteError:  # a read-only home or a full disk must not cost the model its rules
+            text = features.briefing.composing.next_briefing(self._context).text
+        return "" if source == "fork" else text  # a fork has its parent's
+
+    def compacted(self) -> None:
+        """Note that the model has lost what it was given; the next event brings a briefing."""
+        if not self._context.ignored:
+            with changing_ledger(self._context.home, self._session) as ledger:
+                ledger.start_anew(compacted=True)
+
+    def measured(self, tokens: int) -> None:
+        """Note the size of the model's context, from a host that does not say when it compacts."""
+        if not self._context.ignored:
+            with suppress(WriteError), changing_ledger(self._context.home, self._session) as ledger:
+                if tokens < ledger.context_tokens * _SHRUNK:
+                    ledger.start_anew(compacted=True)
+                ledger.context_tokens = tokens
+
+    def prompted(self, prompt: str) -> str:
+        """Return the briefing if it is due, the changes to memory, and the facts that the prompt is about."""
+        if self._context.ignored:
+            return ""
+        ledger = read_ledger(self._context.home, self._session)
+        if self._is_briefed(ledger) and self._has_nothing_new(ledger):
+            return ""
+        with features.briefing.offering.offering(self._context, self._session) as offer:
+            if not self._is_briefed(offer.ledger):
+                offer.brief()
+            offer.tell_changes()
+            if self._context.settings.auto_recall:
+                offer.recall_for_prompt(without_injected(prompt))
+        return offer.text
+
+    def used(self, tool: ToolUse) -> str:
+        """Return the facts about the files that a tool touched, or about the error that it met."""
+        if self._context.ignored:
+            return ""
+        ledger = read_ledger(self._context.home, self._session)
+        if ledger.briefed and (ledger.project != self._context.identity or self._has_nothing_new(ledger)):
+            return ""  # another project is introduced at the next prompt, if the agent stays there
+        paths = [*tool.written, *tool.read, *_files_named_by(tool)][:_MOST_FILES]
+        if not (paths or tool.output or tool.memory_exchange or ledger.compacted):
+            return ""
+        with features.briefing.offering.offering(self._context, self._session) as offer:
+            if offer.ledger.compacted:
+                offer.brief()
+            if tool.memory_exchange:
+                saved = offer.note_tool_use(tool.memory_exchange, tool.changed_memory)
+                if overflow := [fact.handle for fact in saved if fact.overflow and tool.changed_memory]:
+                    self.message = "memidx: " + t("briefing.overflowed", ids=", ".join(overflow))
+            if self._context.settings.auto_recall:
+                if tool.output:
+                    offer.recall_for_error(tool.command, tool.output, tool.failed)
+                for path in dict.fromkeys(paths):
+                    offer.recall_for_file(path)
+        return offer.text
+
+    def _is_briefed(self, ledger: Ledger) -> bool:
+        return ledger.briefed and ledger.project == self._context.identity
+
+    def _has_nothing_new(self, ledger: Ledger) -> bool:
+        """Tell, without reading the memory files, that nothing in them can be due."""
+        now = memory_signatures(self._context.home, self._context.project)
+        is_unchanged = now == ledger.signatures and files.UNSETTLED not in now
+        return is_unchanged and (ledger.has_all or not self._context.settings.auto_recall)
+
+
+def _files_named_by(tool: ToolUse) -> list[str]:
+    """Return the existing files among a command's words, since agents also read with `cat` and `sed`."""
+    words = re.findall(_COMMAND_WORD, tool.command[:_MOST_COMMAND_CHARS]) if tool.command else []
+    paths = (os.path.join(tool.directory, word) for word in words if not word.startswith(("\\\\", "//")))
+    return [path for path in paths if os.path.isfile(path)]

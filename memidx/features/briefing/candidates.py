@@ -1,0 +1,54 @@
+"""The facts that memidx may give a model unasked."""
+
+import re
+from typing import NamedTuple
+from zlib import crc32
+
+from memidx.context import Context
+from memidx.core.rows import to_hit
+from memidx.errors import ReadError
+from memidx.index.loaders.facts import fact_rows
+from memidx.types import Hit
+
+_RULE_WORDS = (
+    r"\b(?:always|never|must|should|requires?|required|needs?|convention|prefer|avoid"
+    r"|don't|do not|use|instead)\b"
+    "|必须|务必|禁止|不要|不能|不得|应该|需要|避免|一律|统一"
+)
+
+
+class Candidates(NamedTuple):
+    """The user's facts and this project's, by fingerprint, each file's in its order."""
+
+    facts: dict[str, Hit]
+    faults: list[str]  # why a memory could not be read
+
+    @property
+    def in_use(self) -> dict[str, Hit]:
+        """Those in MEMORY.md, and those that are in the archive only because it was full."""
+        return {key: fact for key, fact in self.facts.items() if fact.kind == "fact" or fact.overflow}
+
+
+def gather(context: Context) -> Candidates:
+    """Read the facts of this project and the user. Pending and obsolete ones are never among them."""
+    facts, faults = dict[str, Hit](), []
+    for folder in context.as_model().coverage("both").near:
+        try:
+            rows = fact_rows(context.home, folder)
+        except ReadError as error:
+            faults.append(str(error))
+            continue
+        for fact in (to_hit(row, 0) for row in rows if not (row.pending or row.obsolete)):
+            facts.setdefault(fingerprint(fact), fact)
+    return Candidates(facts, faults)
+
+
+def fingerprint(fact: Hit) -> str:
+    """Return a name for what a fact says, which stays when it is archived or renumbered."""
+    said = f"{fact.scope}\n{fact.area}\n{fact.content}".encode()
+    return f"{crc32(said):08x}{len(said):x}"
+
+
+def is_rule(fact: Hit) -> bool:
+    """Tell whether a fact says what to do or to avoid, rather than how something is."""
+    return bool(re.search(_RULE_WORDS, fact.content.lower()))

@@ -1,0 +1,217 @@
+"""What reaches a running conversation, and that nothing reaches it twice."""
+
+import time
+
+import pytest
+
+from memidx import AmbiguousError, NotFoundError
+from memidx.agent.briefer import Briefer
+from memidx.agent.tool_use import ToolUse
+from memidx.agent.tools import call
+from memidx.features.briefing import offering
+from tests.support import git, read, write
+
+
+@pytest.fixture
+def briefer(memory):
+    return Briefer(memory.context, "session-1")
+
+
+def archived(memory, topic, content):
+    return memory.archive(memory.save(topic, content).id).id
+
+
+def test_an_addition_a_correction_and_a_removal_each_come_once(briefer, memory, memory_file):
+    memory.save("port", "The port is 8080.")
+    memory.save("colour", "Buttons are green.")
+    assert "8080" in briefer.started("startup") and briefer.prompted("hello") == ""
+    memory.save("tone", "Answer briefly.", scope="user")
+    write(memory_file, read(memory_file).replace("8080", "9090"))
+    memory.delete("m002")
+    told = briefer.prompted("hello")
+    assert "Answer briefly." in told and "9090. (Corrected" in told and "relied on: [m002] (colour)" in told
+    assert "green" not in told and briefer.prompted("hello") == ""
+    memory.undo()
+    assert "green" in briefer.prompted("hello") and briefer.prompted("green buttons") == ""
+
+
+def test_archiving_a_true_fact_is_no_news_but_an_obsolete_one_is(briefer, memory):
+    memory.save("port", "The port is 8080.")
+    briefer.started("startup")
+    memory.archive("m001")
+    assert briefer.prompted("Which port, 8080?") == ""
+    memory.archive("m001", obsolete=True)
+    assert "relied on: [m001]" in briefer.prompted("hello")
+
+
+def test_a_pending_fact_comes_only_once_it_is_kept(briefer, memory):
+    memory.save("indent", "Spaces.")
+    briefer.started("startup")
+    memory.save("indent", "Tabs.")
+    assert briefer.prompted("indent with tabs?") == ""
+    memory.resolve("m002", "keep-b")
+    told = briefer.prompted("hello")
+    assert "Tabs." in told and "relied on: [m001]" in told
+
+
+def test_a_file_that_cannot_be_read_has_not_lost_its_facts(briefer, memory, memory_file):
+    memory.save("port", "The port is 8080.")
+    briefer.started("startup")
+    before = memory_file.read_bytes()
+    memory_file.write_bytes(b"\xff")
+    assert briefer.prompted("hello") == ""
+    memory_file.write_bytes(before)
+    assert briefer.prompted("hello") == ""
+
+
+def test_a_flood_of_changes_stays_within_the_hosts_limit(briefer, memory_file):
+    briefer.started("startup")
+    write(memory_file, "".join(f"- Fact {n} {'is long ' * 20}\n" for n in range(300)))
+    told = briefer.prompted("hello")
+    assert len(told.encode()) < 9000 and f"facts: {300 - told.count('- [h')}." in told
+    assert briefer.prompted("hello") == ""
+
+
+def test_what_the_model_saved_read_or_archived_itself_does_not_come_back(briefer, memory):
+    archived(memory, "deploy-region", "Deploy to the Frankfurt region.")
+    memory.save("old", "Use Grunt.")
+    briefer.started("startup")
+    calls = {
+        "memory_save": {"topic": "bundler", "content": "Bundle with Vite."},
+        "memory_archive": {"id": "m002", "obsolete": True},
+        "memory_search": {"query": "deploy"},
+    }
+    for name, arguments in calls.items():
+        exchange = "\n".join([*map(str, arguments.values()), call(memory, name, arguments).text])
+        assert briefer.used(ToolUse(memory_exchange=exchange, changed_memory=name != "memory_search")) == ""
+    assert briefer.prompted("Deploy the Vite bundle to the Frankfurt region") == ""
+
+
+def test_a_missed_start_is_made_up_for_and_a_compaction_brings_all_back(briefer, memory, project):
+    memory.save("port", "The port is 8080.")
+    assert briefer.started("resume") == "" and briefer.prompted("Which port?").count("8080") == 1
+    assert briefer.started("resume") + briefer.prompted("Which port?") == ""
+    briefer.compacted()
+    assert "8080" in briefer.used(ToolUse(read=[str(project / "a.py")]))
+    briefer.measured(100_000)
+    briefer.measured(20_000)
+    assert "8080" in briefer.prompted("go on") and "8080" in briefer.started("clear")
+
+
+def test_a_subagent_has_a_briefing_of_its_own(briefer, memory):
+    memory.save("port", "The port is 8080.")
+    briefer.started("startup")
+    assert "8080" in Briefer(memory.context, "session-1", "child").started("startup")
+    assert briefer.prompted("Which port?") == "" and {x.session for x in memory.given()} == {"session-1"}
+
+
+def test_another_project_is_introduced_without_taking_the_first_ones_facts_back(briefer, memory, tmp_path):
+    (tmp_path / "blog").mkdir()
+    memory.save("port", "The port is 8080.")
+    memory.save("tone", "Answer briefly.", scope="user")
+    memory.at(tmp_path / "blog").save("theme", "The theme is dark.")
+    briefer.started("startup")
+    told = Briefer(memory.at(tmp_path / "blog").context, "session-1").prompted("hello")
+    assert "dark" in told and not any(word in told for word in ("briefly", "Removed", "Corrected"))
+
+
+def test_a_prompt_brings_archived_facts_once_and_small_talk_brings_none(briefer, memory):
+    archived(memory, "package-manager", "Install dependencies with pnpm.")
+    archived(memory, "colour", "Please keep the buttons green, that would look better.")
+    archived(memory, "部署", "部署之前必须先运行数据库迁移。")
+    assert briefer.started("startup") == ""
+    for prompt in (
+        "thanks",
+        "please have another look, that would be better",
+        "可以继续吗",
+        "Rename the logger",
+    ):
+        assert briefer.prompted(prompt) == ""
+    told = briefer.prompted("How do I install the dependencies?")
+    assert "pnpm" in told and "green" not in told and briefer.prompted("Install dependencies again") == ""
+    assert "数据库迁移" in briefer.prompted("帮我部署一下")
+    briefer.compacted()
+    assert "pnpm" in briefer.prompted("Install the dependencies")
+
+
+def test_where_the_briefing_held_everything_no_file_is_read(briefer, memory, project, monkeypatch):
+    memory.save("port", "The port in a.py is 8080.")
+    time.sleep(0.05)
+    briefer.started("startup")
+    monkeypatch.setattr(offering, "gather", None)
+    assert briefer.prompted("Which port?") + briefer.used(ToolUse(read=[str(project / "a.py")])) == ""
+
+
+def test_a_fact_comes_with_its_file_once(briefer, memory, project, tmp_path):
+    archived(memory, "locks", "Never hold a lock across an await in src/pool.py.")
+    write(project / "src" / "pool.py", "")
+    briefer.started("startup")
+    assert briefer.used(ToolUse(read=[str(project / "a.py"), str(tmp_path / "src" / "pool.py")])) == ""
+    told = briefer.used(ToolUse(command="sed -n 1,9p pool.py | head", directory=str(project / "src")))
+    assert "about src/pool.py" in told and "across an await" in told
+    assert briefer.used(ToolUse(written=[str(project / "src" / "pool.py")])) == ""
+
+
+def test_a_file_in_a_worktree_brings_the_main_checkouts_fact(memory, project, tmp_path):
+    git(project, "init")
+    git(project, "commit", "--allow-empty", "-m", "first")
+    git(project, "worktree", "add", tmp_path / "linked")
+    archived(memory, "locks", "Never hold a lock across an await in src/pool.py.")
+    briefer = Briefer(memory.at(tmp_path / "linked").context, "session-1")
+    briefer.started("startup")
+    assert "await" in briefer.used(ToolUse(read=[str(tmp_path / "linked" / "src" / "pool.py")]))
+
+
+@pytest.mark.parametrize(
+    "command, output, expected",
+    [
+        ("npm start", "Error: connect ECONNREFUSED 127.0.0.1:5432", "docker compose"),
+        ("git push", "error: failed to push some refs to 'origin'", "rebase"),
+        ("./deploy.sh", "sh: ./deploy.sh: Permission denied\ndeploy stopped", "chmod"),
+        ("make", "错误：无法连接到数据库", "隧道"),
+        ("pytest", "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed", None),
+        ("cat notes", "cat: notes: Permission denied", None),
+    ],
+)
+def test_a_failure_brings_the_fact_that_describes_it(briefer, memory, command, output, expected):
+    archived(memory, "database", "ECONNREFUSED means that docker compose is not up.")
+    archived(memory, "pushing", "On `failed to push some refs`, rebase; never force.")
+    archived(memory, "deploy", "If deploy says permission denied, chmod the script.")
+    archived(memory, "连接", "报“无法连接到数据库”时先开隧道。")
+    archived(memory, "tests", "Run pytest with -x; a failed test blocks the merge.")
+    briefer.started("startup")
+    failure = ToolUse(command=command, output=output, failed=True)
+    told = briefer.used(failure)
+    assert (expected in told and told.count("- [m") == 1) if expected else told == ""
+    assert briefer.used(failure) == ""
+
+
+def test_the_two_settings_leave_reading_on_demand(briefer, memory):
+    memory.config_set("briefing", False)
+    memory.save("package-manager", "Install dependencies with pnpm.")
+    assert briefer.started("startup") == memory.briefing().text == ""
+    memory.save("deploy", "Deploy from main.")
+    assert briefer.prompted("hello") == "" and "pnpm" in briefer.prompted("Install the dependencies")
+    memory.config_set("autoRecall", False)
+    assert briefer.prompted("Deploy from main") == ""
+
+
+def test_the_person_sees_what_was_given_and_why(briefer, memory, project, cli, home):
+    with pytest.raises(NotFoundError):
+        memory.given()
+    memory.save("port", "The port is 8080.")
+    archived(memory, "locks", "Take no lock in pool.py.")
+    briefer.started("startup")
+    briefer.used(ToolUse(read=[str(project / "pool.py")]))
+    memory.edit("m001", content="The port is 9090.")
+    briefer.prompted("hello")
+    assert [(x["id"], x["reason"], x["file"], x["content"]) for x in cli.json("briefing", "--last")] == [
+        ("m001", "briefing", None, None),
+        ("m002", "file", "pool.py", "Take no lock in pool.py."),
+        ("m001", "corrected", None, "The port is 9090."),
+    ]
+    assert "for the file pool.py" in cli("briefing", "--session", "sess").stdout
+    Briefer(memory.context, "session-2").started("startup")
+    with pytest.raises(AmbiguousError):
+        memory.given("sess")
+    assert not any(b"port is" in x.read_bytes() for x in (home / "memidx" / "given").iterdir())
