@@ -14,7 +14,7 @@ import memidx
 from benchmarks.harness import Bench
 
 RESULTS = "## Results"
-MODULES = ("find", "commands", "search", "retrieval", "audit", "mcp", "hooks", "panel", "extremes")
+MODULES = ("find", "commands", "search", "retrieval", "recall", "audit", "mcp", "hooks", "panel", "extremes")
 
 
 @click.command(help=__doc__)

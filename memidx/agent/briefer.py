@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ _COMMAND_WORD = r"""[^\s;|&<>()'"`=]+"""
 
 
 class Briefer:
-    """Each method returns the text for the model, which is mostly empty. Methods raise MemidxError.
+    """Gives one conversation its facts. The texts for the model are mostly empty. Methods raise MemidxError.
 
     What was given is in the conversation's ledger on disk, so each event can have a process of its own. The
     memory files are read only if they have changed, or hold facts that the conversation has not had.
@@ -39,11 +40,14 @@ class Briefer:
 
     def started(self, source: str) -> str:
         """Return the briefing, unless the conversation may go on with the context that it had."""
-        if self._context.ignored or source not in ("startup", "new", "clear", "compact", "fork"):
+        if self._context.ignored or source not in ("startup", "new", "reopen", "clear", "compact", "fork"):
             return ""
         try:
             with features.briefing.offering.offering(self._context, self._session) as offer:
-                offer.ledger.start_anew(compacted=source == "compact")
+                if source == "reopen":
+                    offer.forget_briefing()
+                else:
+                    offer.ledger.start_anew(compacted=source == "compact")
                 offer.brief()
             text = offer.text
         except WriteError:  # a read-only home or a full disk must not cost the model its rules
@@ -64,28 +68,35 @@ class Briefer:
                     ledger.start_anew(compacted=True)
                 ledger.context_tokens = tokens
 
-    def prompted(self, prompt: str) -> str:
-        """Return the briefing if it is due, the changes to memory, and the facts that the prompt is about."""
+    def prompted(self, prompt: str) -> Iterator[str]:
+        """Yield the briefing if it is due and the changes to memory; then the facts that the prompt is about.
+
+        They come apart so that a search which is slow, or fails, cannot hold the first back.
+        """
         if self._context.ignored:
-            return ""
-        ledger = read_ledger(self._context.home, self._session)
-        if self._is_briefed(ledger) and self._has_nothing_new(ledger):
-            return ""
-        with features.briefing.offering.offering(self._context, self._session) as offer:
-            if not self._is_briefed(offer.ledger):
-                offer.brief()
-            offer.tell_changes()
-            if self._context.settings.auto_recall:
+            return
+        ledger, news = read_ledger(self._context.home, self._session), ""
+        if not (self._is_briefed(ledger) and self._is_up_to_date(ledger)):
+            with features.briefing.offering.offering(self._context, self._session) as offer:
+                if not self._is_briefed(offer.ledger):
+                    offer.brief()
+                offer.tell_changes()
+            ledger, news = offer.ledger, offer.text
+            yield news
+        if self._context.settings.auto_recall and not ledger.has_all:
+            with features.briefing.offering.offering(self._context, self._session, after=news) as offer:
                 offer.recall_for_prompt(without_injected(prompt))
-        return offer.text
+            yield offer.text
 
     def used(self, tool: ToolUse) -> str:
         """Return the facts about the files that a tool touched, or about the error that it met."""
         if self._context.ignored:
             return ""
         ledger = read_ledger(self._context.home, self._session)
-        if ledger.briefed and (ledger.project != self._context.identity or self._has_nothing_new(ledger)):
+        if ledger.briefed and ledger.project != self._context.identity:
             return ""  # another project is introduced at the next prompt, if the agent stays there
+        if ledger.briefed and ledger.has_all and self._is_up_to_date(ledger):
+            return ""
         paths = [*tool.written, *tool.read, *_files_named_by(tool)][:_MOST_FILES]
         if not (paths or tool.output or tool.memory_exchange or ledger.compacted):
             return ""
@@ -106,11 +117,10 @@ class Briefer:
     def _is_briefed(self, ledger: Ledger) -> bool:
         return ledger.briefed and ledger.project == self._context.identity
 
-    def _has_nothing_new(self, ledger: Ledger) -> bool:
-        """Tell, without reading the memory files, that nothing in them can be due."""
+    def _is_up_to_date(self, ledger: Ledger) -> bool:
+        """Tell, without reading the memory files, that the conversation has heard of every change."""
         now = memory_signatures(self._context.home, self._context.project)
-        is_unchanged = now == ledger.signatures and files.UNSETTLED not in now
-        return is_unchanged and (ledger.has_all or not self._context.settings.auto_recall)
+        return now == ledger.signatures and files.UNSETTLED not in now
 
 
 def _files_named_by(tool: ToolUse) -> list[str]:

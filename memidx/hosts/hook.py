@@ -105,7 +105,8 @@ class _HookRun:
         briefer = conversation.briefer()
         if event.context_tokens:
             briefer.measured(event.context_tokens)
-        self.context.append(briefer.prompted(event.text))
+        for text in briefer.prompted(event.text):
+            self.context.append(text)
         self._remind(conversation)
 
     def _handle_tool(self, event: Event, conversation: "Conversation") -> None:
@@ -113,6 +114,8 @@ class _HookRun:
             conversation.wrote(event.tool.written)
         if event.kind == "tool":  # the host would drop a reply to an "edit"
             briefer = conversation.briefer(event.subagent)
+            if event.context_tokens:
+                briefer.measured(event.context_tokens)
             self.context.append(briefer.used(event.tool))
             self.message = briefer.message
             if event.tool.written and not event.subagent:

@@ -28,7 +28,7 @@ class Event(NamedTuple):
     kind: EventKind | None  # None if there is nothing to do
     session: str
     directory: str
-    source: str  # why a conversation starts: startup, resume, fork, clear or compact
+    source: str  # why a conversation starts: startup, resume, reopen, fork, clear or compact
     text: str  # the prompt or the answer
     tool: ToolUse
     completed: bool  # the turn was not aborted
@@ -89,13 +89,13 @@ class HostHooks:
             kind=kind,
             session=first_text(payload, *self.session_keys),
             directory=directory,
-            source=first_text(payload, "source") or "startup",
+            source=self.source_of(payload),
             text=first_text(payload, *text_keys),
             tool=self._tool_use(kind, payload, working_directory),
             completed=first_text(payload, "status") in ("", "completed"),
             continued=payload.get("stop_hook_active") is True,
             subagent=first_text(payload, "agent_id"),
-            context_tokens=self.context_tokens(payload) if kind == "prompt" else None,
+            context_tokens=self.context_tokens(payload) if kind in ("prompt", "tool") else None,
         )
 
     def to_reply(self, event: Event, context: str, message: str) -> Json:
@@ -106,12 +106,16 @@ class HostHooks:
         """Return the kind of event that the payload reports, or None if memidx has nothing to do."""
         return self.event_kinds.get(first_text(payload, "hook_event_name").lower())
 
+    def source_of(self, payload: Json) -> str:
+        """Return why a conversation starts. `reopen` is a resume in which the briefing is not restored."""
+        return first_text(payload, "source") or "startup"
+
     def directory_of(self, payload: Json) -> str:
         """Return the folder that decides the project, or "" if the payload names none."""
         return first_text(payload, "cwd")
 
     def context_tokens(self, payload: Json) -> int | None:
-        """Return the size of the model's context at a prompt, if only that shows the host's compactions."""
+        """Return the size of the model's context, if only that shows the host's compactions."""
         return None
 
     def reply_fields(self, event: Event, context: str, message: str) -> Json:

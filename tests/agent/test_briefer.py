@@ -4,12 +4,17 @@ import time
 
 import pytest
 
-from memidx import AmbiguousError, NotFoundError
-from memidx.agent.briefer import Briefer
+from memidx import AmbiguousError, NotFoundError, SettingsError
+from memidx.agent import briefer as module
 from memidx.agent.tool_use import ToolUse
 from memidx.agent.tools import call
 from memidx.features.briefing import offering
 from tests.support import git, read, write
+
+
+class Briefer(module.Briefer):
+    def prompted(self, prompt):
+        return "".join(super().prompted(prompt))
 
 
 @pytest.fixture
@@ -132,6 +137,17 @@ def test_a_prompt_brings_archived_facts_once_and_small_talk_brings_none(briefer,
     assert "数据库迁移" in briefer.prompted("帮我部署一下")
     briefer.compacted()
     assert "pnpm" in briefer.prompted("Install the dependencies")
+
+
+def test_a_model_that_cannot_be_loaded_does_not_hold_changes_back(briefer, memory):
+    archived(memory, "package-manager", "Install dependencies with pnpm.")
+    briefer.started("startup")
+    memory.config_set("semanticModel", "./absent")
+    memory.save("port", "The port is 8080.")
+    texts = module.Briefer.prompted(briefer, "Install the dependencies")
+    assert "8080" in next(texts)
+    with pytest.raises(SettingsError):
+        next(texts)
 
 
 def test_where_the_briefing_held_everything_no_file_is_read(briefer, memory, project, monkeypatch):

@@ -103,7 +103,10 @@ def test_nothing_is_kept_or_said_in_an_ignored_project(talk, memory, project, ho
         conversation.prompted("zeppelin")
         conversation.wrote(["a", "b", "c"])
         assert (conversation.reminder(), conversation.check()) == (None, None)
-        assert conversation.briefer().started("startup") + conversation.briefer().prompted("before") == ""
+        assert (
+            conversation.briefer().started("startup") + "".join(conversation.briefer().prompted("before"))
+            == ""
+        )
         conversation.finished("zeppelin")
     assert not any(b"zeppelin" in x.read_bytes() for x in home.rglob("*") if x.is_file())
 

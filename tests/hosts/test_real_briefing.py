@@ -47,6 +47,15 @@ def test_rules_changes_and_facts_about_files_and_errors_arrive_once(host, home, 
         agent.talk("Hello.", read, read, FAIL[host], Say("Hello."))
         assert counts(RULE, ABOUT_FILE, ABOUT_ERROR) == [(1, 0, 0), (1, 1, 0), (1, 1, 0), (1, 1, 1)]
         memory.save("colour", ADDED)
-        agent.talk("Go on.", Say("Done."), resume=True)
+        agent.talk("Go on. " * 2000, Say("Done."), resume=True)
         assert counts(RULE, ABOUT_FILE, ADDED) == [(1, 1, 1)]
-    assert [x.reason for x in memory.given()] == ["briefing", "file", "error", "added"]
+        if host == "gemini":  # it drops a briefing on resuming, and does not compress between runs
+            agent.talk("Once more.", resume=True)
+            assert counts(RULE, ABOUT_FILE, ADDED) == [(1, 1, 1)]
+            return
+        assert [x.reason for x in memory.given()] == ["briefing", "file", "error", "added"]
+
+        agent.talk("Fill the context.", read, Say("At length. " * 300, input_tokens=990_000), resume=True)
+        agent.talk("And then?", resume=True)
+        # What a file brought is gone, so the context was really compacted.
+        assert counts(RULE, ABOUT_FILE, ADDED)[-1] == (1, 0, 1)

@@ -14,6 +14,7 @@ _WORD = r"[^\W\d_\u2e80-\u9fff]{2,}|[\u2e80-\u9fff]{1}"
 # Paths say where, and not what, went wrong; and every failure has an exit status.
 _NOT_THE_ERROR = r"(?<!\S)[^\s/\\]*[/\\]\S*|exit(?:ed with)? (?:code|status)"
 _FOLDERS = r"(?<!\S)\S*[/\\]"
+_PROGRAM = r"(?:^|[;&|\n])\s*([^\s;&|]+)"
 _PHRASE_WORDS = 3
 _PHRASE_CHARACTERS = 4  # of Chinese, where a word is mostly two
 
@@ -32,7 +33,7 @@ def about_error(facts: Mapping[str, Hit], command: str, error: str) -> list[str]
     """Return the keys of the few facts that name the error, or quote it, the closest first.
 
     Sharing words is not enough, or every failing test would bring each fact about tests. A short quotation,
-    such as "no matches found", counts only if the fact also has a word of the command that failed.
+    such as "no matches found", counts only if the fact also names the program that failed.
     """
     names, idle = set(re.findall(_ERROR_NAME, error)), idle_words()
 
@@ -41,15 +42,16 @@ def about_error(facts: Mapping[str, Hit], command: str, error: str) -> list[str]
 
     typed, of_command = set(_words(command)), telling(re.sub(_FOLDERS, " ", command))
     phrases = {x for x in _phrases(error) if telling(" ".join(x)) and not typed.issuperset(x)}
+    programs = telling(" ".join(re.findall(_PROGRAM, re.sub(_FOLDERS, " ", command))))
     strengths = {}
     for key, fact in facts.items():
         named = sum(name in fact.content for name in names)
         said = f" {' '.join(_words(fact.content))} "
         quoted = [phrase for phrase in phrases if f" {' '.join(phrase)} " in said]
         if named or quoted:
-            about_command = of_command & telling(f"{fact.topic or ''} {fact.content}")
-            if named or len(quoted) > 1 or about_command - telling(" ".join(quoted[0])):
-                strengths[key] = named + len(quoted), len(about_command)
+            words = telling(f"{fact.topic or ''} {fact.content}")
+            if named or len(quoted) > 1 or words & programs or len(telling(" ".join(quoted[0]))) > 2:
+                strengths[key] = named + len(quoted), len(words & of_command)
     return sorted(strengths, key=strengths.__getitem__, reverse=True)[:MOST_FACTS]
 
 

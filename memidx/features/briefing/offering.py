@@ -30,9 +30,10 @@ _NAME_CHARS = 60
 class Offer:
     """One event's look at the memory on behalf of a conversation, under the lock of its ledger."""
 
-    def __init__(self, context: Context, ledger: Ledger, candidates: Candidates) -> None:
+    def __init__(self, context: Context, ledger: Ledger, candidates: Candidates, after: str) -> None:
         self._context, self.ledger, self._candidates = context, ledger, candidates
         self._scan = context.settings.sensitive_scan
+        self._after = after
         self._texts: list[str] = []
 
     @property
@@ -43,7 +44,7 @@ class Offer:
     @property
     def _room(self) -> int:
         """The bytes that the host would still pass to the model."""
-        return HOST_BYTES - sum(map(size, self._texts))
+        return HOST_BYTES - sum(map(size, (self._after, *self._texts)))
 
     def brief(self) -> None:
         """Add the briefing, without the facts that the model holds already."""
@@ -59,6 +60,10 @@ class Offer:
             self._texts.append(briefing.text)
         ledger.briefed, ledger.compacted, ledger.project = True, False, self._context.identity
         ledger.known = list(self._candidates.in_use)
+
+    def forget_briefing(self) -> None:
+        """Note that the model has lost its briefing, but nothing that came after it."""
+        self._take_back("replaced", [x for x in self.ledger.held().values() if x.reason == "briefing"])
 
     def tell_changes(self) -> None:
         """Add what was saved, corrected or removed since the conversation last heard."""
@@ -161,12 +166,15 @@ class Offer:
 
 
 @contextmanager
-def offering(context: Context, session: str) -> Iterator[Offer]:
-    """Give an offer for this conversation, and then store what it handed out. Raises WriteError."""
+def offering(context: Context, session: str, after: str = "") -> Iterator[Offer]:
+    """Give an offer for this conversation, and then store what it handed out. Raises WriteError.
+
+    `after` is text that goes to the model in the same message, and so takes some of the room.
+    """
     with changing_ledger(context.home, session) as ledger:
         signatures = memory_signatures(context.home, context.project)  # first, so that no change is missed
         candidates = gather(context)
-        yield Offer(context, ledger, candidates)
+        yield Offer(context, ledger, candidates, after)
         held = ledger.held().keys()
         ledger.has_all = candidates.facts.keys() <= held
         is_up_to_date = held <= candidates.facts.keys() and candidates.in_use.keys() <= {*ledger.known, *held}

@@ -60,7 +60,7 @@ class FactWords:
         return {x.text: x.weight for x in terms if x.text not in self._idle and _is_word(x.text)}
 
     def cosines(self, asked: Mapping[str, float]) -> dict[str, float]:
-        """Return how alike each fact is to the prompt, from 0 to 1, for those that share enough with it."""
+        """Return how alike to the prompt each fact is that shares enough with it, from 0 to about 1."""
         asked_length, cosines = self._length(asked), {}
         for key, weights in self._weights.items():
             shared = sorted(weights.keys() & asked.keys())
@@ -93,15 +93,27 @@ class FactWords:
 
 
 def about_prompt(context: Context, facts: Mapping[str, Hit], prompt: str) -> list[str]:
-    """Return the keys of the few facts that the prompt is about, best first; often none."""
+    """Return the keys of the few facts that the prompt is about, best first; often none.
+
+    Raises SettingsError if `semanticModel` names a model that cannot be used.
+    """
     words = FactWords(facts)
     asked = words.asked_in(prompt)
-    if max(words.cosines(asked).values(), default=0) < _LEAST_COSINE:
+    cosine, model_name = max(words.cosines(asked).values(), default=0), context.settings.semantic_model
+    if cosine < _LEAST_COSINE and not (cosine and model_name):
         return []
     scores = words.scores(asked)
     for key in scores:
         if is_rule(facts[key]):
             scores[key] *= _RULE_WEIGHT
+    if model_name:
+        from memidx.features.briefing.meaning import best_by_meaning  # these two load numpy
+        from memidx.index.search.embedding import load_model
+
+        if (model := load_model(model_name, context.home.path)).can_read(prompt):
+            return best_by_meaning(model, facts, prompt, scores, cosine)[:MOST_FACTS]
+        if cosine < _LEAST_COSINE:
+            return []
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:MOST_FACTS]
     return [key for key in best if scores[key] >= scores[best[0]] * _LEAST_SHARE]
 

@@ -56,11 +56,15 @@ def _briefing(service: Service, data: Data) -> str:
 
 def _before_model_step(service: Service, data: Data) -> Data:
     """Note the prompt, if there is a new one, and return the facts and the reminder that are due."""
-    conversation, facts = _conversation(service, data), None
+    conversation, facts = _conversation(service, data), []
     if data["prompt"]:
         conversation.prompted(data["prompt"], steering=data["steering"])
-        facts = conversation.briefer().prompted(data["prompt"])
-    return {"facts": facts, "reminder": conversation.reminder()}
+        try:
+            for text in conversation.briefer().prompted(data["prompt"]):
+                facts.append(text)
+        except MemidxError as error:  # what came before it is noted as given
+            warnings.warn(str(error), stacklevel=1)
+    return {"facts": "\n".join(filter(None, facts)), "reminder": conversation.reminder()}
 
 
 def _after_tool(service: Service, data: Data) -> str:

@@ -41,6 +41,11 @@ class GeminiHooks(HostHooks):
             return None
         return kind
 
+    def source_of(self, payload: Json) -> str:
+        """Tell a resume apart: Gemini CLI restores all of the context but what came at the start."""
+        source = super().source_of(payload)
+        return "reopen" if source == "resume" else source
+
     def command_outcome(self, payload: Json) -> tuple[bool | None, str]:
         """Read the outcome from the text for the model, which names the exit code unless it is 0."""
         response = payload.get("tool_response")

@@ -59,8 +59,10 @@ def test_a_clone_cannot_pass_its_notes_off_as_the_persons(memory, memory_file):
 def test_when_not_all_fits_the_important_facts_stay_and_the_rest_are_counted(memory, memory_file, project):
     write(
         memory_file,
-        "## Conventions\n\n- PINNED. <!-- id:m001 topic:a -->\n- NEAR by area. <!-- id:m002 topic:b area:api -->\n"
-        "- NEARBY is api/routes.py. <!-- id:m003 topic:c -->\n\n## 踩过的坑\n\n- PITFALL. <!-- id:m004 topic:d -->\n"
+        "## Conventions\n\n- PINNED. <!-- id:m001 topic:a -->\n"
+        "- NEAR by area. <!-- id:m002 topic:b area:api -->\n"
+        "- NEARBY is api/routes.py. <!-- id:m003 topic:c -->\n\n"
+        "## 踩过的坑\n\n- PITFALL. <!-- id:m004 topic:d -->\n"
         f"\n## Unsorted\n\n- FAR {'away ' * 30}<!-- id:m005 topic:e area:web -->\n",
     )
     fill(memory_file)

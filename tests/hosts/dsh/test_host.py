@@ -10,6 +10,7 @@ from importlib.util import find_spec
 import pytest
 
 from memidx.agent import tools
+from memidx.store.files import locked_for_turns
 from memidx.texts import t
 from tests.hosts.anthropic_mock import Provider, Refuse, Say, Use
 from tests.support import eventually, journal_of, read, write
@@ -150,6 +151,38 @@ def test_recall_comes_once_at_the_start_and_only_from_this_project(boot, home, t
     assert "cache key" not in elsewhere[-1].conversation
     assert digests(home).count("Why is the build slow?") == 1  # the recall is not captured in its turn
     assert not (other / ".dsh-memory").exists()
+
+
+def test_rules_changes_and_facts_about_files_arrive_once_with_no_memory_tool(boot, memory, project):
+    texts = rule, about_file, added = (
+        "NEVER force-push to main.",
+        "Hold no lock in pool.py.",
+        "Buttons are green.",
+    )
+    memory.save("git", rule)
+    memory.archive(memory.save("locks", about_file).id)
+    look = Use("read", {"file_path": str(write(project / "pool.py", "pass\n"))})
+    with boot({"id": "compaction-basic", "config": {"retainTokens": 50}}) as host:
+        requests = host.turn("Hello.", look, look, save("own", "Saved by the model."), session="s")
+        memory.save("colour", added)
+        requests += host.turn("Go on. " * 300, Say("At length. " * 300, input_tokens=900_000), session="s")
+        assert "Saved by the model." not in requests[-1].conversation
+        requests += host.turn("And then?", session="s")
+    counts = [tuple(map(request.conversation.count, texts)) for request in requests]
+    assert counts == [(1, 0, 0), (1, 1, 0), (1, 1, 0), (1, 1, 0), (1, 1, 1), (1, 0, 1)]
+    assert rule not in requests[0].system
+
+
+def test_a_briefing_that_misses_its_deadline_comes_with_the_next_turn(boot, memory, home):
+    memory.save("git", "NEVER force-push to main.")
+    change_json(home, "launch.json", eventTimeoutMs=300)
+    with boot() as host:
+        with locked_for_turns(str(home / "memidx" / "given")):
+            (first,) = host.turn("Hello.", session="s")
+        eventually(lambda: list((home / "memidx" / "given").glob("*.json")))
+        host.turn("More.", Use("memory_read_page", {"title": "Any"}), session="s")
+    assert "force-push" not in first.conversation
+    assert host.provider.requests[-1].conversation.count("force-push") == 1
 
 
 def test_recall_is_restored_once_after_compaction(boot):

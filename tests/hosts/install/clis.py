@@ -77,7 +77,11 @@ def _gemini(user, url):
 
 
 def _opencode(user, url):
-    mock = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"mock": {}}}
+    mock = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1"},
+        "models": {"mock": {"limit": {"context": 200_000, "output": 1000}}},
+    }
     settings = {
         "$schema": "https://opencode.ai/config.json",
         "model": "mock/mock",
@@ -111,7 +115,7 @@ CLIS = {
     ),
     "gemini": AgentCli(
         ".bin/gemini",
-        ["--approval-mode=auto_edit", "--allowed-tools=mcp_memidx_*"],
+        ["--approval-mode=auto_edit", "--allowed-tools=mcp_memidx_*,run_shell_command(ls)"],
         _gemini,
         "mcp_memidx_",
         lambda path: Use("write_file", {"file_path": str(path), "content": "x"}),

@@ -37,6 +37,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         data = self.rfile.read(int(self.headers["content-length"]))
         speak = next((x for end, x in _PROTOCOLS.items() if self.path.split("?")[0].endswith(end)), None)
+        if self.path.endswith(":generateContent"):  # how Gemini CLI asks for a summary
+            self.send_response(200)
+            self.send_header("content-type", "application/json")
+            self.end_headers()
+            return self.wfile.write(json.dumps(_gemini(Say("A summary"))[0]).encode())
         if speak is None:
             return self.send_error(404)
         events = speak(self.server.step_for(self.headers, json.loads(data)))
@@ -70,7 +75,11 @@ def _responses(step):
         namespace, _, name = step.tool.rpartition(".")
         item = {"type": "function_call", "call_id": uuid4().hex, "namespace": namespace or None, "name": name}
         item["arguments"] = json.dumps(step.arguments)
-    response = {"id": uuid4().hex}
+    tokens = getattr(step, "input_tokens", 10)
+    response = {
+        "id": uuid4().hex,
+        "usage": {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens},
+    }
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "item": item},
@@ -81,7 +90,10 @@ def _responses(step):
 def _gemini(step):
     said = isinstance(step, Say)
     part = {"text": step.text} if said else {"functionCall": {"name": step.tool, "args": step.arguments}}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [
+        {"candidates": [candidate], "usageMetadata": {"promptTokenCount": getattr(step, "input_tokens", 10)}}
+    ]
 
 
 def _chat_completions(step):
@@ -91,7 +103,9 @@ def _chat_completions(step):
         function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
         call = {"index": 0, "id": uuid4().hex, "type": "function", "function": function}
         delta, finish = {"tool_calls": [call]}, "tool_calls"
-    return [{"choices": [{"index": 0, "delta": {"role": "assistant"} | delta, "finish_reason": finish}]}]
+    choice = {"index": 0, "delta": {"role": "assistant"} | delta, "finish_reason": finish}
+    usage = {"prompt_tokens": getattr(step, "input_tokens", 10), "completion_tokens": 1}
+    return [{"choices": [choice], "usage": usage}]
 
 
 _PROTOCOLS = {
