@@ -26,7 +26,9 @@ def run(bench: Bench) -> None:
     rows = [("bm25s, always three", *_quality(prompts, lambda text: [facts[n]["id"] for n in best(text)]))]
     models = {"memidx": ""} | ({f"memidx with {MODEL}": MODEL} if find_spec("onnxruntime") else {})
     for name, model in models.items():
-        with Memory(project, project / "home", config={"semanticModel": model}) as memory:
+        with Memory(
+            project, project.with_name(f"{project.name}-user") / ".dsh", config={"semanticModel": model}
+        ) as memory:
             rows.append((name, *_quality(prompts, _asker(memory))))
     title = f"Facts for a prompt ({len(prompts)} prompts, {len(facts)} facts in the archive)"
     bench.table(title, ("", "helped", "on the subject", "silent"), rows)
@@ -79,7 +81,7 @@ def _quality(prompts: Sequence[dict], ask: Callable[[str], list[str]]) -> tuple[
 
 def _hook_times(project: Path, gives: bool) -> list[tuple[str, float, float]]:
     """Time each event in conversations that have been briefed, and check whether it brings facts."""
-    home, sessions = project / "home", count()
+    home, sessions = project.with_name(f"{project.name}-user") / ".dsh", count()
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read"}
     failure = {
         "hook_event_name": "PostToolUseFailure",

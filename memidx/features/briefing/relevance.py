@@ -71,7 +71,7 @@ class FactWords:
         return cosines
 
     def scores(self, asked: Mapping[str, float]) -> dict[str, float]:
-        """Score each fact that shares a word by BM25, which unlike the cosine does not favour the shortest."""
+        """Score by BM25, which unlike the cosine does not favour short facts, each that shares a word."""
         usual_length = self._holders.total() / len(self._weights)
 
         scores = {}
