@@ -1,17 +1,20 @@
-"""Making stored text safe to show to a model or a terminal, and keeping secrets out of what memidx writes."""
+"""Makes stored text safe to show to a model or a terminal, and keeps secrets out of what memidx writes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import category, normalize
 
-from memidx.core.secrets import INJECTIONS, SECRETS, Scanner
+from memidx.core.secrets import find_secrets
+from memidx.core.secrets.injections import find_injections
+from memidx.core.secrets.labels import is_bare_secret
+from memidx.core.secrets.scanning import Span
 
 MASK = "[memidx:masked]"
 
 _ESCAPE_CODE = r"(?:\x1b\[|\x9b)[0-9;?]*+[@-~]"
-_CONTROLS = rf"(?:{_ESCAPE_CODE}|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff])++"
+_CONTROLS = rf"(?>(?:{_ESCAPE_CODE}|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff])+)"
 _OUR_TAG = r"(?:(?:project_|user_)?memory(?:_\w*+)?|conflicts|memidx[\w-]*+)(?![\w-])"
 _TAG_OPENER = rf"(?ai)<(?={_OUR_TAG}|\s*+/\s*+{_OUR_TAG}|\s++{_OUR_TAG}\s*+>)"
 # Letters and marks by category, which yet show nothing: fillers and variation selectors.
@@ -27,15 +30,15 @@ _BLANKS = (
     (0xE0000, 0xE0FFF),
 )
 _JOINERS = ("\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d")
-_PASSES = 3
-
-_find_secrets = Scanner(SECRETS)
-_find_sensitive = Scanner(SECRETS + INJECTIONS)
-
-Span = tuple[int, int]
+_ORDINARY_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
+_PRIVATE_TAG = r"(?ai)<(/?)private>"
+_MOST_PASSES = 5
+_LONGEST_CACHED = 2000
 
 
 class Masked(NamedTuple):
+    """A masked text, and in how many places it was changed."""
+
     text: str
     places: int
 
@@ -59,92 +62,132 @@ class _PlainCharacters(dict[int, str | None]):
 _PLAIN = _PlainCharacters({0x2028: "\n", 0x2029: "\n"})
 
 
-class _Reading(NamedTuple):
-    """A text as the patterns read it, and where each of its characters stands in the original."""
-
-    plain: str
-    origins: Sequence[int]
-
-    def locate(self, found: re.Match[str]) -> Span:
-        start, end = found.span(found.lastindex or 0)
-        return self.origins[start], self.origins[end - 1] + 1
-
-
-def _read(text: str) -> _Reading:
-    origins: Sequence[int] = range(len(text))
-    if not (text.isascii() and text.isprintable()):
-        if "\x1b" in text or "\x9b" in text:
-            text = re.sub(_ESCAPE_CODE, lambda code: "\0" * len(code[0]), text)
-        plain = text.translate(_PLAIN)
-        if len(plain) < len(text):
-            origins = [at for at, char in enumerate(text) if _PLAIN[ord(char)]]
-        text = plain
-    # An earlier mask is neither a value nor a part of one.
-    return _Reading(text.replace(MASK, "\n" * len(MASK)), origins)
-
-
 def mask(text: str, scan: bool = True) -> Masked:
-    """The text for a model or a terminal, and in how many places it was changed.
+    """Return the text as a model or a terminal may see it.
 
     Without `scan`, only escape codes and memidx's own tags are made harmless.
     """
-    return (_remembered if len(text) <= _REMEMBERED_CHARS else _mask)(text, scan)
+    return (_mask_cached if len(text) <= _LONGEST_CACHED else _mask)(text, scan)
+
+
+def mask_secrets(text: str) -> str:
+    """Return the text for a file that memidx writes: its secrets masked, and nothing else changed."""
+    return _mask_found(text, _plain(text), find_secrets).text
+
+
+def mask_under_topic(topic: str | None, content: str) -> str:
+    """Return the mask if the content is a bare secret that only its topic gives away, else the content.
+
+    This comes before `mask` or `mask_secrets`, which see no topic.
+    """
+    return MASK if topic and is_bare_secret(topic, _plain(content).strip()) else content
+
+
+def holds_credential(text: str) -> bool:
+    """Return whether `mask_secrets` would mask any of the text."""
+    return bool(find_secrets(_plain(text)))
+
+
+def holds_mask(text: str) -> bool:
+    """Return whether the text has been masked somewhere."""
+    return MASK in text
+
+
+def without_private(text: str) -> str:
+    """Return the text without its `<private>…</private>` parts. One that is not closed runs to the end."""
+    if "<" not in text:
+        return text
+    kept = []
+    depth = public_from = 0
+    for tag in re.finditer(_PRIVATE_TAG, text):
+        if not tag[1]:
+            if depth == 0:
+                kept.append(text[public_from : tag.start()])
+            depth += 1
+        elif depth:
+            depth -= 1
+            public_from = tag.end()
+    if depth == 0:
+        kept.append(text[public_from:])
+    return "".join(kept)
 
 
 def _mask(text: str, scan: bool) -> Masked:
-    reading = _read(text)
+    plain = _plain(text)
     places = 0
-    if len(reading.plain) < len(text):
+    if len(plain) < len(text):
         text = text.replace("\r\n", "\n")
         text, places = _drop_invisible(text) if scan else re.subn(_CONTROLS, "", text)
-        reading = _read(text)
+        plain = _plain(text)
     if scan:
-        text, count, reading = _cover(text, reading, _find_sensitive)
+        text, count = _mask_found(text, plain, _find_sensitive)
         places += count
-    if "<" in reading.plain and ("mem" in (lower := reading.plain.lower()) or "conflicts" in lower):
-        text, count = _replace(
-            text, list(map(reading.locate, re.finditer(_TAG_OPENER, reading.plain))), "&lt;"
-        )
+        if count:
+            plain = _plain(text)
+    if "<" in plain and ("mem" in (lower := plain.lower()) or "conflicts" in lower):
+        openers = [found.span() for found in re.finditer(_TAG_OPENER, plain)]
+        text, count = _replace(text, _in_original(text, plain, openers), "&lt;")
         places += count
         if scan:  # `&lt;` may have made a value long enough to count
-            text, count, _ = _cover(text, _read(text), _find_sensitive)
+            text, count = _mask_found(text, _plain(text), _find_sensitive)
             places += count
     return Masked(text, places)
 
 
 # A hit is masked to be judged and again to be shown, and topics, dates and paths come up again and again.
-_REMEMBERED_CHARS = 2000
-_remembered = lru_cache(maxsize=4096)(_mask)
+_mask_cached = lru_cache(maxsize=4096)(_mask)
 
 
-def mask_secrets(text: str) -> str:
-    """The text for a file that memidx writes: its secrets masked, and nothing else changed."""
-    return _cover(text, _read(text), _find_secrets)[0]
+def _find_sensitive(plain: str) -> list[Span]:
+    return find_secrets(plain) + find_injections(plain)
 
 
-def holds_credential(text: str) -> bool:
-    """Whether there is an unmistakable one. Much that gets masked is only likely to be a secret."""
-    return any(shape.is_credential(found) for shape, found in _find_secrets(_read(text).plain))
+def _plain(text: str) -> str:
+    """Return the text as the rules read it: nothing invisible, nothing full-width, and masks blanked."""
+    # Translating a whole text is slow, so first see whether its few unusual characters need it.
+    unusual = text.encode(errors="surrogatepass").translate(None, _ORDINARY_ASCII)
+    if unusual:
+        characters = unusual.decode(errors="surrogatepass")
+        if characters.translate(_PLAIN) != characters:
+            text = _blank_escape_codes(text).translate(_PLAIN)
+    # An earlier mask is neither a value nor a part of one.
+    return text.replace(MASK, "\0" * len(MASK))
 
 
-def holds_mask(text: str) -> bool:
-    return MASK in text
+def _blank_escape_codes(text: str) -> str:
+    if "\x1b" in text or "\x9b" in text:
+        return re.sub(_ESCAPE_CODE, lambda code: "\0" * len(code[0]), text)
+    return text
 
 
-def _cover(text: str, reading: _Reading, find: Scanner) -> tuple[str, int, _Reading]:
-    """The text with its finds masked, how many they were, and the new reading."""
+def _visible_positions(text: str) -> list[int]:
+    """Return where each character of the plain text stands in the original."""
+    return [at for at, char in enumerate(_blank_escape_codes(text)) if _PLAIN[ord(char)]]
+
+
+def _in_original(text: str, plain: str, spans: list[Span]) -> list[Span]:
+    """Return the spans of the original text that match these spans of its plain form."""
+    if len(plain) == len(text):
+        return spans
+    positions = _visible_positions(text)
+    return [(positions[start], positions[end - 1] + 1) for start, end in spans]
+
+
+def _mask_found(text: str, plain: str, find: Callable[[str], list[Span]]) -> Masked:
+    """Mask all that `find` finds in the text's plain form."""
     places = 0
     # A mask can lay bare the start of a token that was run together with what it covers.
-    for _ in range(_PASSES):
-        if not (spans := [reading.locate(found) for _, found in find(reading.plain)]):
+    for _ in range(_MOST_PASSES):
+        if not (spans := find(plain)):
             break
-        text, count = _replace(text, spans, MASK)
-        places, reading = places + count, _read(text)
-    return text, places, reading
+        text, count = _replace(text, _in_original(text, plain, spans), MASK)
+        places += count
+        plain = _plain(text)
+    return Masked(text, places)
 
 
 def _replace(text: str, spans: list[Span], marker: str) -> Masked:
-    """Spans that overlap become one marker."""
+    """Put the marker in place of each span. Spans that overlap become one marker."""
     kept = []
     done = 0
     for start, end in sorted(spans):
@@ -155,17 +198,18 @@ def _replace(text: str, spans: list[Span], marker: str) -> Masked:
 
 
 def _drop_invisible(text: str) -> Masked:
+    """Remove invisible characters, except joiners that belong to the spelling."""
     gaps = []
     start = 0
-    for end in (*_read(text).origins, len(text)):
-        if end > start and not _shapes_its_neighbours(text, start, end):
+    for end in (*_visible_positions(text), len(text)):
+        if end > start and not _is_needed_joiner(text, start, end):
             gaps.append((start, end))
         start = end + 1
     return _replace(text, gaps, "")
 
 
-def _shapes_its_neighbours(text: str, start: int, end: int) -> bool:
-    """Emoji, and scripts such as Persian and Hindi, are spelt with joiners; Latin and Chinese are not."""
+def _is_needed_joiner(text: str, start: int, end: int) -> bool:
+    """Return whether the span is a joiner in an emoji, or in a script such as Persian or Hindi."""
     if start == 0 or text[start:end] not in _JOINERS:
         return False
     before = text[start - 1]

@@ -1,0 +1,91 @@
+"""Finds passwords that only the command around them gives away, as in `mysql -pX`."""
+
+from memidx.core.secrets.scanning import Rule, Span, compiled, text_before
+from memidx.core.secrets.values import Value, find_value, is_password_like
+
+_COMMAND_CHARS = 300
+# Each option with the programs for which it takes a password. For `mysql`, `-p shop` names a database.
+_PASSWORD_OPTIONS = {
+    "-p": "mysql mariadb sshpass 7z rar",
+    "-p ": "login sshpass mongo useradd",
+    "-P ": "sqlcmd bcp zip ipmitool mosquitto_",
+    "-a ": "redis-cli valkey-cli",
+    "-w ": "ldap -password",
+    "-k ": "openssl",
+    "-N ": "ssh-keygen",
+    "-b ": "secret",
+    "--body ": "secret",
+}
+# The same for `user:password`.
+_PAIR_OPTIONS = {
+    "-u": "curl",
+    "--user": "curl",
+    "--proxy-user": "curl",
+    "-U": "curl smbclient rpcclient",
+    "-a ": "http xh",
+    "--auth": "http xh",
+}
+_OPTIONS = tuple(_PASSWORD_OPTIONS | _PAIR_OPTIONS)
+_PASSWORD_READERS = (
+    r"\| ?(?:sudo -S|(?:sudo )?(?:chpasswd|passwd)|[^|\n]{0,200}--(?:password-stdin|with-token))"
+)
+
+
+def _find_option_value(text: str, at: int) -> Span | None:
+    """Return the span of the password in the option that follows the space at the position."""
+    at += 1
+    if not text.startswith(_OPTIONS, at):
+        return None
+    command = _command_before(text, at)
+    for option, programs in _PASSWORD_OPTIONS.items():
+        if text.startswith(option, at) and _runs(command, programs):
+            if span := find_value(text, at + len(option), _is_argument):
+                return span
+    for option, programs in _PAIR_OPTIONS.items():
+        if text.startswith(option, at) and _runs(command, programs):
+            if user := compiled(r"""[ =]?["']?[\w.@\\/${}-]{0,80}[:%](?!//)""").match(text, at + len(option)):
+                return find_value(text, user.end(), lambda value: len(value.text) >= 4)
+    return None
+
+
+def _command_before(text: str, at: int) -> str:
+    """Return the command up to the position, with the lines that it continues."""
+    command = text[max(at - _COMMAND_CHARS, 0) : at].replace("\\\n", " ")
+    for separator in ("\n", "&&", "| ", "; ", "`"):
+        command = command.rpartition(separator)[2]
+    return command
+
+
+def _runs(command: str, programs: str) -> bool:
+    """Return whether a word of the command names one of the programs, or a relative such as `mysqldump`."""
+    return any(
+        program in command and compiled(rf"{program}[\w.-]* ").search(command) for program in programs.split()
+    )
+
+
+def _is_argument(value: Value) -> bool:
+    is_ports = compiled(r"\d+:\d+").fullmatch(value.text)
+    return len(value.text) >= 4 and not is_ports
+
+
+def _find_piped(text: str, at: int) -> Span | None:
+    """Return the span of what `echo` hands to a program that reads a password."""
+    lead = compiled(r"echo (?:-[ne] )?").match(text, at)
+    if not lead or not compiled(rf"[^|\n]{{1,200}}{_PASSWORD_READERS}").match(text, at):
+        return None
+    return find_value(text, lead.end(), _is_argument)
+
+
+def _find_last_argument(text: str, at: int) -> Span | None:
+    """Return the span of the password that ends an `htpasswd -b`."""
+    lead = compiled(r"passwd -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:[\w./-]{1,99} ){1,2}(?=\S)").match(text, at)
+    if not lead or text_before(text, at, 2) != "ht":
+        return None
+    return find_value(text, lead.end(), lambda value: is_password_like(value.text) or value.ends_line)
+
+
+RULES = (
+    Rule((" -",), _find_option_value),
+    Rule(("echo ",), _find_piped, needs=("sudo -s", "passw", "with-token")),
+    Rule(("pass",), _find_last_argument, needs=("htpasswd",)),
+)
