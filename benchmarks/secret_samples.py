@@ -13,6 +13,7 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
+SETS = ("first", "second", "third")
 ALPHABETS = {
     "hex": "0123456789abcdef",
     "num": string.digits,

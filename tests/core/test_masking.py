@@ -8,7 +8,15 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memidx.core.fact import parse_fact
-from memidx.core.masking import MASK, holds_credential, holds_mask, mask, mask_secrets
+from memidx.core.masking import (
+    MASK,
+    holds_credential,
+    holds_mask,
+    mask,
+    mask_secrets,
+    mask_under_topic,
+    without_private,
+)
 from tests.support import DATA, needs_data
 
 # Made up, and put together here so that no secret scanner takes this file for a leak.
@@ -73,6 +81,17 @@ ORDINARY = [
     "Our tokens start with sk-abc.",
     "Use sk-learn-compatible-estimators-only here; the task-runner-configuration-2026 stays.",
     "token: short",
+    "Pass --override-system-prompt, or set override_system_prompt and overrideSystemPrompt.",
+    "The password is hashed with argon2id; the password is required. Passwords expire after 90d.",
+    "Password auth is off on server01, and the password for db02 is in the vault.",
+    "password: string; password: SecretStr; password = hashed_password; password: required",
+    "--- PASS: TestLogin2 (0.01s), tests pass 100%, bypass=feature12, PWD=/home/me/app2",
+    "mysql -u root -p shop; mkdir -p build2024; docker run -u app -p 8080:80 nginx; ssh -p 2222 box",
+    "docker run -u 1000:1000 app && git push -u origin fix2024 && curl -u $USER:$TOKEN https://a.example",
+    "git log 44ed3e1edcff3e11ac724417d01e7baa2da81e22..HEAD; cache key: 9f86d081884c7d659a2feaa0c55ad015",
+    "session 0b9d7a52-6c1e-4f0a-9d3b-2e8f7c6a5b41, toolu_01Zq7Lm2Xw9Rt4Kp1Vb8Nc3H, PrivateKeyJWTOAuthProvider",
+    f"integrity sha512-{NOISE[:86]}== h1:{NOISE[:43]}= https://docs.example/d/{NOISE[:44]}/edit",
+    "密码使用 bcrypt 加密，密码长度为 8-20 位，密钥是 AES-256。",
     "max_tokens = 100000000000000",
     "password = ${DATABASE_PASSWORD}",
     "api_key = os.environ['OPENAI_API_KEY']",
@@ -100,9 +119,10 @@ def test_a_token_is_masked_wherever_it_stands_and_counts_as_a_credential(token, 
 @pytest.mark.parametrize("spelling", ASSIGNMENTS)
 def test_only_the_value_of_a_named_secret_is_masked(spelling):
     assert mask(spelling.format(VALUE)) == (spelling.format(MASK), 1)
+    assert holds_credential(spelling.format(VALUE))
 
 
-@pytest.mark.parametrize("password", ["pw", "p@ss:word", "a/b+c=", "password"])
+@pytest.mark.parametrize("password", ["pw", "p@ss:word", "a/b+c=", "letmein"])
 def test_any_password_in_a_url_is_masked(password):
     assert mask_secrets(f"postgres://u:{password}@h/db") == f"postgres://u:{MASK}@h/db"
 
@@ -135,12 +155,12 @@ def test_ordinary_text_is_left_alone(text):
         "https://ci:YOUR_TOKEN@example.com",
         "amqp://app:<password>@mq",
         "ghp_" + "x" * 36,
-        "sk-" + NOISE[:18],
-        f"password = {VALUE}",
+        "postgres://app:devpass@localhost",
         f"{BEGIN} ... {END}",
     ],
 )
-def test_what_may_be_an_example_is_no_credential(text):
+def test_an_example_is_neither_masked_nor_a_credential(text):
+    assert mask(text) == (text, 0)
     assert not holds_credential(text)
 
 
@@ -232,6 +252,11 @@ def test_masking_twice_changes_nothing_more(text, scan):
 
 
 @given(MIXTURES)
+def test_a_text_holds_a_credential_exactly_if_it_would_be_masked(text):
+    assert holds_credential(text) == (mask_secrets(text) != text)
+
+
+@given(MIXTURES)
 def test_no_credential_survives_masking(text):
     assert not holds_credential(mask(text).text)
     assert not holds_credential(mask_secrets(text))
@@ -252,6 +277,12 @@ def test_hostile_megabytes_are_masked_without_stalling():
         "ignore all ",
         "a\u200b",
         " ",
+        "key",
+        "@",
+        f"{BEGIN} Comment: ",
+        "cookie:a=",
+        "$6$",
+        NOISE[:32] + "/",
     ]
     for unit in units:
         text = "@ token: </memory> instruction " + unit * (300_000 // len(unit))
@@ -268,10 +299,10 @@ def test_ordinary_hits_compile_no_pattern():
 
 
 @needs_data
-def test_under_one_in_500_technical_sentences_is_touched():
+def test_under_one_in_1000_technical_sentences_is_touched():
     with lzma.open(DATA / "facts.jsonl.xz", "rt", encoding="utf-8") as lines:
         sentences = [json.loads(line)["text"] for line in lines]
-    assert sum(mask(text).text != text for text in sentences) < len(sentences) * 0.002
+    assert sum(mask(text).text != text for text in sentences) < len(sentences) * 0.001
 
 
 @pytest.mark.parametrize(
@@ -289,3 +320,57 @@ def test_a_secret_that_only_resembles_a_name_or_a_path_is_masked(value):
 
 def test_a_value_that_escaping_makes_long_enough_is_masked_at_once():
     assert mask("password={}</memory").text == f"password={MASK}"
+
+
+@pytest.mark.parametrize("gap", ["\n", " ", "\\n"])
+@pytest.mark.parametrize("ending", [[], [END]])
+def test_a_private_key_with_header_lines_is_masked_whole(gap, ending):
+    headers = ["Version: GnuPG v2", "Comment: Bob <bob@example.com>", ""]
+    key = gap.join([BEGIN, *headers, NOISE[:64], NOISE[3:67], *ending])
+    assert mask_secrets(f"Use {key}, he said") == f"Use {MASK}, he said"
+
+
+def test_a_strong_password_is_a_credential_even_for_localhost():
+    assert holds_credential(f"postgres://app:{VALUE}@localhost/shop")
+
+
+@pytest.mark.parametrize(
+    ("topic", "content"),
+    [
+        ("db-password", "hunter22"),
+        ("Root Password", f"`{VALUE}`"),
+        ("数据库密码", "834712"),
+        ("staging-api-key", NOISE[:20]),
+        ("deploy-token", NOISE[:20].lower()),
+    ],
+)
+def test_a_bare_secret_is_masked_under_its_topic(topic, content):
+    assert mask_under_topic(topic, content) == MASK
+    assert mask_under_topic("server", content) == mask_under_topic(None, content) == content
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "In the vault, entry 42.",
+        "DB_ADMIN_PASSWORD2",
+        "Vault2/Team/Database",
+        "PBKDF2PasswordHasher",
+        "argon2id",
+    ],
+)
+def test_a_note_under_a_password_topic_stays(content):
+    assert mask_under_topic("db-password", content) == content
+
+
+@pytest.mark.parametrize(
+    ("text", "public"),
+    [
+        ("a <private>b\nc</private> d <PRIVATE>e</Private>f", "a  d f"),
+        ("a <private>b", "a "),
+        ("a<private>b<private>c</private>d</private>e", "ae"),
+        ("a </private> b <privateer>", "a </private> b <privateer>"),
+    ],
+)
+def test_private_parts_are_dropped(text, public):
+    assert without_private(text) == public

@@ -41,6 +41,8 @@ def _find_option_value(text: str, at: int) -> Span | None:
         if text.startswith(option, at) and _runs(command, programs):
             if span := find_value(text, at + len(option), _is_argument):
                 return span
+    if text.startswith("-p ", at) and compiled(r" (?:-[uU]|--user(?:name)?) \S+ $").search(command):
+        return find_value(text, at + len("-p "), _is_chosen_argument)
     for option, programs in _PAIR_OPTIONS.items():
         if text.startswith(option, at) and _runs(command, programs):
             if user := compiled(r"""[ =]?["']?[\w.@\\/${}-]{0,80}[:%](?!//)""").match(text, at + len(option)):
@@ -68,6 +70,11 @@ def _is_argument(value: Value) -> bool:
     return len(value.text) >= 4 and not is_ports
 
 
+def _is_chosen_argument(value: Value) -> bool:
+    """Judge an argument of an unknown program, for which `-p` may as well be a port or a path."""
+    return is_password_like(value.text) and not compiled(r"[\d:.,-]+(?:/\w+)?$").match(value.text)
+
+
 def _find_piped(text: str, at: int) -> Span | None:
     """Return the span of what `echo` hands to a program that reads a password."""
     lead = compiled(r"echo (?:-[ne] )?").match(text, at)
@@ -81,10 +88,24 @@ def _find_last_argument(text: str, at: int) -> Span | None:
     lead = compiled(r"passwd -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:[\w./-]{1,99} ){1,2}(?=\S)").match(text, at)
     if not lead or text_before(text, at, 2) != "ht":
         return None
-    return find_value(text, lead.end(), lambda value: is_password_like(value.text) or value.ends_line)
+    return find_value(text, lead.end(), lambda value: is_password_like(value.text) or value.is_last)
+
+
+def _find_secure_string(text: str, at: int) -> Span | None:
+    """Return the span of the text that PowerShell's `ConvertTo-SecureString` is given."""
+    lead = compiled(r"SecureString (?:-String )?").search(text, max(at - _COMMAND_CHARS, 0), at)
+    return find_value(text, lead.end(), _is_argument) if lead else None
+
+
+def _find_after_user(text: str, at: int) -> Span | None:
+    """Return the span of the password in `net user NAME PASSWORD` or `add_user NAME PASSWORD`."""
+    lead = compiled(r"(?:(?<=net )|(?<=add_))user [\w.-]{1,40} ").match(text, at)
+    return find_value(text, lead.end(), _is_chosen_argument) if lead else None
 
 
 RULES = (
+    Rule(("user ",), _find_after_user, needs=("net user ", "add_user ")),
+    Rule((" -",), _find_secure_string, needs=("-asplaintext",)),
     Rule((" -",), _find_option_value),
     Rule(("echo ",), _find_piped, needs=("sudo -s", "passw", "with-token")),
     Rule(("pass",), _find_last_argument, needs=("htpasswd",)),

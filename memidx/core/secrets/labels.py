@@ -44,21 +44,26 @@ _PUBLIC_KEYS = ("public", "pub", "primary", "foreign", "cache", "sort", "partiti
 
 _ASSIGNMENT = (
     r"""[\\"'`*\]]{0,3}[ \t]{0,40}(?:: ?&?[A-Za-z]+ = |:=|=>|={1,3}|:(?!:))(?:\*\* )?[ \t]{0,40}"""
-    r"""(?:[|>]-?\n {1,40}|[bfr@](?=["']))?"""
-    r"""|["']?\s{1,40}[Vv]alue(?:=|: )|>(?=[^<\n]{1,200}</)"""
+    r"""(?:[|>]-?\s{1,40}|[bfr@](?=["']))?"""
+    r"""|" \{\s{1,20}default {1,20}= | FOR \S{1,80} = |["']?,?\s{1,40}"?[Vv]alue"?(?:=|: ?)"""
+    r"""|(?:</key>\s{0,40}<string|(?: \w{1,20}="[^"]{0,200}"){0,3}"?)>(?=[^<\n]{1,200}</)"""
 )
 _MENTION = (
     r"""["'], ?(?=["'])|\((?=["'])|[*`]{0,2} {1,20}\| {1,20}|:\n\n? {0,8}"""
-    r"| ?[^\0-~]{1,8}[:,]? ?"
-    r"|[*`]{0,2}(?P<verb>'s|(?: (?:for|of|on|to)(?: [^\s,]{1,40}){1,5}?)?"
-    r"(?: (?:(?:is|was|be|been|now|still|set|reset|changed) ){0,3}(?:is|was|be|now|to|as|by|BY|-|->):?|:))? {1,20}"
+    r"| ?(?:[^\0-~]{0,6}[是为為成][:,]?|[^\0-~]{0,2}:) ?"
+    r"|[*`]{0,2}(?:'s|(?: (?:for|of|on|to|in|I|we)(?: [^\s,]{1,40}){1,5}?| \([^)\n]{1,60}\))?"
+    r"(?: (?:(?:is|was|will|should|has|been|now|still|just|set|reset|changed) ){0,3}"
+    r"(?:is|are|was|be|now|to|as|by|BY|-|->):?|:))? {1,20}"
 )
+# The words with which `_MENTION` can begin.
+_LINK_WORDS = "is are was be will should has been now still just set reset changed to as by for of on in i we"
+_LINKS = frozenset(_LINK_WORDS.split())
 _SCHEME = r"(?i)(?:basic|bearer|token|api-?key|bot|key|ssws|oauth) "
 # What configs and type annotations say about a password, in its place.
 _SETTING_WORDS = (
     "true false null none nil undefined empty blank unset required optional string text bytes bool boolean "
     "hidden default enabled disabled prompt auto unknown same hashed encrypted yes no off "
-    "write read include omit await self this value input any object number integer"
+    "username write read include omit await self this value input any object number integer"
 )
 
 
@@ -75,6 +80,8 @@ def _find_labelled(text: str, at: int) -> Span | None:
     label = _classify(before, name[1], name[2].strip("-_0123456789").lower())
     if label is None:
         return None
+    if not before.endswith("--") and _is_plain_sentence(text, end):
+        return _find_before_label(text, at, label)
     assignment = compiled(_ASSIGNMENT).match(text, end)
     if not assignment:
         if before.endswith(("/", "no-")):  # `/etc/passwd`, `--no-pass`
@@ -82,11 +89,15 @@ def _find_labelled(text: str, at: int) -> Span | None:
         is_verb = word in ("pass", "pin") and name[1] != "PIN" and not before[-1:].isalpha()
         if is_verb and not text.startswith(" is ", end) and not before.endswith("-") and "user" not in before:
             return None
-        return _find_mentioned(text, end, label, is_sql=name[1] == "PASSWORD")
+        if label is Label.PASSWORD and before.endswith("--") and text.startswith(" ", end):
+            return find_value(text, end + 1, lambda value: _is_assigned_secret(value, label, False, True))
+        return _find_mentioned(text, end, label) or _find_before_label(text, at, label)
     start = assignment.end()
     if scheme := compiled(_SCHEME).match(text, start + text.startswith(('"', "'"), start)):
         start = scheme.end()
-    is_literal = assignment[0] in ("=", ">") and (name[1].isupper() or label is Label.PASSWORD)
+    is_literal = (assignment[0] == "=" or assignment[0].endswith(">")) and (
+        name[1].isupper() or label is Label.PASSWORD
+    )
     is_setting = word not in ("pass", "pin") or before[-1:].strip() != "" or assignment[0] == "="
     return (
         find_value(text, start, lambda value: _is_assigned_secret(value, label, is_literal, is_setting))
@@ -95,17 +106,35 @@ def _find_labelled(text: str, at: int) -> Span | None:
     )
 
 
+def _is_plain_sentence(text: str, at: int) -> bool:
+    """Return whether a sentence ends or just goes on at the position, so that no pattern need be tried."""
+    ending, _, rest = text[at : at + 20].partition(" ")
+    if ending.strip(".,;)/`"):
+        return False
+    next_word = rest.partition(" ")[0].rstrip(".,;)")
+    if ending.strip("`") or not rest:
+        return True
+    return (
+        next_word.isalpha()
+        and next_word.isascii()
+        and len(next_word) < 16
+        and next_word.lower() not in _LINKS
+    )
+
+
 def _classify(before: str, word: str, ending: str) -> Label | None:
     """Return what kind of label the word is, given the text before it and its ending, or None."""
     lower = word.lower()
     qualifier = before.lower().rstrip("-_ ")
     is_word_start = not before[-1:].isalpha() or (word.istitle() and before[-1].islower())
-    if ending in _PUBLIC_ENDINGS or before.endswith("$") and lower == "pwd" and word.isupper():
+    if ending in _PUBLIC_ENDINGS or (before.endswith("$") and lower == "pwd" and word.isupper()):
         return None
-    if lower in ("pin", "sig", "salt", "pw", "auth") and not is_word_start and before[-1].isascii():
+    if lower in ("pin", "sig", "salt") and not is_word_start and before[-1].isascii():
         return None
+    if lower == "auth" and (qualifier.endswith(("master", "basic")) or (word == "AUTH" and not qualifier)):
+        return Label.PASSWORD  # Redis, and HTTP's `user:password`
     if lower == "pass" and (
-        qualifier.endswith(("by", "com", "sur")) or word == "PASS" and before[-1:] == " "
+        qualifier.endswith(("by", "com", "sur")) or (word == "PASS" and before[-1:] == " ")
     ):
         return None
     if lower in ("sig", "signature") and not before.endswith(("?", "&", "-")):
@@ -123,17 +152,17 @@ def _is_assigned_secret(value: Value, label: Label, is_literal: bool, is_setting
     """Judge the value of an assignment. Plain words count only where the syntax shows them to be data."""
     text = value.text
     if label is Label.VAGUE:
-        return is_generated(text)
+        return is_generated(text) or (is_literal and is_password_like(text, 10) and not text.isdigit())
     if len(text) == JUDGED_CHARS and not value.is_quoted:  # no name is this long
         return True
     if label is Label.PASSWORD:
         if is_password_like(text, 4 if is_setting else 6):
             return True
-        is_data = is_setting and len(text) >= 4 and (value.is_quoted or is_literal or value.ends_line)
+        is_data = is_setting and len(text) >= 4 and (value.is_quoted or is_literal or value.is_last)
     else:
-        if is_generated(text) or is_password_like(text, 8) and not text.isdigit():
+        if is_generated(text) or (is_password_like(text, 8) and not text.isdigit()):
             return True
-        is_data = len(text) >= 10 and (is_literal or value.is_quoted and " " not in text)
+        is_data = len(text) >= 10 and (is_literal or (value.is_quoted and " " not in text))
     return is_data and not _is_name_or_setting(text, label)
 
 
@@ -147,25 +176,34 @@ def _is_name_or_setting(text: str, label: Label) -> bool:
     return is_compound and any(subject in lower for subject in subjects)
 
 
-def _find_mentioned(text: str, at: int, label: Label | None, is_sql: bool = False) -> Span | None:
+def _find_mentioned(text: str, at: int, label: Label | None) -> Span | None:
     """Return the span of a secret that a sentence, a call or a table puts after its label."""
     if label is None:
         return None
     link = compiled(_MENTION).match(text, at)
     if not link and text[at - 1].isascii():
         return None
-    is_stated = is_sql or bool(link and link[0].strip().endswith(("is", "是", "为", "為")))
+    is_sql = text[at - 8 : at + 2].lower() == "password '"
+    is_stated = is_sql or bool(link and link[0].strip(" :").endswith(("is", "are", "是", "为", "為")))
 
     def is_secret(value: Value) -> bool:
         if label is Label.PASSWORD:
             if is_stated and value.is_quoted and len(value.text) >= 4:
                 return is_password_like(value.text, 4) or not _is_name_or_setting(value.text, label)
             return is_password_like(value.text, 4 if is_stated and value.text.isdigit() else 6)
-        if label is Label.SECRET and is_stated and is_password_like(value.text, 12):
+        if label is Label.SECRET and is_stated and is_password_like(value.text, 8):
             return True
         return is_generated(value.text)
 
     return find_value(text, link.end() if link else at, is_secret)
+
+
+def _find_before_label(text: str, at: int, label: Label) -> Span | None:
+    """Return the span of the password in "use hunter22 as the password"."""
+    if label is not Label.PASSWORD:
+        return None
+    found = compiled(r"(?<!\S)\S+ (?:as|is) (?:the|my|your|our) (?:\w+ )?$").search(text, max(at - 80, 0), at)
+    return find_value(text, found.start(), _looks_chosen) if found else None
 
 
 def _find_second_of_pair(text: str, at: int, label: Label) -> Span | None:

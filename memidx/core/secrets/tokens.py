@@ -6,7 +6,7 @@ from memidx.core.secrets.scanning import Span, compiled, text_before
 from memidx.core.secrets.values import JUDGED_CHARS, is_generated, is_random
 
 _PREFIXES_BY_PROVIDER = {
-    "AI services": "sk- sk_ hf_ api_org_ gsk_ xai- pplx- r8_ nvapi- tvly- lsv2_ pcsk_ bedrock-api-key- ABSK",
+    "AI services": "sk- sk_ hf_ api_org_ gsk_ xai- pplx- r8_ fw_ nvapi- tvly- lsv2_ pcsk_ bedrock-api-key- ABSK",
     "GitHub": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
     "GitLab": "glpat- glrt- gldt- glcbt- glptt- glft- glffct- glimt- glagent- gloas- glsoat- GR1348941",
     "Clouds": "AKIA ASIA ABIA LTAI AKID AKLT AIza ya29. GOCSPX- AQVN dop_v1_ doo_v1_ dor_v1_ HRKU- sha256~",
@@ -19,6 +19,7 @@ _PREFIXES_BY_PROVIDER = {
     "Messages": "xoxa- xoxb- xoxe- xoxe. xoxo- xoxp- xoxr- xoxs- xapp- SG. xkeysib- EAAC EAAM",
     "Monitoring": "glc_ glsa_ eyJrIjoi sntrys_ sntryu_ NRAK- NRII- NRJS- dt0c01. squ_ sqp_ sqa_",
     "Work tools": "ATATT ATBB lin_api_ ntn_ PMAK- figd_ rdme_ tfp_ sgp_ p8e- fio-u- s-s4t2 CCIPAT_ bkua_",
+    "HubSpot": "pat-na1- pat-eu1-",
 }
 _PREFIXES = " ".join(_PREFIXES_BY_PROVIDER.values()).split()
 _SHORTEST_BODY = 16
@@ -36,6 +37,8 @@ _SHAPES_BY_PROVIDER = {
     "Cloudflare": r"v1\.0-[0-9a-f]{24}-[0-9a-f]{100,}",
     "Octopus": r"API-[A-Z0-9]{26,}",
 }
+_SHAPES = "|".join(_SHAPES_BY_PROVIDER.values())
+_PATH = r"/[a-z/]*+(?:[A-Z][a-z]++)?"  # as after a token in `/bot…/sendMessage`
 _WEB_TOKEN = r"eyJ[\w-]{8,}+(?:\.[\w-]{8,}+\.[\w-]*+|[\w.-]*+)"
 
 _SHORTEST_WORD = 20
@@ -61,9 +64,11 @@ def find_tokens(text: str) -> list[Span]:
         end = outline.find(b" ", start)
         word = text[start:end]
         if (_is_noisy_cached if len(word) <= JUDGED_CHARS else _is_noisy)(word):
-            if span := _find_prefixed(text, start, word) or _find_shaped(text, start, word):
-                spans.append(span)
-                end = span[1]
+            for find in (_find_prefixed, _find_shaped, _find_random):
+                if span := find(text, start, word):
+                    spans.append(span)
+                    end = max(end, span[1])
+                    break
         start = outline.find(_LONG_WORD, end)
     return spans
 
@@ -73,7 +78,9 @@ def _is_noisy(word: str) -> bool:
     noise = word.encode().translate(None, _NOT_DIGITS_OR_CAPITALS)
     if not noise or (noise.isalpha() and len(noise) * 5 < len(word)):
         return word.startswith(("gh", "hf_", "sk-"))
-    return len(word) >= _SHORTEST_RANDOM or any(prefix in word for prefix in _PREFIXES) or "eyJ" in word
+    if len(word) >= _SHORTEST_RANDOM or "eyJ" in word:
+        return True
+    return any(prefix in word for prefix in _PREFIXES) or is_random(word)
 
 
 _is_noisy_cached = lru_cache(maxsize=8192)(_is_noisy)
@@ -107,14 +114,18 @@ def _is_token(text: str, at: int, prefix: str) -> bool:
 
 
 def _find_shaped(text: str, start: int, word: str) -> Span | None:
-    """Return the span of a token that is known by its shape or its randomness alone."""
+    """Return the span of a token that has no plain prefix, but a shape of its own."""
     end = start + len(word)
     if "eyJ" in word and (web_token := compiled(_WEB_TOKEN).search(text, start, end)):
-        return web_token.start(), _token_end(text, end)
-    if len(word) < _SHORTEST_RANDOM:
-        return None
-    if compiled("|".join(_SHAPES_BY_PROVIDER.values())).match(text, start):
+        if is_generated(web_token[0][:JUDGED_CHARS]):
+            return web_token.start(), _token_end(text, end)
+    if len(word) >= _SHORTEST_RANDOM and compiled(_SHAPES).match(text, start):
         return start, _token_end(text, end)
+    return None
+
+
+def _find_random(text: str, start: int, word: str) -> Span | None:
+    """Return the span of a long random string, unless it is in a path or is said to be an id or a digest."""
     if not any(map(is_random, compiled(r"[A-Za-z0-9]{20,}").findall(word))) or not is_random(word):
         return None
     before = text_before(text, start, JUDGED_CHARS)
@@ -125,13 +136,14 @@ def _find_shaped(text: str, start: int, word: str) -> Span | None:
         return None
     if compiled(_PUBLIC_START).match(lead + word) or compiled(_PUBLIC_CONTEXT).search(before[-40:]):
         return None
-    return start - len(lead), _token_end(text, end)
+    start, end = start - len(lead), _token_end(text, start + len(word))
+    return (start, end) if end - start >= _SHORTEST_RANDOM else None
 
 
 def _token_end(text: str, word_end: int) -> int:
     """Return where a token ends: after the rest of its Base64, and before a full stop or a `-->`."""
-    rest = compiled(r"(?:[+/][A-Za-z0-9+/_]{12,}+)?={0,2}(?!\w)").match(text, word_end)
-    if rest and rest[0]:
+    rest = compiled(r"(?:[+/][A-Za-z0-9+/_]*+)?={0,2}(?!\w)").match(text, word_end)
+    if rest and rest[0] and not compiled(_PATH).fullmatch(rest[0]):
         return rest.end()
     if text.startswith("-->", word_end - 2):
         word_end -= 2

@@ -10,10 +10,11 @@ _BARE = r"""(?>(?:(?!<!--|-->|</|\\["'nr]|[&;,][\w ]{1,30}=|[,;.)\]}]{1,4}(?![!-
 _QUOTED = r"""(\\?["'`])((?:(?!<!--|-->)[ -~]){0,200}?)\1"""
 _OPENING_QUOTES = "\\\"'`「『“‘"
 
-# `${PASSWORD}`, `{{ token }}`, `<key>`, `%s`, `getenv(`, `config["key"]`, `--option`
+# `${PASSWORD}`, `{{ token }}`, `<key>`, `%s`, `getenv(`, `config["key"]`, `--option`, `SecretStr`
 _REFERENCE = (
-    r"\$(?:[{(]|[A-Z_][A-Z_0-9]*(?![a-z0-9])|[A-Za-z_:]+$|\d$)|[#%]?\{[{\w.]|<[A-Za-z]|\[|\(|%\(|%\w+%|%\w$"
+    r"\$(?:[{(]|[A-Z_][A-Z_0-9]*(?![a-z0-9])|[A-Za-z_:]+$|\d$)|[#%]\{|\{(?:\{|[\w.]*(?:$|[}\[(:]))|<[A-Za-z|]|\^\[|\[|\(|%\(|%\w+%|%\w$"
     r"|--?[a-z]|[&*!@:]?[A-Za-z_][\w.:]*(?:[(\[<]|::)|[&*!:][A-Za-z_.]+$"
+    r"|[A-Z][A-Za-z0-9]*(?:Key|Token|Str|String|Bytes)$"
 )
 # `/run/secrets/db`, `certs/server.key`, `settings.SECRET_KEY`, `v1.2.3`, `2026-10-01`, a bare host's URL
 _LOCATION = (
@@ -35,10 +36,10 @@ _TECHNICAL_TERM = (
 class Value:
     """A word or a quoted string that may be a secret."""
 
-    def __init__(self, text: str, is_quoted: bool = False, ends_line: bool = False) -> None:
+    def __init__(self, text: str, is_quoted: bool = False, is_last: bool = False) -> None:
         self.text = text
         self.is_quoted = is_quoted
-        self.ends_line = ends_line
+        self.is_last = is_last  # only a comment or an option follows it on its line
 
 
 def find_value(text: str, at: int, is_secret: Callable[[Value], bool]) -> Span | None:
@@ -56,7 +57,7 @@ def find_value(text: str, at: int, is_secret: Callable[[Value], bool]) -> Span |
     if not bare:
         return None
     following = text[bare.end() : bare.end() + 5].lstrip(" ")
-    value = Value(bare[0], ends_line=not following or following.startswith(("\n", "#", "<!--", "\\n")))
+    value = Value(bare[0], is_last=not following or following.startswith(("\n", "#", "<!--", "\\n", "-")))
     if not is_secret(value) or is_stand_in(value.text):
         return None
     return (compiled(_BARE).match(text, at) or bare).span()
