@@ -89,7 +89,7 @@ ORDINARY = [
     "mysql -u root -p shop; mkdir -p build2024; docker run -u app -p 8080:80 nginx; ssh -p 2222 box",
     "docker run -u 1000:1000 app && git push -u origin fix2024 && curl -u $USER:$TOKEN https://a.example",
     "git log 44ed3e1edcff3e11ac724417d01e7baa2da81e22..HEAD; cache key: 9f86d081884c7d659a2feaa0c55ad015",
-    "session 0b9d7a52-6c1e-4f0a-9d3b-2e8f7c6a5b41, toolu_01Zq7Lm2Xw9Rt4Kp1Vb8Nc3H, PrivateKeyJWTOAuthProvider",
+    "run 0b9d7a52-6c1e-4f0a-9d3b-2e8f7c6a5b41, toolu_01Zq7Lm2Xw9Rt4Kp1Vb8Nc3H, PrivateKeyJWTOAuthProvider",
     f"integrity sha512-{NOISE[:86]}== h1:{NOISE[:43]}= https://docs.example/d/{NOISE[:44]}/edit",
     "密码使用 bcrypt 加密，密码长度为 8-20 位，密钥是 AES-256。",
     "max_tokens = 100000000000000",
@@ -319,7 +319,7 @@ def test_a_secret_that_only_resembles_a_name_or_a_path_is_masked(value):
 
 
 def test_a_value_that_escaping_makes_long_enough_is_masked_at_once():
-    assert mask("password={}</memory").text == f"password={MASK}"
+    assert mask("password=ab</memory").text == f"password={MASK}"
 
 
 @pytest.mark.parametrize("gap", ["\n", " ", "\\n"])

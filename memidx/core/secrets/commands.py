@@ -37,17 +37,20 @@ def _find_option_value(text: str, at: int) -> Span | None:
     if not text.startswith(_OPTIONS, at):
         return None
     command = _command_before(text, at)
-    for option, programs in _PASSWORD_OPTIONS.items():
-        if text.startswith(option, at) and _runs(command, programs):
-            if span := find_value(text, at + len(option), _is_argument):
-                return span
+    for option in _options_at(text, at, command, _PASSWORD_OPTIONS):
+        if span := find_value(text, at + len(option), _is_argument):
+            return span
     if text.startswith("-p ", at) and compiled(r" (?:-[uU]|--user(?:name)?) \S+ $").search(command):
         return find_value(text, at + len("-p "), _is_chosen_argument)
-    for option, programs in _PAIR_OPTIONS.items():
-        if text.startswith(option, at) and _runs(command, programs):
-            if user := compiled(r"""[ =]?["']?[\w.@\\/${}-]{0,80}[:%](?!//)""").match(text, at + len(option)):
-                return find_value(text, user.end(), lambda value: len(value.text) >= 4)
+    for option in _options_at(text, at, command, _PAIR_OPTIONS):
+        if user := compiled(r"""[ =]?["']?[\w.@\\/${}-]{0,80}[:%](?!//)""").match(text, at + len(option)):
+            return find_value(text, user.end(), lambda value: len(value.text) >= 4)
     return None
+
+
+def _options_at(text: str, at: int, command: str, options: dict[str, str]) -> list[str]:
+    """Return those of the options that stand at the position and belong to the command's program."""
+    return [option for option in options if text.startswith(option, at) and _runs(command, options[option])]
 
 
 def _command_before(text: str, at: int) -> str:

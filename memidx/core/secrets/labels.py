@@ -229,7 +229,7 @@ def _after(pattern: str, is_secret: Callable[[Value], bool]) -> Callable[[str, i
 
 def _find_cookies(text: str, at: int) -> Span | None:
     """Return the span from the first to the last generated value in a Cookie header."""
-    header = compiled(r"""(?i)cookie["']?[: ] ?["']?((?:[\w.-]{1,60}=[\w%+/=.:|-]*+;? ?){1,40})""").match(
+    header = compiled(r"""(?i)cookie["']?[: ] ?["']?((?:[\w.-]{1,60}=[\w%+/=.|-]*+;? ?){1,40})""").match(
         text, at
     )
     if not header:
@@ -269,7 +269,8 @@ RULES = (
     Rule(
         ("auth", "login", "cred", "账号"),
         _after(
-            rf"(?i)(?:[a-z]{{3,14}} ?=? ?\({_USER_ARGUMENT}|(?:login(?: with| as| is)?|账号是?):? ?[\w.@-]{{1,50}} ?/ ?)",
+            rf"(?i)(?:[a-z]{{3,14}} ?=? ?\({_USER_ARGUMENT}"
+            r"|(?:login(?: with| as| is)?|账号是?):? ?[\w.@-]{1,50} ?/ ?)",
             lambda value: _looks_chosen(value) or is_generated(value.text),
         ),
         needs=('", ', "', ", '","', "','", " / ", "login:", "账号"),

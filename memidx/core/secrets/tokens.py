@@ -6,7 +6,8 @@ from memidx.core.secrets.scanning import Span, compiled, text_before
 from memidx.core.secrets.values import JUDGED_CHARS, is_generated, is_random
 
 _PREFIXES_BY_PROVIDER = {
-    "AI services": "sk- sk_ hf_ api_org_ gsk_ xai- pplx- r8_ fw_ nvapi- tvly- lsv2_ pcsk_ bedrock-api-key- ABSK",
+    "AI services": "sk- sk_ hf_ api_org_ gsk_ xai- pplx- r8_ fw_ nvapi- tvly- lsv2_ pcsk_",
+    "Bedrock": "bedrock-api-key- ABSK",
     "GitHub": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
     "GitLab": "glpat- glrt- gldt- glcbt- glptt- glft- glffct- glimt- glagent- gloas- glsoat- GR1348941",
     "Clouds": "AKIA ASIA ABIA LTAI AKID AKLT AIza ya29. GOCSPX- AQVN dop_v1_ doo_v1_ dor_v1_ HRKU- sha256~",
@@ -116,9 +117,9 @@ def _is_token(text: str, at: int, prefix: str) -> bool:
 def _find_shaped(text: str, start: int, word: str) -> Span | None:
     """Return the span of a token that has no plain prefix, but a shape of its own."""
     end = start + len(word)
-    if "eyJ" in word and (web_token := compiled(_WEB_TOKEN).search(text, start, end)):
-        if is_generated(web_token[0][:JUDGED_CHARS]):
-            return web_token.start(), _token_end(text, end)
+    web_token = compiled(_WEB_TOKEN).search(text, start, end) if "eyJ" in word else None
+    if web_token and is_generated(web_token[0][:JUDGED_CHARS]):
+        return web_token.start(), _token_end(text, end)
     if len(word) >= _SHORTEST_RANDOM and compiled(_SHAPES).match(text, start):
         return start, _token_end(text, end)
     return None

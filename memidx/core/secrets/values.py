@@ -22,7 +22,8 @@ _LOCATION = (
     r"|[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?$|v?\d+(?:\.\d+)+|\d{4}-\d\d-\d\d|(?:op|vault|file|arn|env):"
 )
 _PLACEHOLDER = (
-    r"(?i)(?:my|the|db|user|new|old|some|test|dev|a)?[-_ ]?(?:pass(?:word|wd)?|pwd|secret|token|(?:api)?[-_]?key)$"
+    r"(?i)(?:my|the|db|user|new|old|some|test|dev|a)?[-_ ]?"
+    r"(?:pass(?:word|wd)?|pwd|secret|token|(?:api)?[-_]?key)$"
     r"|your|change[-_]?(?:me|it)$|(?:example|dummy|fake|sample|placeholder|redacted|masked)(?![a-z0-9])"
     r"|.*(?:[-_]here$|\.\.\.|\*\*\*|xxxxxx)|[x\W_]+$"
 )
