@@ -87,7 +87,7 @@ def samples(name: str, seed: int) -> list[Sample]:
         before, slot, after = re.split("[«»]", setting)
         prefix, _, kinds = slot.rpartition("|")
         secret = "".join(
-            inventor.invent(part) if part.isalnum() else part for part in re.split(r"(\W)", kinds) if part
+            inventor.invent(part) if part.isalnum() else part for part in re.split(r"([\W_])", kinds) if part
         )
         filled.append(Sample(setting, before + prefix + secret + after, secret))
     return filled

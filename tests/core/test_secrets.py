@@ -26,4 +26,5 @@ def test_no_real_fact_is_taken_for_a_credential():
 @needs_data
 def test_real_conversations_keep_their_hashes_ids_and_paths():
     changed = [text for text in conversation_texts(DATA) if mask_secrets(text) != text]
-    assert all("AKIA" in text or "PASSWORD=" in text for text in changed)  # the team's own test secrets
+    assert len(changed) == 2  # both list the team's own test secrets
+    assert all("_KEY=" in text or "PASSWORD=" in text for text in changed)

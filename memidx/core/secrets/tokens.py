@@ -109,8 +109,8 @@ def _is_token(text: str, at: int, prefix: str) -> bool:
     if compiled(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})").match(text, at):
         # Inside a word, as in `task-…`, a short prefix is chance.
         return len(prefix) >= 4 and is_random(body)
-    if prefix.isalpha() and not body[:_SHORTEST_BODY].isalnum():
-        return is_random(body)
+    if prefix.isalpha() and body.isupper() and not body[:_SHORTEST_BODY].isalnum():
+        return False  # `ASIA_PACIFIC_REGION_1`
     return is_generated(body) or bool(compiled(_UNLIKE_WORDS).search(body))
 
 
