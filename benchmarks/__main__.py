@@ -14,7 +14,19 @@ import memidx
 from benchmarks.harness import Bench
 
 RESULTS = "## Results"
-MODULES = ("find", "commands", "search", "retrieval", "recall", "audit", "mcp", "hooks", "panel", "extremes")
+MODULES = (
+    "find",
+    "commands",
+    "search",
+    "retrieval",
+    "recall",
+    "secrets",
+    "audit",
+    "mcp",
+    "hooks",
+    "panel",
+    "extremes",
+)
 
 
 @click.command(help=__doc__)

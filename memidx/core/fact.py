@@ -18,7 +18,7 @@ _PAIR = r"([\w-]+)[:：](\S+|\s+[^\s:：]+(?!\S))?|\S+"
 _DATE = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)"
 # A saved line with words added at its end, where the cursor lands. In backticks it is only an example.
 _TEXT_AFTER_COMMENT = (
-    r"((?:(?!<!--).)++)<!--( id:m[0-9]++ (?>[^<>]*?at:[0-9])[^<>]*?)-->(?!`)((?:(?!<!--).)++)"
+    r"((?>(?:(?!<!--).)+))<!--( id:m[0-9]++ (?>[^<>]*?at:[0-9])[^<>]*?)-->(?!`)((?>(?:(?!<!--).)+))"
 )
 _RESTYLED_MARKER = r"[*_`\\]*+[\[［【]待裁决\\?[\]］】][*_`]*+ ?"
 _ESCAPED_KEY = "esc"  # set to 1 when the content and the values are percent-escaped

@@ -11,7 +11,7 @@ from memidx.core.text import without_bom
 _MOST_CHARS = 100_000
 _WORDS = r"\w[\w ./-]*+"
 # Lines as memidx writes them. A folder of pages is read a hundred times faster without the YAML parser.
-_PLAIN_LINE = rf"([a-z]+): (?:({_WORDS})|\[((?:{_WORDS}(?:, {_WORDS})*+)?)\])\s*"
+_PLAIN_LINE = rf"([a-z]+): (?:({_WORDS})|\[((?:{_WORDS}(?>(?:, {_WORDS})*))?)\])\s*"
 _DAY = r"(?<![0-9])[12][0-9]{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])(?![0-9])"
 _KEY = r"""["']?([\w-]+)["']?[ \t]*:(?:\s|$)"""
 _NOT_TEXT = r"(?i)true|false|null|yes|no|on|off|[\d_.eE-]+|0[xo]\w+"

@@ -14,8 +14,8 @@ from memidx.texts import t
 
 Path = tuple[str | int, ...]
 
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
-_COMMENTS = re.compile(rf"({_STRING})|\A{BOM}|//[^\r\n]*|(/\*(?:(?!\*/).)*+\Z)|/\*.*?\*/", re.DOTALL)
+_STRING = r'"[^"\\]*+(?>(?:\\.[^"\\]*+)*)"?'
+_COMMENTS = re.compile(rf"({_STRING})|\A{BOM}|//[^\r\n]*|(/\*(?>(?:(?!\*/).)*)\Z)|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMAS = re.compile(rf"({_STRING}|[\[{{]\s*+,)|,(?=\s*+[\]}}])")
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()

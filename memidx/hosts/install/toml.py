@@ -59,7 +59,7 @@ def delete(text: str, group: str, name: str) -> str:
     original, text = text, without_bom(text)
     header = rf"""[ \t]*\[[ \t]*["']?{group}["']?[ \t]*\.[ \t]*["']?{name}["']?[ \t]*[\].].*\n?"""
     # Comments and blank lines are the table's only if one of its keys follows them.
-    body = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*+[ \t]*[^\s#\[].*\n?)*"
+    body = r"(?:(?>(?:[ \t]*(?:#.*)?\r?\n)*)[ \t]*[^\s#\[].*\n?)*"
     shorter = re.sub(rf"(?m)(?:^\r?\n)?^{header}{body}", "", text)
     document = tomlkit.parse(text)
     del document[group][name]
