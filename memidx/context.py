@@ -14,10 +14,11 @@ from memidx.core.fact import Fact
 from memidx.errors import InputError, MemidxWarning, ProjectError, ReadError, WriteError
 from memidx.index.database import Database
 from memidx.index.index import Index, Requirement
-from memidx.store.discovery import ProjectLocation, locate
+from memidx.store.discovery import ProjectLocation, locate, real_path
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.store.projects import Project, changing_projects, is_ignored
+from memidx.store.repositories import follow_repository, is_ignored_elsewhere, is_in_place, project_at
 from memidx.store.settings import Settings
 from memidx.texts import t
 from memidx.types import Actor, PathLike, ReadScope
@@ -41,7 +42,7 @@ class Coverage(NamedTuple):
     """The memories that a scope such as `both` or `all` covers for one caller."""
 
     settings: Settings
-    near: tuple[Folder, ...]  # this project's and the user's, which are checked on every call
+    near: tuple[Folder, ...]  # checked on every call: this project's, those around it, and the user's
     projects: frozenset[str | None]  # all the roots, with None for the user's memory
     everywhere: Mapping[str, Folder] | None = None  # set when it takes the index of all projects
     left_out: int = 0  # projects that a model may not read
@@ -61,6 +62,7 @@ class Context:
         # The folder that the caller is in, which may lie below the project's root.
         self.directory = None if project is None else os.path.abspath(os.path.expanduser(project))
         self._located: tuple[Settings | None, ProjectLocation | None] = None, None
+        self._with_enclosing = self._with_user = True
         self._coverages: dict[tuple[str, bool], tuple[object, Coverage]] = {}
         with self.speaking():
             self._locate(self.settings)  # a wrong folder is reported now, not at the first call
@@ -69,6 +71,12 @@ class Context:
         """Return the same caller's context in another project, sharing the index."""
         other = copy.copy(self)
         other._enter(project)
+        return other
+
+    def alone(self, with_user: bool = True) -> Self:
+        """Return this context without the memories of the repository around the project."""
+        other = copy.copy(self)
+        other._with_enclosing, other._with_user, other._coverages = False, with_user, {}
         return other
 
     def as_model(self, session: str | None = None) -> Self:
@@ -111,13 +119,28 @@ class Context:
     @property
     def ignored(self) -> bool:
         """Whether the person has turned off capture, indexing and tools in this project."""
+        location = self.location
+        return location is not None and self._is_ignored(location)
+
+    def _is_ignored(self, location: ProjectLocation) -> bool:
         known = self.home.projects()
-        return any(is_ignored(root, known) for root in self.location or ())
+        is_marked = is_ignored(location.root, known) or is_ignored(location.identity, known)
+        return is_marked or is_ignored_elsewhere(self.home, location)
+
+    def places(self) -> list[ProjectLocation]:
+        """Return where this project is, and then the memories above it in its repository that are read too."""
+        location = self.location
+        if location is None:
+            return []
+        enclosing = location.enclosing if self._with_enclosing else ()
+        return [location, *(place for place in enclosing if not self._is_ignored(place))]
 
     def _locate(self, settings: Settings) -> ProjectLocation | None:
         seen, location = self._located
         if seen is not settings:
             location = None if self.directory is None else locate(self.directory, settings.project_memory_dir)
+            if location:
+                follow_repository(self.home, location)
             self._located = settings, location
         return location
 
@@ -145,7 +168,7 @@ class Context:
 
     def root_among(self, roots: Container[str | None], path: PathLike) -> str | None:
         """Return the one of these roots that the path names, even if it is gone, or that holds the path."""
-        root = os.path.abspath(path) if os.path.abspath(path) in roots else os.path.realpath(path)
+        root = os.path.abspath(path) if os.path.abspath(path) in roots else real_path(path)
         if root not in roots and os.path.isdir(root):
             root = locate(root, self.settings.project_memory_dir).root
         return root if root in roots else None
@@ -164,7 +187,8 @@ class Context:
         """Add this project to the known ones. Raises WriteError, ProjectError."""
         if (location := self.location) and location.root not in self.home.projects():
             with changing_projects(self.home.path) as projects:
-                projects.setdefault(location.root, project_at(location))
+                for place in self.places():
+                    projects.setdefault(place.root, project_at(place))
 
     def coverage(self, scope: ReadScope) -> Coverage:
         """Return what the scope covers for this caller.
@@ -185,13 +209,12 @@ class Context:
 
     def _work_out_coverage(self, scope: ReadScope) -> Coverage:
         settings = self.settings
-        if scope in ("project", "user"):
-            scopes = [str(scope)]
-        elif self.project is None or (self.ignored and (self.actor.is_model or scope == "all")):
-            scopes = ["user"]
-        else:
-            scopes = ["project", "user"]
-        near = tuple(map(self.folder, scopes))
+        has_project = self.project and not (self.ignored and (self.actor.is_model or scope == "all"))
+        near: tuple[Folder, ...] = ()
+        if scope == "project" or (has_project and scope != "user"):
+            near = (self.folder("project"), *(self.home.folder(place.root) for place in self.places()[1:]))
+        if scope != "project" and (self._with_user or not near):
+            near += (self.folder("user"),)
         roots = [folder.project for folder in near]
         if scope != "all":
             return Coverage(settings, near, frozenset(roots))
@@ -211,16 +234,18 @@ class Context:
         for project in known.values():
             if project.worktree_of:
                 worktrees.setdefault(project.worktree_of, []).append(project)
-        own = self.identity or ""
+        own = {place.identity for place in self.places()}
         for main, linked in worktrees.items():
             group = [known[main], *linked] if main in known else linked
             others.pop(main, None)
-            if main != own and not any(project.ignored for project in group):
+            if main not in own and not any(project.ignored for project in group):
                 # The main checkout, unless only a worktree has a memory.
                 best = min(group, key=lambda x: not os.path.exists(self.home.folder(x.path).memory))
                 others[best.path] = any(project.shared for project in group)
-        others.pop(own, None)
-        return others
+        # A new repository in a shared one's folder was never shared.
+        return {
+            root: shared and is_in_place(known[root]) for root, shared in others.items() if root not in own
+        }
 
     def folders(self, scope: ReadScope) -> list[Folder]:
         """Return every folder that a scope covers: the near ones first, then the others by path."""
@@ -254,9 +279,3 @@ class Context:
         """
         requirement = Requirement(loaders, coverage.near, coverage.everywhere)
         return self.index.ask(requirement, question, coverage.projects)
-
-
-def project_at(location: ProjectLocation) -> Project:
-    """Return an unmarked entry of the list of known projects for this location."""
-    is_worktree = location.identity != location.root
-    return Project(location.root, worktree_of=location.identity if is_worktree else None)

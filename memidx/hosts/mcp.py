@@ -1,31 +1,34 @@
 """The MCP server, on stdio."""
 
 import os
-from collections.abc import Iterable
+from asyncio import CancelledError
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from typing import Any, TypeVar
 
 import anyio
+from anyio.from_thread import check_cancelled
 from anyio.to_thread import run_sync
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from memidx import __version__
 from memidx.agent import tools
 from memidx.errors import MemidxError
-from memidx.hosts.registry import HOOK_HOSTS, hooks_of
+from memidx.hosts.mcp_input import LINE_BYTES, ClientLines, RequestId
+from memidx.hosts.mcp_roots import choose_root, starting_directory
 from memidx.hosts.service import Service
+from memidx.store import files
 from memidx.texts import t
 
-_PROJECT_VARIABLES = [name for host in HOOK_HOSTS if (name := hooks_of(host).project_variable)]
 _ROOTS_SECONDS = 5.0
 _COMPILE_PROMPT = "compile"
 
+T = TypeVar("T")
 RequestContext = ServerRequestContext[Any]
 
 
@@ -33,7 +36,12 @@ def serve(directory: str | None = None) -> None:
     """Serve MCP until standard input closes. `directory` fixes the project, whatever the client says."""
 
     async def run(server: Server[Any]) -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async def refuse(id: RequestId) -> None:
+            message = t("limits.request", limit=f"{LINE_BYTES:,}")
+            error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
+            await outgoing.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=id, error=error)))
+
+        async with stdio_server(ClientLines(refuse)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     with Service() as service:
@@ -74,8 +82,9 @@ class _Handlers:
         if isinstance(directory, types.InputRequiredResult):
             return directory
         call = partial(self._service.call, directory, self._session, params.name, params.arguments)
-        # A read is over before a thread could take it up; the others may wait for a lock or a model.
-        reply = call() if params.name == "memory_read" else await run_sync(call)
+        # A read of the files is over before a thread starts. The rest may wait for a lock or the index.
+        is_quick = params.name == "memory_read" and (params.arguments or {}).get("scope") != "all"
+        reply = call() if is_quick else await _in_thread(call)
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
 
     async def _list_prompts(self, *_: object) -> types.ListPromptsResult:
@@ -91,7 +100,9 @@ class _Handlers:
         if isinstance(directory, types.InputRequiredResult):
             return directory
         try:
-            text = await run_sync(lambda: self._service.at(directory).as_model(self._session).compile().text)
+            text = await _in_thread(
+                lambda: self._service.at(directory).as_model(self._session).compile().text
+            )
         except MemidxError as error:
             raise MCPError(types.INTERNAL_ERROR, tools.failure(str(error)).text) from error
         message = types.PromptMessage(role="user", content=types.TextContent(text=text))
@@ -108,7 +119,7 @@ class _Handlers:
             return self._fixed_directory
         capabilities = context.session.client_capabilities
         if not capabilities or capabilities.roots is None:
-            return _starting_directory()
+            return starting_directory()
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             if params.input_responses is None:
                 return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
@@ -129,26 +140,24 @@ async def _ask_for_roots(context: RequestContext) -> list[types.Root]:
 
 
 def _choose_root(roots: Iterable[types.Root]) -> str | None:
-    """Return the root in which the server was started, else the first; None if none is on this machine."""
-    own, paths = _starting_directory(), [_path_of_uri(str(root.uri)) for root in roots]
-    if not paths:
-        return own
-    folders = [os.path.realpath(path) for path in paths if os.path.isdir(path)]
-    return own if own and os.path.realpath(own) in folders else next(iter(folders), None)
+    return choose_root(str(root.uri) for root in roots)
 
 
-def _path_of_uri(uri: str) -> str:
-    url = urlsplit(uri)
-    return url2pathname(f"//{url.netloc}{url.path}" if url.netloc else url.path)
+async def _in_thread(work: Callable[[], T]) -> T:
+    """Run the work on a thread. If the call is cancelled, it stops waiting for a lock, but never halfway."""
 
+    def is_cancelled() -> bool:
+        try:
+            check_cancelled()
+        except CancelledError:
+            return True
+        return False
 
-def _starting_directory() -> str | None:
-    """Return the project folder that the host named in a variable, else the working directory, if any."""
-    named = (os.environ.get(name, "") for name in _PROJECT_VARIABLES)
-    try:
-        return next(filter(os.path.isdir, named), None) or os.getcwd()
-    except FileNotFoundError:
-        return None
+    def run() -> T:
+        files.is_cancelled.set(is_cancelled)  # the thread has its own copy of the context
+        return work()
+
+    return await run_sync(run)
 
 
 def _to_mcp_tool(tool: type[tools.Tool]) -> types.Tool:

@@ -12,7 +12,7 @@ from memidx.agent.timer import start_timer
 from memidx.agent.warnings import route_warnings
 from memidx.api import Memory
 from memidx.errors import MemidxError
-from memidx.store.discovery import is_no_project
+from memidx.store.discovery import ProjectLocation, is_no_project
 from memidx.texts import t
 
 _KEPT_VIEWS = 64
@@ -29,7 +29,7 @@ class Service(ExitStack):
         self._home, self._config = home, config
         self._lock = threading.Lock()
         self._memory: Memory | None = None
-        self._views: dict[tuple[str | None, ...], Memory] = {}
+        self._views: dict[tuple[str | None, ProjectLocation | None], Memory] = {}
 
     def __enter__(self) -> Self:
         self.enter_context(route_warnings())
@@ -48,7 +48,7 @@ class Service(ExitStack):
             if len(self._views) >= _KEPT_VIEWS:
                 self._views.clear()
             # An earlier view has already worked out which of the known projects it reaches.
-            return self._views.setdefault((directory, view.project, view.identity), view)
+            return self._views.setdefault((directory, view.context.location), view)
 
     def call(self, directory: str | None, session: str, name: str, arguments: object) -> tools.Reply:
         """Run one of the model's tools. Any error becomes a failure reply, so nothing is raised."""

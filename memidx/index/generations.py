@@ -8,13 +8,20 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, suppress
 
-from memidx.errors import MemidxError
-from memidx.index.database import SCHEMA_VERSION, Database, connect
+from memidx.errors import MemidxError, WriteError
+from memidx.index.database import SCHEMA_VERSION, Database, IndexDamagedError, connect
 from memidx.store import files
 from memidx.store.home import Home
 
 _POINTER = "current"
-_NOT_DAMAGE = ("BUSY", "READONLY", "CANTOPEN", "FULL", "IOERR_SHM", "IOERR_WRITE", "IOERR_FSYNC")
+OLDEST_SQLITE = (3, 40)
+_DAMAGE = ("CORRUPT", "NOTADB", "CONSTRAINT", "IOERR_READ", "IOERR_SHORT_READ", "IOERR_CORRUPTFS")
+# SQLite has one code for a fault in the question and for a schema that is not as it was made.
+_DAMAGE_MESSAGES = (
+    *("no such table", "no such column", "has no column", "malformed", "file format", "vtable constructor"),
+    *("Could not decode", "SQL logic error"),
+)
+_HINDRANCES = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM", "PROTOCOL")
 _BUILD_SECONDS = 900.0
 
 
@@ -69,7 +76,8 @@ class Generations:
 
         Its file is outside the index's folder, which may be deleted meanwhile.
         """
-        return files.locked(self._home.own_folder, seconds=_BUILD_SECONDS if wait else 0, name=".build.lock")
+        seconds = _BUILD_SECONDS if wait else 0
+        return files.locked(self._home.own_folder, seconds=seconds, name=".build.lock", untracked=True)
 
     def publish(self, fill: Callable[[sqlite3.Connection], object]) -> None:
         """Let `fill` write a new index file, then make it the current one, while readers go on.
@@ -114,9 +122,19 @@ class Generations:
 
 
 def is_damage(error: BaseException) -> bool:
-    """Tell whether a rebuild would mend the error, as it would not for a busy file or a full disk."""
-    name = getattr(error, "sqlite_errorname", None) or ""
-    return not name.removeprefix("SQLITE_").startswith(_NOT_DAMAGE)
+    """Tell whether a rebuild would mend the error, as it would not for a full disk or a wrong question."""
+    if isinstance(error, IndexDamagedError | UnicodeDecodeError) or _code_of(error).startswith(_DAMAGE):
+        return True
+    return isinstance(error, sqlite3.Error) and any(words in str(error) for words in _DAMAGE_MESSAGES)
+
+
+def is_hindrance(error: BaseException) -> bool:
+    """Tell whether the index's files cannot be used just now, so that an index in memory would do."""
+    return isinstance(error, WriteError) or _code_of(error).startswith(_HINDRANCES)
+
+
+def _code_of(error: BaseException) -> str:
+    return (getattr(error, "sqlite_errorname", None) or "").removeprefix("SQLITE_")
 
 
 def _uri(path: str, option: str) -> str:

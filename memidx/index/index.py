@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from memidx.errors import DatabaseError, MemidxWarning, WriteError
 from memidx.index import sync
 from memidx.index.database import Database, connect, needs_rebuild
-from memidx.index.generations import Generations, is_damage
+from memidx.index.generations import OLDEST_SQLITE, Generations, is_damage, is_hindrance
 from memidx.index.loaders import LOADERS
 from memidx.store import files
 from memidx.store.folder import Folder
@@ -71,11 +71,13 @@ class Index:
                     raise DatabaseError(t("index.not_unicode", path=ascii(error.object))) from error
                 except (sqlite3.Error, UnicodeDecodeError, WriteError) as error:
                     failure = error
-                    self._close_database(damaged=not isinstance(error, WriteError) and is_damage(error))
+                    if not (is_damage(error) or is_hindrance(error)):
+                        break
+                    self._close_database(damaged=is_damage(error))
                 finally:
                     if self._database:
                         self._database.end()
-            raise DatabaseError(t("index.failed", cause=failure)) from failure
+            raise _database_error(failure) from failure
 
     def ask_if_open(self, question: Callable[[Database], T]) -> T | None:
         """Ask a question about all watched projects, or return None if the index is not open.
@@ -104,7 +106,7 @@ class Index:
             with self.generations.build_lock(wait):
                 return self._publish(LOADERS, list(self.known_folders().values()), progress)
         except sqlite3.Error as error:
-            raise DatabaseError(t("index.failed", cause=error)) from error
+            raise _database_error(error) from error
 
     def discard(self) -> None:
         """Remove the index, leaving none of its text on disk. Raises WriteError."""
@@ -249,6 +251,14 @@ class Index:
             threading.Thread(target=keep_up_to_date, args=(self, self._follower), daemon=True).start()
         self._follower.follow(everywhere)
         return self._follower
+
+
+def _database_error(cause: Exception) -> DatabaseError:
+    """Return the error for a failure of the index, which names SQLite's version if that is too old."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE or "no such module: fts5" in str(cause):
+        oldest = ".".join(map(str, OLDEST_SQLITE))
+        return DatabaseError(t("projects.old_sqlite", version=sqlite3.sqlite_version, oldest=oldest))
+    return DatabaseError(t("index.failed", cause=cause))
 
 
 def _warn(faults: list[sync.Fault], loaders: Sequence[str], reach: Collection[str | None]) -> None:

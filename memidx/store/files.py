@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from typing import BinaryIO
 
 from memidx import limits
@@ -22,7 +23,11 @@ UNSETTLED = "unsettled"
 
 _FINE_GRAIN_NS = 30_000_000
 _COARSE_GRAIN_NS = 2_000_000_000  # FAT and some network file systems
+_GLANCE_SECONDS = 0.05
 _creating_lock = threading.Lock()
+
+# A server sets this to a function that tells whether the client has given up the call under way.
+is_cancelled: ContextVar[Callable[[], bool] | None] = ContextVar("is_cancelled", default=None)
 
 
 def signature_if_present(path: str) -> str:
@@ -114,13 +119,20 @@ def make_folder(path: str, private: bool) -> None:
 
 @contextmanager
 def locked(
-    folder: str, private: bool = True, seconds: float = LOCK_SECONDS, name: str = LOCK_NAME
+    folder: str,
+    private: bool = True,
+    seconds: float = LOCK_SECONDS,
+    name: str = LOCK_NAME,
+    untracked: bool = False,
 ) -> Iterator[None]:
     """Hold the folder's lock against other processes and threads, making the folder if need be.
 
-    The lock dies with its holder, and is not re-entrant. Raises WriteError, also after waiting `seconds`.
+    The lock dies with its holder, and is not re-entrant. An `untracked` folder is kept out of git.
+    Raises WriteError, also after waiting `seconds`, or if the call is cancelled while it waits.
     """
     make_folder(folder, private)
+    if untracked:
+        keep_out_of_git(folder)
     path = os.path.join(folder, name)
     # Closing a file gives up every lock that the process has on it, so no thread may lock it before then.
     with writing(folder), _creating_lock, suppress(FileExistsError):
@@ -130,14 +142,42 @@ def locked(
     with ExitStack() as held:
         try:
             # A write transaction on an empty database: portable, and unlike filelock it is loaded already.
-            connection = sqlite3.connect(path, timeout=seconds, isolation_level=None)
+            connection = sqlite3.connect(path, timeout=0, isolation_level=None)
             held.callback(connection.close)
-            connection.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+            _take_lock(connection, seconds)
         except sqlite3.Error as error:
-            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            if _is_busy(error):
                 raise WriteError(t("store.locked", path=folder, seconds=seconds)) from error
             raise WriteError(t("store.unwritable", path=path, cause=error)) from error
         yield
+
+
+def _take_lock(connection: sqlite3.Connection, seconds: float) -> None:
+    """Begin a write transaction, waiting up to `seconds` for it. Raises sqlite3.Error, WriteError."""
+    deadline, cancelled, waited = time.monotonic() + seconds, is_cancelled.get(), False
+    while not connection.in_transaction:
+        try:
+            connection.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            if not _is_busy(error) or time.monotonic() >= deadline:
+                raise
+            connection.execute(f"PRAGMA busy_timeout = {_GLANCE_SECONDS * 1000:.0f}")
+            waited = True
+        if waited and cancelled and cancelled():
+            raise WriteError(t("projects.cancelled"))
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorname.startswith("SQLITE_BUSY")
+
+
+def keep_out_of_git(folder: str) -> None:
+    """Give the folder a `.gitignore` for all that is in it, unless it has one.
+
+    People keep their home folder in a dotfiles repository, and push that.
+    """
+    with suppress(OSError), open(os.path.join(folder, ".gitignore"), "xb", opener=_opener(True)) as file:
+        file.write(b"*\n")
 
 
 def locked_for_turns(folder: str) -> AbstractContextManager[None]:
@@ -145,7 +185,7 @@ def locked_for_turns(folder: str) -> AbstractContextManager[None]:
 
     It is a lock of its own, so that no save or rebuild makes a hook wait.
     """
-    return locked(folder, seconds=5, name=".turns.lock")
+    return locked(folder, seconds=5, name=".turns.lock", untracked=True)
 
 
 def remove_unfinished_turns(folder: str) -> None:

@@ -14,6 +14,7 @@ from memidx.store.projects import PROJECTS_FILE, Project, read_projects
 from memidx.store.settings import Settings
 
 _KEPT_DOCUMENTS = 32
+_TEAM_REPLY_BYTES = 32_000  # under what hosts let a tool return
 
 
 def default_home() -> str:
@@ -103,6 +104,15 @@ class Home:
             return current.user_max_bytes
         return team_budget(folder) or current.project_max_bytes
 
+    def reply_bytes(self, folder: Folder, memories: int = 1) -> int:
+        """Return the most bytes of this memory that a reply may hold, as one of so many of a repository's.
+
+        A budget that came with a clone raises that only so far. The person's own setting is not capped.
+        """
+        if folder.project is None:
+            return self.budget(folder)
+        return min(self.budget(folder), max(self.settings().project_max_bytes, _TEAM_REPLY_BYTES // memories))
+
     def document(self, folder: Folder, archived: bool = False) -> Document:
         """Return the scope's MEMORY.md or ARCHIVE.md as it is now; empty if absent. Raises ReadError."""
         path = folder.archive if archived else folder.memory
@@ -141,6 +151,7 @@ class Home:
                 with files.locked(self.own_folder):
                     if not files.read_text(path):
                         files.write_text(path, os.urandom(6).hex() + "\n")
+            files.keep_out_of_git(self.own_folder)
             return (files.read_text(path) or "").strip() or None
         except MemidxError:
             return None

@@ -13,6 +13,7 @@ from memidx.core.rendering import ScopeListing
 from memidx.core.rows import Query, best_hits, rank_rows, to_hit
 from memidx.core.text import encodable, topic_key
 from memidx.errors import ReadError
+from memidx.features.projects.addresses import with_prefixes
 from memidx.index.find import query as indexed
 from memidx.index.loaders.facts import fact_rows
 from memidx.index.sync import faults
@@ -27,11 +28,13 @@ Words = str | Iterable[str]
 
 
 def find(
-    context: Context, keywords: Words, scope: ReadScope, limit: int, topic: str | None, obsolete: bool
+    context: Context, keywords: Words, scope: ReadScope, limit: int | None, topic: str | None, obsolete: bool
 ) -> list[Hit]:
     """Return the best facts by the keyword rule; none if there is neither a keyword nor a topic."""
     coverage = context.coverage(scope)
-    query = _build_query(context, keywords, topic, coverage, limit, obsolete)
+    query = _build_query(
+        context, keywords, topic, coverage, sys.maxsize if limit is None else limit, obsolete
+    )
     if not (any(query.keywords) or query.topic is not None):
         return []
     return _run_query(context, query, coverage, scope)
@@ -40,12 +43,13 @@ def find(
 def list_entries(context: Context, scope: ReadScope, topic: str | None, archived: bool) -> list[Entry]:
     """Return the entries that the caller may see, in file order."""
     wanted = _topic_filter(topic)
-    return [
+    entries = [
         folder.entry(fact, archived)
         for folder, document in context.documents(scope, archived)
         for fact in (still_archived(context.home.document(folder), document) if archived else document.facts)
         if (wanted is None or topic_key(fact.topic) == wanted) and not context.is_withheld(fact)
     ]
+    return with_prefixes(context, entries)
 
 
 def read(context: Context, scope: ReadScope, topic: str | None, keywords: Words | None) -> str:
@@ -92,11 +96,13 @@ def _run_query(context: Context, query: Query, coverage: Coverage, scope: ReadSc
     """Answer the query from the index if it covers other projects, and else from the files themselves."""
     if coverage.everywhere:
         resident, narrow = context.index.watch, len(coverage.projects) < len(coverage.everywhere) * 0.75
-        return context.ask_index(
+        hits = context.ask_index(
             ("facts",), coverage, lambda database: indexed.find(database, query, resident, narrow)
         )
-    rows = (row for folder, _ in context.documents(scope) for row in fact_rows(context.home, folder))
-    return best_hits(rank_rows(query, rows), query.limit)
+    else:
+        rows = (row for folder, _ in context.documents(scope) for row in fact_rows(context.home, folder))
+        hits = best_hits(rank_rows(query, rows), query.limit)
+    return with_prefixes(context, hits)
 
 
 def _read_errors(context: Context, coverage: Coverage) -> tuple[str, ...]:
@@ -129,7 +135,8 @@ def _scope_listing(context: Context, folder: Folder, query: Query, filtered: boo
         folder.memory,
         document.size,
         budget,
-        hits,
+        with_prefixes(context, hits),
+        most_bytes=context.home.reply_bytes(folder, len(context.places())),
         pending=pending,
         archived=len(passed) - len(hits),
         conflicts_path=conflicts if pending and os.path.exists(conflicts) else "",

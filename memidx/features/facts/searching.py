@@ -1,11 +1,15 @@
 """Searching facts, pages and turns by relevance."""
 
+import sys
 from datetime import date
+from functools import partial
 from typing import get_args
 
 from memidx import limits
 from memidx.arguments import check_choice, check_paging
 from memidx.context import Context, Coverage
+from memidx.features.facts.worktrees import search_with_worktrees
+from memidx.features.projects.addresses import with_prefixes
 from memidx.index.loaders import get_loader, loaders_of
 from memidx.index.search import query as search_index
 from memidx.index.search.corpus import Selection
@@ -16,13 +20,32 @@ from memidx.index.search.terms import question_terms
 from memidx.types import Hit, Kind, ReadScope
 
 
-def search(context: Context, query: str, scope: ReadScope, kind: Kind | None, limit: int) -> list[Hit]:
-    """Return the texts that best answer a question, among those that the caller may see."""
+def search(
+    context: Context,
+    query: str,
+    scope: ReadScope,
+    kind: Kind | None,
+    limit: int | None,
+    worktrees: bool = False,
+) -> list[Hit]:
+    """Return the texts that best answer a question, among those that the caller may see.
+
+    Given `worktrees`, the facts that were saved in the repository's other checkouts are among them.
+    """
     limits.check("query", len(query), limits.QUERY_CHARS)
     if kind is not None:
         check_choice("kind", kind, Kind)
     check_paging(limit)
-    coverage, kinds = context.coverage(scope), (kind,) if kind else get_args(Kind)
+    coverage, most = context.coverage(scope), sys.maxsize if limit is None else limit
+    ranked = partial(_best_hits, context, query, kind)
+    if worktrees and kind in (None, "fact"):
+        return with_prefixes(context, search_with_worktrees(context, coverage, most, ranked))
+    return with_prefixes(context, ranked(coverage, most))
+
+
+def _best_hits(context: Context, query: str, kind: Kind | None, coverage: Coverage, limit: int) -> list[Hit]:
+    """Ask the index for the best answers among the covered texts."""
+    kinds = (kind,) if kind else get_args(Kind)
     if not (terms := question_terms(query)):
         return []
     settings = coverage.settings

@@ -1,14 +1,15 @@
 """The list of known projects, and the marks `shared` and `ignored`."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
-from memidx.context import Context, project_at
+from memidx.context import Context
 from memidx.errors import ProjectError
-from memidx.store.digests import move_turns, wipe_turns
-from memidx.store.discovery import locate
+from memidx.store.digests import digest_folder, digest_names, move_turns, readable_turns, wipe_turns
+from memidx.store.discovery import ProjectLocation, locate, real_path
 from memidx.store.pins import move_pins
 from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
+from memidx.store.repositories import follow_repository, is_ignored_elsewhere, project_at
 from memidx.texts import t
 from memidx.types import PathLike
 
@@ -48,10 +49,24 @@ def ignore(context: Context, paths: Sequence[PathLike]) -> list[Project]:
 
 
 def move(context: Context, old: PathLike, new: PathLike) -> list[Project]:
-    """Give the project at `new` the marks and the turns of the one that was at `old`."""
-    location = locate(os.fspath(new), context.settings.project_memory_dir)
+    """Give the project at `new` the marks and the turns of the one that was at `old`.
+
+    `old` may be a path on another machine, which only copied turns name. Raises ProjectError.
+    """
+    location = _settled_location(context, new)
+    spellings = {os.fspath(old).rstrip("/\\"), os.path.abspath(old), real_path(old)}
+    here = context.home.projects().get(location.root)
+    if here and here.was in spellings:  # its repository was recognised, and followed
+        return [here]
+    listed = context.home.projects().get(context.root_among(context.home.projects(), old) or "")
+    was = listed if listed and listed.path in spellings else None
+    if was is None and (named := _named_by_turns(context, spellings)):
+        was = Project(named, shared=bool(here and here.shared))
+    was = was or listed
+    if was is None:
+        raise ProjectError(t("projects.unknown", path=old))
     with changing_projects(context.home.path) as projects:
-        was = projects.pop(_known_root(context, old))
+        projects.pop(was.path, None)
         ignored = was.ignored or is_ignored(location.root, projects)
         moved = project_at(location)._replace(shared=was.shared and not ignored, ignored=ignored)
         projects[location.root] = moved
@@ -94,18 +109,41 @@ def _change_marks(
 
     No paths means this project. Given `below`, the known projects under their folders are marked too.
     """
-    known, memory_dir = context.home.projects(), context.settings.project_memory_dir
-    real = (os.path.realpath(path) for path in paths or [context.require_project()])
-    named = [known[path] if path in known else project_at(locate(path, memory_dir)) for path in real]
+    named = [_project_named(context, real_path(path)) for path in paths or [context.require_project()]]
     folders = tuple(os.path.join(project.path, "") for project in named) if below else ()
     with changing_projects(context.home.path) as projects:
         for project in named:  # a line of its own must not take it out of an ignored folder
-            projects.setdefault(project.path, project._replace(ignored=is_ignored(project.path, projects)))
+            ignored = project.ignored or is_ignored(project.path, projects)
+            projects.setdefault(project.path, project._replace(ignored=ignored))
         named += [project for project in projects.values() if project.identity.startswith(folders)]
         identities = {project.identity for project in named}
         changed = [mark(project) for project in projects.values() if project.identity in identities]
         projects.update((project.path, project) for project in changed)
     return changed
+
+
+def _project_named(context: Context, path: str) -> Project:
+    """Return the known project with this root, even if it is gone; else a new line for the one holding it."""
+    if path in context.home.projects() and not os.path.isdir(path):
+        return context.home.projects()[path]
+    location = _settled_location(context, path)
+    return context.home.projects().get(path) or project_at(location)._replace(
+        ignored=is_ignored_elsewhere(context.home, location)
+    )
+
+
+def _settled_location(context: Context, path: PathLike) -> ProjectLocation:
+    """Return the location of the project that holds the path, once the list agrees with what is there."""
+    location = locate(os.fspath(path), context.settings.project_memory_dir)
+    follow_repository(context.home, location)
+    return location
+
+
+def _named_by_turns(context: Context, roots: Container[str]) -> str | None:
+    """Return the one of these roots that some stored turn has as its project."""
+    folder = digest_folder(context.home)
+    turns = (turn for name in digest_names(folder) for turn in readable_turns(os.path.join(folder, name)))
+    return next((turn.project for turn in turns if turn.project and turn.project in roots), None)
 
 
 def _known_root(context: Context, path: PathLike) -> str:
