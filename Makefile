@@ -1,8 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+OLDEST_PYTHON ?= /usr/bin/python3
+# Between them these use every dependency, and every parser of text.
+OLDEST_TESTS := tests/core tests/fuzz tests/web tests/index/search tests/index/test_build.py \
+	tests/index/test_freshness.py tests/store/test_settings.py tests/features/pages \
+	tests/features/transfer tests/hosts/test_mcp.py tests/hosts/transcripts \
+	tests/hosts/install/test_text_edits.py tests/cli/test_commands.py tests/test_released_data.py
 
-.PHONY: demo test lint bench stress fuzz extras clean
+.PHONY: demo test test-oldest lint bench stress fuzz extras clean
 .PRECIOUS: $(VENV)/.with-%
 
 demo: $(VENV)/.base
@@ -10,6 +16,10 @@ demo: $(VENV)/.base
 
 test: $(VENV)/.with-test
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+# On the system's Python, with the lowest version of each dependency that pyproject.toml allows.
+test-oldest: $(VENV)/oldest/.installed
+	$(VENV)/oldest/bin/python -m pytest -n auto -m 'not (browser or host or model)' $(OLDEST_TESTS) $(ARGS)
 
 lint: $(VENV)/.with-lint $(VENV)/.with-semantic
 	$(BIN)/ruff check .
@@ -35,6 +45,11 @@ clean:
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/oldest/.installed: $(VENV)/.with-oldest
+	$(BIN)/uv venv --quiet --clear --python $(OLDEST_PYTHON) $(@D)
+	$(BIN)/uv pip install --quiet --system-certs --python $(@D) --resolution lowest-direct --compile-bytecode --editable ".[test]"
 	@touch $@
 
 $(VENV)/.with-%: $(VENV)/.base

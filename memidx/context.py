@@ -128,7 +128,7 @@ class Context:
         return is_marked or is_ignored_elsewhere(self.home, location)
 
     def places(self) -> list[ProjectLocation]:
-        """Return where this project is, and then the memories above it in its repository that are read too."""
+        """Return where this project is, and then the memories above it in its repository."""
         location = self.location
         if location is None:
             return []

@@ -72,17 +72,22 @@ def follow_repository(home: Home, location: ProjectLocation) -> None:
         if not _changes(home.projects(), location):
             return
         from memidx.store.digests import move_turns  # too slow to import on every start, for a rare case
+        from memidx.store.pins import move_pins
 
+        moves = []
         with changing_projects(home.path) as projects:
             # What is set aside may make room for what has moved here, so this takes a second round.
             for _ in range(2):
                 for old, new in _changes(projects, location).items():
                     if new and new.identity != old.identity:
                         move_turns(home, old.identity, new.identity)
+                        moves.append((old.identity, new.identity))
                     if not new or new.path != old.path:
                         del projects[old.path]
                     if new:
                         projects[new.path] = new
+        for old_identity, new_identity in moves:  # only now, as pins take the same lock
+            move_pins(home, old_identity, new_identity)
 
 
 def _changes(known: Mapping[str, Project], location: ProjectLocation) -> dict[Project, Project | None]:
@@ -160,9 +165,7 @@ def _token_of(checkout: Checkout) -> str:
 
 def _give_token(checkout: Checkout, token: str) -> str:
     """Store this token, or a new one, unless another process just has. Return the one that is there."""
-    if read_git_file(
-        checkout.git_folder, "HEAD"
-    ):  # else it is no git folder, but a sandbox's or a forged one
+    if read_git_file(checkout.git_folder, "HEAD"):  # else it is a sandbox's empty folder, or a forged link
         with suppress(OSError), open(os.path.join(checkout.git_folder, _TOKEN_FILE), "x") as file:
             file.write(token or os.urandom(_TOKEN_CHARS // 2).hex())
     return _token_of(checkout)

@@ -24,11 +24,9 @@ def search_with_worktrees(context: Context, coverage: Coverage, limit: int, sear
         return search(coverage, limit)
     roots = {folder.project for folder in wanted}
     wider = coverage._replace(near=(*coverage.near, *wanted), projects=coverage.projects | roots)
-    branches = {
-        (folder.memory, text_hash): _branch(folder)
-        for folder, hashes in wanted.items()
-        for text_hash in hashes
-    }
+    branches: dict[tuple[str, str], str] = {}
+    for folder, hashes in wanted.items():
+        branches |= dict.fromkeys(((folder.memory, text_hash) for text_hash in hashes), _branch(folder))
     asked = limit
     while True:  # most of what a worktree holds is here too, and takes up places in the ranking
         hits, kept = search(wider, asked), []
@@ -87,7 +85,7 @@ def _saved_in(context: Context, folder: Folder) -> set[str]:
 
 
 def _ever_held(context: Context, folder: Folder) -> set[str]:
-    """Return the hashes of the folder's facts, and of those that were corrected, removed or forgotten in it."""
+    """Return the hashes of the folder's facts, with those that were corrected, removed or forgotten."""
     documents = context.home.documents(folder)
     hashes = {fact_hash(fact.topic, fact.content) for document in documents for fact in document.facts}
     stored, _ = journal.replayed(folder)

@@ -41,6 +41,11 @@ def with_prefixes(context: Context, entries: list[Named]) -> list[Named]:
     return list(map(prefixed, entries))
 
 
+def without_prefix(handle: str) -> str:
+    """Return the handle as the entry's own memory knows it."""
+    return handle.rpartition(":")[2]
+
+
 def address(context: Context, handle: str, scope: str | None, pending: bool = False) -> Address:
     """Return where a handle leads. Given `pending`, only pending entries count.
 
