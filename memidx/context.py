@@ -219,7 +219,10 @@ class Context:
         if scope != "all":
             return Coverage(settings, near, frozenset(roots))
         others = self._other_projects()
-        allowed = [root for root, shared in others.items() if shared or not self.actor.is_model]
+        allowed = list(others)
+        if self.actor.is_model:  # a new repository in a shared one's folder was never shared
+            listed = self.home.projects()
+            allowed = [x for x in allowed if others[x] and x in listed and is_in_place(listed[x])]
         everywhere = self.index.known_folders() if allowed else None
         projects = frozenset(roots + allowed)
         known = self.home.projects().values()
@@ -242,10 +245,9 @@ class Context:
                 # The main checkout, unless only a worktree has a memory.
                 best = min(group, key=lambda x: not os.path.exists(self.home.folder(x.path).memory))
                 others[best.path] = any(project.shared for project in group)
-        # A new repository in a shared one's folder was never shared.
-        return {
-            root: shared and is_in_place(known[root]) for root, shared in others.items() if root not in own
-        }
+        for identity in own:
+            others.pop(identity, None)
+        return others
 
     def folders(self, scope: ReadScope) -> list[Folder]:
         """Return every folder that a scope covers: the near ones first, then the others by path."""

@@ -47,8 +47,11 @@ def is_in_place(project: Project) -> bool:
     """Tell whether the project's folder is still in the repository that it was in when it was listed."""
     if not project.repository:
         return True
+    recorded = recorded_stamp(project)
+    if read_git_file(os.path.join(project.path, ".git"), _TOKEN_FILE) == recorded.token:  # the usual case
+        return True
     checkout = checkout_holding(project.path) if os.path.isdir(project.path) else None
-    return checkout is not None and _is_same_repository(recorded_stamp(project), checkout)
+    return checkout is not None and _is_same_repository(recorded, checkout)
 
 
 def is_ignored_elsewhere(home: Home, location: ProjectLocation) -> bool:
@@ -93,6 +96,8 @@ def follow_repository(home: Home, location: ProjectLocation) -> None:
 def _changes(known: Mapping[str, Project], location: ProjectLocation) -> dict[Project, Project | None]:
     """Map each line that is out of date to its replacement, or to None if it must go."""
     checkout = location.checkout
+    if checkout and not _is_readable(checkout):
+        return {}
     paths = {path for place in (location, *location.enclosing) for path in (place.root, place.identity)}
     if checkout:
         paths |= {checkout.top, checkout.main}
@@ -158,6 +163,11 @@ def _below(identity: str, checkout: Checkout) -> str:
     return identity[len(checkout.main) :].replace(os.sep, "/")
 
 
+def _is_readable(checkout: Checkout) -> bool:
+    """Tell whether the git folder is there. A sandbox may hide it, and a moved worktree's link be broken."""
+    return os.access(os.path.join(checkout.git_folder, "HEAD"), os.R_OK)
+
+
 def _token_of(checkout: Checkout) -> str:
     token = read_git_file(checkout.git_folder, _TOKEN_FILE)
     return token if len(token) == _TOKEN_CHARS and token.isalnum() else ""
@@ -165,7 +175,7 @@ def _token_of(checkout: Checkout) -> str:
 
 def _give_token(checkout: Checkout, token: str) -> str:
     """Store this token, or a new one, unless another process just has. Return the one that is there."""
-    if read_git_file(checkout.git_folder, "HEAD"):  # else it is a sandbox's empty folder, or a forged link
+    if _is_readable(checkout):
         with suppress(OSError), open(os.path.join(checkout.git_folder, _TOKEN_FILE), "x") as file:
             file.write(token or os.urandom(_TOKEN_CHARS // 2).hex())
     return _token_of(checkout)

@@ -1,5 +1,6 @@
 """The facts that this installation saved in the repository's other worktrees. Only a search finds them."""
 
+import os
 import warnings
 from collections.abc import Callable
 
@@ -65,6 +66,9 @@ def _saved_elsewhere(context: Context, coverage: Coverage) -> dict[Folder, set[s
 
 def _sibling_folders(context: Context, coverage: Coverage) -> list[Folder]:
     """Return the memory folders that this project has in the repository's other checkouts."""
+    checkout = (location := context.location) and location.checkout
+    if not (checkout and os.path.isdir(os.path.join(checkout.git_folder, "worktrees"))):
+        return []  # the usual case, which must not cost a pass over all known projects
     identities = {place.identity for place in context.places()}
     return [
         context.home.folder(project.path)

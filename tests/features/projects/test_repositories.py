@@ -214,6 +214,12 @@ def test_a_new_clone_from_the_same_remote_is_the_same_repository(project, tmp_pa
     assert prompts(tmp_path / "clone") == ["An old prompt."]
 
 
+def test_a_sandbox_that_hides_the_git_folder_changes_nothing(used, tmp_path):
+    (used / ".git").rename(tmp_path / "hidden")
+    (used / ".git").mkdir()
+    assert prompts(used) == ["An old prompt."]
+
+
 def test_git_init_in_a_project_keeps_its_turns(project):
     Memory(project).capture("session", "An old prompt.")
     assert prompts(repository(project)) == ["An old prompt."]
