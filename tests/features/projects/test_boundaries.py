@@ -24,7 +24,7 @@ def test_a_model_is_refused_every_method_that_is_not_listed_for_it(name, memory,
 
 
 def test_a_model_may_change_no_setting_and_no_mark():
-    assert MODEL_MAY <= {*PUBLIC}
+    assert {*PUBLIC} >= MODEL_MAY
     assert not [name for name in MODEL_MAY if name.startswith(("projects", "config_"))]
 
 
