@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Un
 
 from memidx import features
 from memidx.context import Context
+from memidx.features.projects.addresses import address
 from memidx.index.index import Index
 from memidx.store.home import Home
 
@@ -125,9 +126,13 @@ class Memory:
         other.context = context
         return other
 
-    def at(self, project: PathLike | None) -> Self:
-        """Return this memory as seen from another project. Both share one index, which `close` closes."""
-        return self._with(self.context.at(project))
+    def at(self, project: PathLike | None, *, alone: bool = False) -> Self:
+        """Return this memory as seen from another project. Both share one index, which `close` closes.
+
+        `alone` leaves out the memories that the project's repository has above it.
+        """
+        context = self.context.at(project)
+        return self._with(context.alone() if alone else context)
 
     def as_model(self, session: str | None = None) -> Self:
         """Return this memory under a model's limits, with its changes journaled as that session's."""
@@ -185,7 +190,7 @@ class Memory:
         self,
         keywords: str | Iterable[str] = "",
         scope: ReadScope = "both",
-        limit: int = 10,
+        limit: int | None = 10,
         *,
         topic: str | None = None,
         obsolete: bool = False,
@@ -198,14 +203,14 @@ class Memory:
 
     @_operation
     def search(
-        self, query: str, scope: ReadScope = "both", kind: Kind | None = None, limit: int = 10
+        self, query: str, scope: ReadScope = "both", kind: Kind | None = None, limit: int | None = 10
     ) -> builtins.list[Hit]:
         """Return the facts, archived facts, pages and turns that best answer a question, with snippets.
 
         Not all of its words need be there. A file that cannot be read is warned of. Raises InputError, and
         SettingsError if the setting `semanticModel` names a model that cannot be used.
         """
-        return features.facts.searching.search(self.context, query, scope, kind, limit)
+        return features.facts.searching.search(self.context, query, scope, kind, limit, worktrees=True)
 
     @_operation
     def list(
@@ -246,9 +251,8 @@ class Memory:
         reason: str | None = None,
     ) -> Result:
         """Save one fact. The action is `created`, `deduped`, `updated`, `conflicted` or `rejected`."""
-        return features.facts.saving.save(
-            self.context, topic, content, mode, scope, id, section, area, reason
-        )
+        context, id = address(self.context, id, scope) if id else (self.context, id)
+        return features.facts.saving.save(context, topic, content, mode, scope, id, section, area, reason)
 
     @_operation
     def edit(
@@ -263,8 +267,9 @@ class Memory:
         seen: Entry | None = None,
     ) -> Result:
         """Change the fields that are given, and keep the date. An empty topic or area removes it."""
+        context, id = address(self.context, id, scope)
         return features.facts.editing.edit(
-            self.context, id, scope, seen, content=content, topic=topic, section=section, area=area
+            context, id, scope, seen, content=content, topic=topic, section=section, area=area
         )
 
     @_operation
@@ -272,7 +277,8 @@ class Memory:
         self, id: str, *, scope: Scope | None = None, reason: str | None = None, seen: Entry | None = None
     ) -> Result:
         """Remove an entry from MEMORY.md or the archive. The journal keeps its text, for `undo`."""
-        return features.facts.editing.delete(self.context, id, scope, reason, seen)
+        context, id = address(self.context, id, scope)
+        return features.facts.editing.delete(context, id, scope, reason, seen)
 
     @_operation
     def archive(
@@ -288,12 +294,14 @@ class Memory:
 
         A model never gets a fact archived as `obsolete`. One that is in the archive already can be marked so.
         """
-        return features.facts.editing.archive(self.context, id, scope, obsolete, reason, seen)
+        context, id = address(self.context, id, scope)
+        return features.facts.editing.archive(context, id, scope, obsolete, reason, seen)
 
     @_operation
     def restore(self, id: str, *, scope: Scope | None = None) -> Result:
         """Bring an entry back from the archive if the budget has room; `deduped` if it was saved again."""
-        return features.facts.editing.restore(self.context, id, scope)
+        context, id = address(self.context, id, scope)
+        return features.facts.editing.restore(context, id, scope)
 
     @_operation
     def conflicts(self, scope: ReadScope = "both") -> builtins.list[Conflict]:
@@ -305,7 +313,9 @@ class Memory:
         self, id: str, action: Resolution, *, scope: Scope | None = None, seen: Conflict | None = None
     ) -> Result:
         """Settle the conflict of the pending entry `id`. The action `later` writes nothing."""
-        return features.facts.conflicts.resolve(self.context, id, action, scope, seen)
+        context = self.context.at(seen.pending.project).alone() if seen else self.context
+        context, id = address(context, id, scope, pending=True)
+        return features.facts.conflicts.resolve(context, id, action, scope, seen)
 
     # History
 
@@ -317,7 +327,8 @@ class Memory:
 
         A deleted entry can be named too. Raises AmbiguousError if both this project and the user have the id.
         """
-        return features.history.log.history(self.context, id, scope, limit)
+        context, id = address(self.context, id, scope) if id else (self.context, id)
+        return features.history.log.history(context, id, scope, limit)
 
     @_operation
     def undo(self, scope: Scope | None = None, *, txn: str | None = None, redo: bool = False) -> Undone:
@@ -333,12 +344,14 @@ class Memory:
 
         That covers the journal, the digests and the index.
         """
-        return features.history.forget.forget(self.context, id, scope)
+        context, id = address(self.context, id, scope)
+        return features.history.forget.forget(context, id, scope)
 
     @_operation
     def words_of(self, id: str, *, scope: Scope | None = None) -> str:
         """Return the last known words of the entry that `forget` would take, to show before asking."""
-        return features.history.forget.words_of(self.context, id, scope)
+        context, id = address(self.context, id, scope)
+        return features.history.forget.words_of(context, id, scope)
 
     @_operation
     def verify(
@@ -486,12 +499,14 @@ class Memory:
     @_operation
     def pin(self, id: str, *, scope: Scope | None = None) -> Result:
         """Put a fact first in every briefing. The pin is kept in the home folder."""
-        return features.briefing.pinning.set_pinned(self.context, id, scope, pinned=True)
+        context, id = address(self.context, id, scope)
+        return features.briefing.pinning.set_pinned(context, id, scope, pinned=True)
 
     @_operation
     def unpin(self, id: str, *, scope: Scope | None = None) -> Result:
         """Take a fact's pin off."""
-        return features.briefing.pinning.set_pinned(self.context, id, scope, pinned=False)
+        context, id = address(self.context, id, scope)
+        return features.briefing.pinning.set_pinned(context, id, scope, pinned=False)
 
     # Conversations
 
@@ -547,7 +562,7 @@ class Memory:
         JSONL is a backup, and is never masked. The other formats are, unless `mask` is `str`. Raises
         ReadError rather than leave something out.
         """
-        return features.transfer.exporting.export(self.context, format, scope, mask)
+        return features.transfer.exporting.export(self.context.alone(), format, scope, mask)
 
     # Projects. These return the projects that they changed, and touch no project's own files.
 

@@ -31,6 +31,7 @@ class ScopeListing(NamedTuple):
     unmerged: bool = False
     fault: str | None = None
     pages: Sequence[str] = ()  # their titles
+    most_bytes: int = 0  # of its facts in the reply, where that is less than the budget
 
 
 class Masker:
@@ -169,9 +170,9 @@ def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[
     usage = f"{round(100 * listing.size / listing.budget)}% ({listing.size}/{listing.budget} bytes)"
     lines = [f'<{tag} path="{path}" usage="{usage}">']
     # Handles are not in the file, and must not push the end of one that fits its budget out of the reply.
-    room = listing.budget
-    if listing.size <= listing.budget:
-        room += sum(len(f"[{hit.handle}] ") for hit in listing.hits if not hit.id)
+    room = listing.most_bytes or listing.budget
+    if listing.size <= room:
+        room += sum(len(f"[{hit.handle}] ") for hit in listing.hits if hit.handle != hit.id)
     text = cut("\n".join(body), room)
     lines.append(text or t("reading.no_match" if filtered else "reading.empty"))
     if listing.unmerged:

@@ -19,12 +19,12 @@ from memidx.hosts.install.installer import Edit, Probe, Target
 from memidx.hosts.install.receipts import read_receipts
 from memidx.hosts.install.targets import all_targets
 from memidx.hosts.registry import HOSTS, installer_of
+from memidx.index.generations import OLDEST_SQLITE
 from memidx.store.discovery import is_no_project
 from memidx.store.home import Home
 from memidx.texts import t
 
 PROBE_SECONDS = 30
-_OLDEST_SQLITE = (3, 40)
 _CAUSE_CHARS = 300
 
 
@@ -79,7 +79,7 @@ def _check_sqlite() -> Check:
     """Check that SQLite is new enough and has full-text search."""
     with closing(sqlite3.connect(":memory:")) as connection:
         has_fts = connection.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]
-    if has_fts and sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
+    if has_fts and sqlite3.sqlite_version_info >= OLDEST_SQLITE:
         return Check("sqlite", "ok", sqlite3.sqlite_version)
     message = t("doctor.old_sqlite", version=sqlite3.sqlite_version)
     return Check("sqlite", "problem", message, t("doctor.mend_sqlite"))

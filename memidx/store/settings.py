@@ -123,7 +123,7 @@ def store(home: str, key: str, value: str | int | bool | None) -> None:
         value = int(value) if value.isdecimal() else {"true": True, "false": False}.get(value.lower(), value)
     if value is not None:
         validate_settings({key: value}, t("settings.argument"))
-    with files.locked(os.path.join(home, "memidx")):
+    with files.locked(os.path.join(home, "memidx"), untracked=True):
         if field in BUDGETS:
             panel = os.path.join(home, PANEL_FILE)
             others = {f: v for f in BUDGETS if f != field for v in budgets_in(panel, (f,)).values()}

@@ -63,6 +63,8 @@ class RequestContext:
 
         `params` are the URL's query parameters.
         """
+        if len(start_memory.context.places()) > 1:  # a monorepo's root is a project of its own here
+            start_memory = start_memory.at(start_memory.project, alone=True)
         self.start_memory = self.memory = start_memory
         self.snapshots, self.project_list = snapshots, project_list
         self.view, self.params = view, params
@@ -86,7 +88,7 @@ class RequestContext:
         """
         if root in (None, self.start_memory.project):
             return self.start_memory
-        memory = self.start_memory.at(root)
+        memory = self.start_memory.at(root, alone=True)
         if memory.project != root:
             raise ProjectError(t("panel.moved_project", path=root, now=memory.project))
         return memory

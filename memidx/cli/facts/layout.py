@@ -31,6 +31,7 @@ def format_hits(hits: Sequence[Hit], mask: Mask, keywords: Keywords = _NO_KEYWOR
         lines += [
             f"{_heading(hit, mask, keywords)}  {where}",
             f"    {highlight(mask(hit.content), keywords)}",
+            *(style(f"    ({mask(mark)})", fg="magenta") for mark in hit.marks),
         ]
     return "\n".join(lines)
 

@@ -7,6 +7,7 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.rows import to_hit
 from memidx.errors import ReadError
+from memidx.features.projects.addresses import with_prefixes
 from memidx.index.loaders.facts import fact_rows
 from memidx.types import Hit
 
@@ -38,7 +39,8 @@ def gather(context: Context) -> Candidates:
         except ReadError as error:
             faults.append(str(error))
             continue
-        for fact in (to_hit(row, 0) for row in rows if not (row.pending or row.obsolete)):
+        in_force = [to_hit(row, 0) for row in rows if not (row.pending or row.obsolete)]
+        for fact in with_prefixes(context, in_force):
             facts.setdefault(fingerprint(fact), fact)
     return Candidates(facts, faults)
 

@@ -13,6 +13,7 @@ from memidx.features.briefing.candidates import Candidates, gather, is_rule
 from memidx.features.briefing.layout import HOST_BYTES, Message, size
 from memidx.features.briefing.paths import concerns_folder, in_project
 from memidx.features.conversations.recall import latest_work
+from memidx.features.projects.addresses import without_prefix
 from memidx.store.page_files import page_paths, pages_directory
 from memidx.store.pins import Pin, read_pins
 from memidx.texts import t
@@ -68,12 +69,14 @@ def compose(
 
 
 def _pinned(context: Context, facts: Mapping[str, Hit]) -> dict[str, Hit]:
-    pins, identity = read_pins(context.home), context.identity
+    pins = read_pins(context.home)
+    identities: dict[str | None, str] = {place.root: place.identity for place in context.places()}
     handles = {pin.handle for pin in pins}
     return {
         key: fact
         for key, fact in facts.items()
-        if fact.handle in handles and Pin.of(fact.project and identity, fact.handle, fact.topic) in pins
+        if (handle := without_prefix(fact.handle)) in handles
+        and Pin.of(identities.get(fact.project), handle, fact.topic) in pins
     }
 
 

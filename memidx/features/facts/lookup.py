@@ -62,7 +62,7 @@ def find_unchanged(draft: Draft, handle: str, seen: Entry | None, archived: bool
     Raises ChangedError, NotFoundError, AmbiguousError.
     """
     fact = draft.find(handle, archived)
-    if seen and draft.folder.entry(fact, archived)._replace(line=seen.line) != seen:
+    if seen and draft.folder.entry(fact, archived)._replace(line=seen.line, handle=seen.handle) != seen:
         raise ChangedError(t("facts.changed", id=handle, now=fact.content, seen=seen.content))
     return fact
 
