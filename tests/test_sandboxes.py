@@ -94,7 +94,7 @@ def test_hooks_recall_and_block_nothing_when_the_home_takes_no_write(state, proj
         payload = {"hook_event_name": event, "session_id": "later", "cwd": str(project), "prompt": "Hello"}
         done = run_where(home, state, [*MEMIDX, "hook", "claude-code"], project, json.dumps(payload))
         assert (done.returncode, done.stderr) == (0, "")
-        assert ("Why so slow" in str(json.loads(done.stdout))) == (event == "SessionStart")
+        assert ("Why so slow" in str(json.loads(done.stdout))) == (event in ("SessionStart", "SubagentStart"))
 
 
 @pytest.mark.parametrize(("state", "cause"), [("read-only", "Read-only"), ("full", "No space left")])

@@ -119,7 +119,7 @@ class Briefer:
 
     def _is_up_to_date(self, ledger: Ledger) -> bool:
         """Tell, without reading the memory files, that the conversation has heard of every change."""
-        now = memory_signatures(self._context.home, self._context.project)
+        now = memory_signatures(self._context.home, (place.root for place in self._context.places()))
         return now == ledger.signatures and files.UNSETTLED not in now
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -60,9 +60,9 @@ class Ledger:
         return held
 
 
-def memory_signatures(home: Home, project: str | None) -> list[str]:
-    """Return what differs whenever the facts of this project or of the user may have changed."""
-    folders = map(home.folder, dict.fromkeys((project, None)))
+def memory_signatures(home: Home, projects: Iterable[str]) -> list[str]:
+    """Return what differs whenever the facts of these projects or of the user may have changed."""
+    folders = map(home.folder, (*projects, None))
     return [files.signature(path) for folder in folders for path in (folder.memory, folder.archive)]
 
 

@@ -178,6 +178,21 @@ def test_a_file_in_a_worktree_brings_the_main_checkouts_fact(memory, project, tm
     assert "await" in briefer.used(ToolUse(read=[str(tmp_path / "linked" / "src" / "pool.py")]))
 
 
+def test_in_a_monorepos_package_the_roots_facts_come_and_change_too(memory, project):
+    git(project, "init")
+    archived(memory, "locks", "Hold no lock in packages/api/pool.py.")
+    memory.save("git", "Never force-push.")
+    write(project / "packages" / "api" / ".dsh-memory" / "MEMORY.md", "- The port is 8080.\n")
+    time.sleep(0.05)
+    Briefer(memory.context, "session-1").started("startup")
+    briefer = Briefer(memory.at(project / "packages" / "api").context, "session-1")
+    told = briefer.prompted("hello")
+    assert "8080" in told and "force-push" not in told
+    assert "no lock" in briefer.used(ToolUse(read=[str(project / "packages" / "api" / "pool.py")]))
+    memory.save("colour", "Buttons are green.")
+    assert "green" in briefer.prompted("hello")
+
+
 @pytest.mark.parametrize(
     "command, output, expected",
     [

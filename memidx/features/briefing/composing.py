@@ -11,7 +11,7 @@ from memidx.core.speech import shortened
 from memidx.errors import ReadError
 from memidx.features.briefing.candidates import Candidates, gather, is_rule
 from memidx.features.briefing.layout import HOST_BYTES, Message, size
-from memidx.features.briefing.paths import concerns_folder, in_project
+from memidx.features.briefing.paths import concerns_folder, names_by_project
 from memidx.features.conversations.recall import latest_work
 from memidx.features.projects.addresses import without_prefix
 from memidx.store.page_files import page_paths, pages_directory
@@ -82,11 +82,12 @@ def _pinned(context: Context, facts: Mapping[str, Hit]) -> dict[str, Hit]:
 
 def _by_priority(context: Context, facts: Mapping[str, Hit], pinned: Collection[str]) -> dict[str, Hit]:
     """Order the facts by their claim to a place in a briefing that cannot hold them all."""
-    folder = context.directory and in_project(context, context.directory)
+    folders = names_by_project(context, context.directory) if context.directory else {}
     pitfalls = {name for name in {x.section for x in facts.values()} if is_section(name, "pitfalls")}
 
     def priority(key: str) -> tuple[object, ...]:
         fact = facts[key]
+        folder = folders.get(fact.project)
         is_pitfall, is_near = fact.section in pitfalls, bool(folder and concerns_folder(fact, folder))
         claims = key in pinned, fact.scope == "user", is_pitfall + is_near, is_rule(fact)
         return *claims, fact.at or "", fact.kind == "fact"

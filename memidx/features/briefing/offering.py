@@ -51,7 +51,14 @@ class Offer:
         ledger = self.ledger
         compacted = ledger.session if ledger.compacted else None
         if ledger.project != self._context.identity:  # the other project's facts were not removed
-            self._take_back("replaced", [x for x in ledger.held().values() if x.scope == "project"])
+            self._take_back(
+                "replaced",
+                [
+                    x
+                    for key, x in ledger.held().items()
+                    if x.scope == "project" and key not in self._candidates.facts
+                ],
+            )
         if self._context.settings.briefing:
             briefing = features.briefing.composing.compose(
                 self._context, self._candidates, ledger.held(), compacted
@@ -105,18 +112,22 @@ class Offer:
     def recall_for_file(self, path: str) -> None:
         """Add the facts about a file that the agent read or changed, the closest first."""
         paths = features.briefing.paths
-        if not (name := paths.in_project(self._context, path)):
+        if not (names := paths.names_by_project(self._context, path)):
             return
 
         def choose(facts: Mapping[str, Hit]) -> list[str]:
             held = self.ledger.held()
-            fits = {key: paths.closeness(fact, name) for key, fact in facts.items() if key not in held}
+            fits = {
+                key: paths.closeness(fact, names[fact.project])
+                for key, fact in facts.items()
+                if key not in held and fact.project in names
+            }
             about = (key for key, fit in fits.items() if fit != paths.UNRELATED)
             return sorted(about, key=lambda key: (fits[key], facts[key].at or ""), reverse=True)[
                 :_FACTS_PER_FILE
             ]
 
-        self._add("file", choose, mask(name, self._scan).text)
+        self._add("file", choose, mask(names[None], self._scan).text)
 
     def note_tool_use(self, exchange: str, changed: bool) -> list[Hit]:
         """Note the facts that the model saved or read with a memory tool, and return those that are new.
@@ -172,7 +183,8 @@ def offering(context: Context, session: str, after: str = "") -> Iterator[Offer]
     `after` is text that goes to the model in the same message, and so takes some of the room.
     """
     with changing_ledger(context.home, session) as ledger:
-        signatures = memory_signatures(context.home, context.project)  # first, so that no change is missed
+        # Before the files are read, so that no change is missed.
+        signatures = memory_signatures(context.home, (place.root for place in context.places()))
         candidates = gather(context)
         yield Offer(context, ledger, candidates, after)
         held = ledger.held().keys()

@@ -15,14 +15,31 @@ _FILE_NAME = r"(?a)[\w.*@+-]*\.[A-Za-z]\w{0,9}|[A-Z][a-z]+file"  # `main.go`, `.
 UNRELATED, BY_FOLDER, BY_NAME, BY_PATH = range(4)
 
 
+def names_by_project(context: Context, path: str) -> dict[str | None, str]:
+    """Return the path as seen from each root above it whose facts are read here; empty if there is none.
+
+    None stands for the user's memory, and has the path from the nearest of those roots.
+    """
+    real, names = os.path.realpath(path), dict[str | None, str]()
+    top = context.directory and git_top_level(context.directory)
+    for place in context.places():
+        # A linked worktree can use the main checkout's memory, and have its files somewhere else.
+        roots = [top, place.root] if top and not _below(top, place.root) else [place.root]
+        if name := next(filter(None, (_below(root, real) for root in roots)), None):
+            names[place.root] = name
+            names.setdefault(None, name)
+    return names
+
+
 def in_project(context: Context, path: str) -> str | None:
-    """Return the path from the project's root, with `/`; None if it lies outside the project."""
-    real = os.path.realpath(path)
-    # A linked worktree can use the main checkout's memory, and have its files somewhere else.
-    roots = filter(None, (context.project, context.directory and git_top_level(context.directory)))
-    for root in sorted(roots, key=len, reverse=True):
-        if os.path.normcase(os.path.join(real, "")).startswith(os.path.normcase(os.path.join(root, ""))):
-            return real[len(root) :].replace(os.sep, "/").strip("/")
+    """Return the path from this project's root, with `/`; None unless it lies below that."""
+    return names_by_project(context, path).get(context.project)
+
+
+def _below(root: str, path: str) -> str | None:
+    """Return the part of the path that follows the root, with `/`; None unless it lies below the root."""
+    if os.path.normcase(path).startswith(os.path.normcase(os.path.join(root, ""))):
+        return path[len(root) :].replace(os.sep, "/").strip("/")
     return None
 
 
