@@ -1,5 +1,6 @@
-"""The `page` commands, which save, show and list concept pages."""
+"""The `page` commands, which save, show, list and remove concept pages."""
 
+import sys
 from collections.abc import Sequence
 from itertools import groupby
 from os.path import dirname
@@ -12,7 +13,7 @@ from memidx.cli.options import DASHES_ARE_TEXT, read_scope_options, text_or_stdi
 from memidx.cli.output import Mask, Output, short_path, style
 from memidx.core.pages.page import DOMAINS, Page
 from memidx.texts import t
-from memidx.types import ReadScope, Scope
+from memidx.types import ReadScope, Result, Scope
 
 
 @click.group(help=t("pages.help"))
@@ -50,6 +51,27 @@ def list_pages(memory: Memory, output: Output, scope: ReadScope) -> None:
     output.show(pages, lambda: _format_page_list(pages, output.mask))
     if not pages:
         output.hint(t("pages.none"))
+
+
+@page.command(help=t("pages.delete"))
+@click.argument("title")
+@click.option("--scope", type=click.Choice(get_args(Scope)), help=t("pages.which_scope_option"))
+@with_memory
+def delete(memory: Memory, output: Output, title: str, scope: Scope | None) -> None:
+    output.result(memory.page_delete(title, scope=scope))
+
+
+@page.command(help=t("pages.forget"))
+@click.argument("title")
+@click.option("--scope", type=click.Choice(get_args(Scope)), help=t("pages.which_scope_option"))
+@click.option("--yes", is_flag=True, help=t("history.yes_help"))
+@with_memory
+def forget(memory: Memory, output: Output, title: str, scope: Scope | None, yes: bool) -> None:
+    if not yes:
+        if not sys.stdin.isatty():
+            output.result(Result("rejected", title, t("pages.needs_yes", title=title)))
+        click.confirm(output.mask(t("pages.confirm", title=title)), abort=True, err=True)
+    output.result(memory.page_forget(title, scope=scope))
 
 
 def _format_page(found: Page, mask: Mask) -> str:

@@ -21,9 +21,9 @@ DOMAINS: tuple[Domain, ...] = get_args(Domain)
 PAGE_KIND = "memory-concept"
 
 # Ends what was saved, with a short checksum of each line: any other line there was typed by a person.
-_SAVED_MARK = r"<!-- memidx:saved ([A-Za-z0-9+/]*) -->\s*"
+SAVED_MARK = r"<!-- memidx:saved ([A-Za-z0-9+/]*) -->\s*"
 _TABLE_OR_LINE = r"(?m)(?:^ *+\|.*\n?)+|.*\n|.+"
-_CHECKSUM_CHARS = 4
+CHECKSUM_CHARS = 4
 _MOST_SOURCES = 20
 
 
@@ -129,8 +129,29 @@ def revised_text(old: str, new: Revision) -> str:
     front = front_matter.with_values(front, changes)
     if not (front_matter.parse(front) or {}).keys() >= wanted.keys():
         raise WriteError(t("pages.unsafe_edit", title=new.title))
-    text = "".join(front) + body
-    return with_bom_of(old, text.replace("\n", "\r\n") if "\r\n" in old else text)
+    return _in_style_of(old, "".join(front) + body)
+
+
+def edited_text(old: str, title: str, content: str, day: str) -> str:
+    """Return the page's text with `content` in place of all that `parse_page` shows, or `old` if it is that.
+
+    New lines count as typed by hand, so the next save keeps them. The front matter must be valid.
+    """
+    content = _as_content(content, title)
+    if content == parse_page(old, title, None, "")[0].content:
+        return old
+    front, lines = front_matter.split(old)
+    head, core, checksums, _ = _split_body(lines, title)
+    parts = [*(line for line in head if _is_title(line, title)), content]
+    if core or checksums is not None:
+        was_saved = set(map(_checksum, core)) if checksums is None else checksums
+        kept = (_checksum(line) for line in content.split("\n") if line.strip())
+        parts.insert(-1, f"## {t('pages.core')}")
+        parts.append(_saved_mark(checksum for checksum in kept if checksum in was_saved))
+    if "updated" in (front_matter.parse(front) or {}):
+        dated = front_matter.with_values(front, {"updated": day})
+        front = front if front_matter.parse(dated) is None else dated
+    return _in_style_of(old, _joined(["".join(front), *parts]) + "\n")
 
 
 def index_text(pages: Iterable[Page]) -> str:
@@ -138,6 +159,21 @@ def index_text(pages: Iterable[Page]) -> str:
     rows = ((f"[[{x.title}]]", x.domain, x.status, x.updated) for x in pages)
     lines = (" | ".join((cell or "-").replace("|", "\\|") for cell in row) for row in rows)
     return t("pages.index_head") + "".join(f"| {line} |\n" for line in lines)
+
+
+def _in_style_of(old: str, text: str) -> str:
+    """Return the text with the old one's line ends and byte order mark."""
+    return with_bom_of(old, text.replace("\n", "\r\n") if "\r\n" in old else text)
+
+
+def _as_content(text: str, title: str) -> str:
+    """Return a caller's text with LF line ends, and without the headings that the page has anyway."""
+    lines = re.sub(r"\r\n?", "\n", without_bom(text)).split("\n")
+    return _joined(_without_own_headings([f"{line}\n" for line in lines], title))
+
+
+def _saved_mark(checksums: Iterable[str]) -> str:
+    return f"<!-- memidx:saved {''.join(checksums)} -->"
 
 
 def _aliases(values: dict[str, Any]) -> list[str]:
@@ -155,8 +191,7 @@ def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
     if not "".join(lines).strip():
         head = ["\n", f"# {new.title}\n"]
         tail = [f"## {t('pages.sources')}\n", "\n", f"## {t('pages.related')}\n"]
-    content = re.sub(r"\r\n?", "\n", without_bom(new.content))
-    content = _joined(_without_own_headings([f"{line}\n" for line in content.split("\n")], new.title))
+    content = _as_content(new.content, new.title)
     # A caller that read the page sends back the person's parts too, and they are already there.
     for kept in (*_without_own_headings(head, new.title), *_filled_sections(tail, sources)):
         content = _joined(f"\n\n{content}\n\n".split(f"\n\n{_joined([kept])}\n\n", 1))
@@ -168,7 +203,7 @@ def _revised_body(lines: list[str], new: Revision, sources: list[str]) -> str:
         "".join(head),
         "" if has_heading else f"## {t('pages.core')}",
         content,
-        f"<!-- memidx:saved {''.join(saved)} -->",
+        _saved_mark(saved),
         re.sub(r"\n{3,}", "\n\n", typed),
         "".join(tail),
     ]
@@ -200,14 +235,14 @@ def _units(lines: list[str]) -> Iterator[str]:
 
 def _split_body(lines: list[str], title: str) -> _Body:
     """Find the core content by the mark that a save leaves, or else by its heading."""
-    marks = [at for at, line in enumerate(lines) if line[0] == "<" and re.fullmatch(_SAVED_MARK, line)]
+    marks = [at for at, line in enumerate(lines) if line[0] == "<" and re.fullmatch(SAVED_MARK, line)]
     before = lines[: marks[-1]] if marks else lines
     headings = [heading.line for heading in outline(before).headings]
     start = next((at + 1 for at in headings if _is_heading(lines[at], "core")), None)
     first = next((at for at, line in enumerate(lines) if line.strip()), 0)
     after_title = first + 1 if lines and _is_title(lines[first], title) else 0
     if marks:
-        checksums = set(re.findall("." * _CHECKSUM_CHARS, lines[marks[-1]].split()[2]))
+        checksums = set(re.findall("." * CHECKSUM_CHARS, lines[marks[-1]].split()[2]))
         start = start or after_title
         return _Body(lines[:start], before[start:], checksums, lines[marks[-1] + 1 :])
     if start is None:  # all of it is a person's
@@ -256,7 +291,7 @@ def _is_heading(line: str, *keys: str) -> bool:
 
 def _checksum(line: str) -> str:
     """Return a short checksum that ignores white space, so that tidying a line is not typing it."""
-    return b64encode(crc32("".join(line.split()).encode()).to_bytes(4))[:_CHECKSUM_CHARS].decode()
+    return b64encode(crc32("".join(line.split()).encode()).to_bytes(4))[:CHECKSUM_CHARS].decode()
 
 
 def _joined(parts: Iterable[str]) -> str:

@@ -8,10 +8,12 @@ from hashlib import sha256
 from typing import Any
 
 from memidx import limits
+from memidx.core.masking import MASK, mask_secrets
+from memidx.core.pages.delta import delta_between
 from memidx.core.pages.page import Page, index_text
 from memidx.errors import MemidxError, MemidxWarning, ReadError
 from memidx.store import files
-from memidx.store.draft import Draft
+from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.store.page_files import INDEX_NAME, page_paths, pages_directory
@@ -42,15 +44,21 @@ class PageFolder:
 
     def put(self, draft: Draft, title: str, text: str | None, old: str | None, **fields: Any) -> None:
         """Write or (None) remove a page whose text is `old`, and log it. Raises WriteError, ChangedError."""
-        path = self.paths.get(title) or os.path.join(self.directory, f"{title}.md")
         if text is None:
-            files.remove(self.folder.guard(path))
-            self.paths.pop(title, None)
+            self.remove(title)
+            fields["wasHash"] = page_hash(old)  # a `forget` record names the others by their `hash`
         else:
             limits.check("file", len(text.encode()), limits.FILE_BYTES)
+            path = self.paths.get(title) or os.path.join(self.directory, f"{title}.md")
             self.folder.write(path, text, replacing=old or "")
             self.paths[title] = path
-        draft.log("page", topic=title, hash=page_hash(text), was=old, **fields)
+        fields |= _way_back(old, text, draft.settings.sensitive_scan)
+        draft.log("page", topic=title, hash=page_hash(text), **fields)
+
+    def remove(self, title: str) -> None:
+        """Remove the page's file, if there is one, and log nothing. Raises WriteError."""
+        if path := self.paths.pop(title, None):
+            files.remove(self.folder.guard(path))
 
     def refresh_index(self) -> None:
         """Bring `_index.md` up to date. The caller holds the lock. Raises ReadError, WriteError."""
@@ -79,6 +87,19 @@ def changing_pages(home: Home, folder: Folder) -> Iterator[PageFolder]:
             page_folder.refresh_index()
         except MemidxError as error:  # the pages themselves are stored by now
             warnings.warn(str(error), MemidxWarning, stacklevel=1)
+
+
+def _way_back(old: str | None, new: str | None, scan: bool) -> Fields:
+    """Return the journal's fields from which undo makes the old text.
+
+    The whole texts are masked, since a passage alone may no longer look like the secret that it is part of.
+    """
+    delta = delta_between(old, new)
+    if scan and old and delta.lost and (masked_old := mask_secrets(old)) != old:
+        lost = delta_between(masked_old, new and mask_secrets(new)).lost or ""
+        if lost != delta.lost:
+            return {"was": lost if MASK in lost else lost + MASK, "masked": True}
+    return {"was": delta.lost, "wasParts": delta.parts}
 
 
 def page_hash(text: str | None) -> str | None:

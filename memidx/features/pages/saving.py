@@ -8,7 +8,9 @@ from memidx import limits
 from memidx.arguments import check_choice
 from memidx.context import Context
 from memidx.core.journal.records import Record
+from memidx.core.masking import holds_mask, mask_secrets
 from memidx.core.pages import front_matter
+from memidx.core.pages.delta import Delta, old_text
 from memidx.core.pages.page import Domain, Revision, revised_text
 from memidx.core.pages.titles import file_key, title_fault
 from memidx.errors import ChangedError, InputError
@@ -28,11 +30,7 @@ def save_page(
     check_choice("domain", domain, Domain)
     scope = scope or default_page_scope(context, domain)
     check_choice("scope", scope, Scope)
-    limits.check("page", len(content), limits.PAGE_CHARS)
-    try:
-        (title + content).encode()
-    except UnicodeEncodeError:
-        raise InputError(t("facts.not_unicode")) from None
+    check_page_text(title, content)
     names = list(filter(None, map(one_line, [aliases] if isinstance(aliases, str) else aliases)))
     limits.check("aliases", len(names), limits.ALIASES)
     source = context.actor.session and one_line(f"session/{context.actor.session}"[: limits.LABEL_CHARS])
@@ -43,6 +41,15 @@ def save_page(
         lambda draft: _plan_save(context.home, draft, new),
         allow_unmerged=True,
     )
+
+
+def check_page_text(title: str, content: str) -> None:
+    """Raise InputError if the content is too long, or either text is not Unicode."""
+    limits.check("page", len(content), limits.PAGE_CHARS)
+    try:
+        (title + content).encode()
+    except UnicodeEncodeError:
+        raise InputError(t("facts.not_unicode")) from None
 
 
 def reindex_pages(context: Context, scope: Scope) -> int:
@@ -63,16 +70,25 @@ def default_page_scope(context: Context, domain: Domain) -> Scope:
 
 def undo_page_changes(home: Home, draft: Draft, records: Sequence[Record]) -> None:
     """Undo the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
-    changes = {record.topic or "": record for record in records}
     with changing_pages(home, draft.folder) as page_folder:
+        titles = {mask_secrets(title): title for title in page_folder.paths}  # as the journal spells them
+        changes = {titles.get(record.topic or "", record.topic or ""): record for record in records}
         now = {title: page_folder.text(title) for title in changes}
-        for title, record in changes.items():
-            if page_hash(now[title]) != record.hash or (now[title] is None and title_fault(title)):
-                raise ChangedError(t("pages.changed_since", title=title))
-            if record.masked:
-                raise ChangedError(t("pages.was_masked", title=title))
-        for title, record in changes.items():
-            page_folder.put(draft, title, record.was, now[title])
+        before = {title: _text_before(record, title, now[title]) for title, record in changes.items()}
+        for title, text in before.items():
+            page_folder.put(draft, title, text, now[title])
+
+
+def _text_before(record: Record, title: str, now: str | None) -> str | None:
+    """Return the page's text before the record's change; None if it was made by it. Raises ChangedError."""
+    if page_hash(now) != record.hash or (now is None and title_fault(title)):
+        raise ChangedError(t("pages.changed_since", title=title))
+    if record.masked and holds_mask(record.was or ""):
+        raise ChangedError(t("pages.was_masked", title=title))
+    try:
+        return old_text(Delta(record.was, record.was_parts), now)
+    except ValueError:
+        raise ChangedError(t("pages.bad_record", title=title)) from None
 
 
 def _plan_save(home: Home, draft: Draft, new: Revision) -> Result:

@@ -127,7 +127,9 @@ def test_saving_again_keeps_all_that_a_person_added_and_journals_the_old_text(me
     assert "# mine\r\nowner:\r\n  - platform\r\n" in text and "tags: [knowledge, ops]\r\n" in text
     assert text.startswith("\ufeff---\r\n") and text.count("\n") == text.count("\r\n")
     record = journal_of(memory_file)[-1]
-    assert (record["op"], record["topic"], record["was"]) == ("page", "Deploy", old)
+    assert (record["op"], record["topic"]) == ("page", "Deploy") and "Old intro." in record["was"]
+    memory.undo()
+    assert read(path) == old
 
 
 def test_sending_back_what_was_read_doubles_nothing(memory, shelf):
@@ -166,7 +168,9 @@ def test_a_credential_a_mask_or_no_text_is_refused(memory, project, title, conte
 def test_a_secret_typed_into_a_page_stays_out_of_the_journal(memory, shelf, memory_file):
     write(shelf / "Keys.md", f"CI uses {TOKEN}\n")
     memory.page_save("Keys", "In the vault.", "knowledge")
-    assert journal_of(memory_file)[-1]["was"] == "CI uses [memidx:masked]\n"
+    assert "was" not in journal_of(memory_file)[-1]
+    memory.page_edit("Keys", "In the vault.")
+    assert "CI uses [memidx:masked]\n" in journal_of(memory_file)[-1]["was"]
 
 
 def test_bad_arguments_name_their_fault(memory):
