@@ -88,6 +88,7 @@ def _placement_line(part: Placement, mask: Mask) -> str:
         part.id and mask(part.id),
         part.topic and style(mask(part.topic), fg="cyan"),
         shown or mask(part.reason or ""),
+        shown and part.reason and style(f"({mask(part.reason)})", dim=True),
     )
     return f"{part.line:>6}  {'  '.join(filter(None, cells))}"
 

@@ -35,6 +35,11 @@ def title_from(name: str) -> str:
     return f"{t('pages.untitled')} {title}".strip() if title_fault(title) else title
 
 
+def allowed_title(name: str) -> str:
+    """Return the name itself if a page may have it as its title, or else the nearest that it may."""
+    return title_from(name) if title_fault(name) else name
+
+
 def file_key(title: str) -> str:
     """Return a key that is equal for two titles that are one file on Windows or macOS."""
     return normalize("NFC", title).casefold()

@@ -34,6 +34,8 @@ _CSV_COLUMNS = (
     "obsolete",
     "scope",
     "project",
+    "files",
+    "overflow",
 )
 
 
@@ -74,9 +76,11 @@ def _as_jsonl(scopes: Sequence[_ScopeContents]) -> str:
 
 
 def _as_csv(scopes: Sequence[_ScopeContents], mask: Mask) -> str:
-    rows = (
-        [mask(x) if isinstance(x, str) else x for x in map(row.get, _CSV_COLUMNS)] for row in _records(scopes)
-    )
+    def cell(value: Any) -> Any:
+        value = "\n".join(value) if isinstance(value, tuple) else value
+        return mask(value) if isinstance(value, str) else value
+
+    rows = ([cell(row.get(column)) for column in _CSV_COLUMNS] for row in _records(scopes))
     return csv_text([_CSV_COLUMNS, *rows])
 
 

@@ -10,10 +10,12 @@ from functools import cache, partial
 from memidx.arguments import check_choice
 from memidx.context import Context
 from memidx.core.journal.records import Record
+from memidx.core.pages.titles import allowed_title
 from memidx.errors import ReadError
 from memidx.features.changes import apply_change
 from memidx.features.pages.page_folder import PageFolder, changing_pages
 from memidx.features.pages.saving import default_page_scope
+from memidx.features.transfer.note_links import with_pages_renamed
 from memidx.features.transfer.pieces import FoundFact, FoundPage, Imported, Placement, left_out, path_and_line
 from memidx.features.transfer.place_facts import place_facts
 from memidx.features.transfer.place_pages import plan_pages
@@ -69,7 +71,9 @@ class _ImportPlan:
 
     def __call__(self, draft: Draft) -> Result:
         records = _journal_records(draft.folder) if self._facts else []
-        fact_placements = place_facts(draft, self._facts, self._home.budget(draft.folder), self._day, records)
+        fact_placements = place_facts(
+            draft, self._linked_facts(draft), self._home.budget(draft.folder), self._day, records
+        )
         # A plan is run again if an editor got in between, and by then the pages are written.
         if self._page_placements is None:
             logged = len(draft.records)
@@ -79,6 +83,19 @@ class _ImportPlan:
             draft.records += self._page_records
         self.placements = fact_placements + self._page_placements
         return Result("imported", None, "")
+
+    def _linked_facts(self, draft: Draft) -> list[FoundFact]:
+        """Return the facts, with their links to notes naming the titles that those pages really get."""
+        if not any(page.source.is_note for page in self._pages):
+            return self._facts
+        page_folder = PageFolder(self._home, draft.folder)
+        placements, _ = plan_pages(page_folder, self._pages, self._day, draft.settings.sensitive_scan)
+        titles = {
+            allowed_title(page.title): placement.id
+            for page, placement in zip(self._pages, placements, strict=True)
+            if page.source.is_note and placement.id
+        }
+        return [with_pages_renamed(found, titles) for found in self._facts]
 
     def _write_pages(self, draft: Draft) -> list[Placement]:
         """Write the new pages, unless this is a dry run, and report on each."""

@@ -6,10 +6,18 @@ from itertools import accumulate
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from memidx.core.lead_ins import qualifies_items
+from memidx.core.markdown import fenced_lines
 from memidx.features.transfer.pieces import LONG_CHARS
 
 LISTS = ("bullet_list", "ordered_list")
 CODE = ("fence", "code_block")
+
+_LABEL_CHARS = 60
+_POINTS_AHEAD = (
+    r"(?i)(?:\b(?:the following|any of these|do these|these steps|below)\b|以下|如下|下列)[^.。]*[.。]?\W*$"
+)
+_TAGS = r" {0,3}(?></?[A-Za-z][\w-]*+(?: [^<>]*+)?/?>\s*)+"
 
 
 def line_span(node: Node) -> tuple[int, int]:
@@ -50,7 +58,7 @@ def is_bulky(node: Node) -> bool:
     if node.type in CODE:
         code = node.content.strip()
         return "`" in code or code != " ".join(code.split()) or len(code) > LONG_CHARS
-    if node.type in ("paragraph", "html_block"):
+    if node.type == "paragraph":
         return len(text := text_of(node)) > LONG_CHARS or ("\n" in text and bool(re.search("[│├└┌]", text)))
     if node.type == "tr":
         return sum(len(text_of(cell)) for cell in node.children) > LONG_CHARS
@@ -61,15 +69,49 @@ def is_bulky(node: Node) -> bool:
 
 def leads_into(node: Node, following: Node) -> bool:
     """Tell whether a paragraph only makes sense with the block after it, or that block with it."""
-    if node.type != "paragraph" or following.type in ("heading", "hr", "html_block"):
+    if node.type != "paragraph" or following.type in ("heading", "hr"):
         return False
     if following.type in CODE or (
         following.type in LISTS and node.parent and node.parent.type == "list_item"
     ):
         return True
     text = text_of(node)
+    if following.type in LISTS and _announces_list(text):
+        return True
     is_label = ends_in_colon(text) or bool(re.fullmatch(r"\*\*[^*]{1,60}[^*.。!！]\*\*", text))
     return is_label and not (following.type == "paragraph" and ends_in_colon(text_of(following)))
+
+
+def _announces_list(text: str) -> bool:
+    """Tell whether a paragraph without a colon still speaks of the list after it, as a bare "Don't" does."""
+    is_fragment = len(text) <= _LABEL_CHARS and (
+        len(text.split()) <= 2 or not text.rstrip("*_ ").endswith((*".!。！",))
+    )
+    return bool(re.search(_POINTS_AHEAD, text[-200:])) or (is_fragment and qualifies_items(text))
+
+
+def tag_lines(lines: Sequence[str]) -> dict[int, str]:
+    """Return the lines outside code that hold only XML or HTML tags, by index."""
+    code = fenced_lines(lines)
+    return {
+        at: x.strip() for at, x in enumerate(lines) if "<" in x and at not in code and re.fullmatch(_TAGS, x)
+    }
+
+
+def qualifying_tags(tags: dict[int, str], line_count: int) -> dict[int, str]:
+    """Map each line inside a tag such as `<never_do>` to that tag's name, in words."""
+    names: dict[int, str] = {}
+    name = ""
+    for at in range(line_count):
+        tag = re.fullmatch(r"<(/?)([\w-]+)[^<>]*>", tags[at]) if at in tags else None
+        words = re.sub("[-_]", " ", tag[2]) if tag else ""
+        if tag and tag[1] and words == name:
+            name = ""
+        elif tag and not (tag[1] or name) and qualifies_items(words):
+            name = words
+        if name:
+            names[at] = name
+    return names
 
 
 def list_as_one_line(node: Node, room: int) -> str | None:

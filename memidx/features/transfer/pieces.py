@@ -21,6 +21,8 @@ class Source(NamedTuple):
     line: int
     scope: Scope | None = None  # where the file says that it belongs
     project: str | None = None
+    day: str | None = None  # when the file was last changed
+    is_note: bool = False  # the piece stands for its whole file, so a link to that file means it
 
 
 class FoundFact(NamedTuple):
@@ -30,6 +32,8 @@ class FoundFact(NamedTuple):
     fact: Fact
     archived: bool = False
     native: bool = False  # an entry of memidx's own, whose id, topic and date are meant as they are
+    personal: bool = False  # a note about the person, or of a correction that they made
+    earlier: tuple[str, ...] = ()  # its parts without their context, as an older import stored them
 
 
 class FoundPage(NamedTuple):

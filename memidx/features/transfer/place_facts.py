@@ -2,19 +2,28 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 from memidx.core.document import Document, fact_in, new_document
 from memidx.core.fact import NO_NUMBER, DedupeKey, Fact, format_fact, free_texts, id_number
 from memidx.core.journal.records import Record
 from memidx.core.text import fact_hash, topic_key
 from memidx.errors import InputError
-from memidx.features.facts.admission import one_line, rejection_reason
+from memidx.features.facts.admission import is_bare_password, one_line, rejection_reason
 from memidx.features.transfer.batch import Batch
+from memidx.features.transfer.earlier_imports import (
+    remove_earlier_readings,
+    retired_hashes,
+    switch_off_comments,
+    was_retired,
+)
 from memidx.features.transfer.pieces import Action, FoundFact, Placement, left_out
+from memidx.features.transfer.priority import Priority, priority_of
 from memidx.store.draft import Draft
 from memidx.texts import t
 
 _MOST_CONTESTED = 20
+_BUDGET_SHARE = 0.75  # what an import may fill, so that the next saves still fit
 
 
 def place_facts(
@@ -32,6 +41,8 @@ def place_facts(
             admitted.append(outcome)
         else:
             placements.append(outcome)
+    admitted = _with_files_joined(admitted)
+    known_comments = switch_off_comments(draft, admitted)
     keys = [found.fact.dedupe_key for found in admitted]
     stored = {fact.dedupe_key: fact for fact in (*draft.archive.facts, *draft.memory.facts)}
     # Importing a memory file into itself must find its hand-typed entries too, which have no topic.
@@ -41,7 +52,7 @@ def place_facts(
     }
     contested_ids = _contested_ids(draft, in_use)
     ids = _IdAllocator(draft, admitted, {(x.id, x.hash) for x in records if x.id and x.hash})
-    retired = _retired_hashes(records)
+    retired = retired_hashes(records)
     new: list[FoundFact] = []
     renamed: dict[str | None, str] = {}
     imported_now: dict[DedupeKey, Fact] = {}
@@ -50,11 +61,9 @@ def place_facts(
         duplicate = (
             stored.get(key) or untitled.get(key.content) or (None if found.native else imported_now.get(key))
         )
-        if (
-            not (duplicate or found.native)
-            and retired
-            and fact_hash(found.fact.topic, found.fact.content) in retired
-        ):
+        if found.fact.obsolete and not found.native:
+            duplicate = known_comments.get(found.fact.content) or duplicate
+        if retired and not (duplicate or found.native) and was_retired(found, retired):
             placements.append(left_out(found.source, "skipped", t("transfer.retired")))
             continue
         fact = duplicate or found.fact._replace(id=ids.id_for(found))
@@ -64,6 +73,7 @@ def place_facts(
         else:
             imported_now[key] = fact
             new.append(found._replace(fact=fact))
+    remove_earlier_readings(draft, new, admitted, records)
     return placements + _add_within_budget(
         draft, [_with_conflicts(found, renamed, contested_ids) for found in new], budget
     )
@@ -76,7 +86,7 @@ def _admit(draft: Draft, found: FoundFact, day: str) -> FoundFact | Placement:
         fact = fact._replace(
             content=one_line(fact.content, "fact") or "",
             topic=one_line(fact.topic),
-            at=fact.at if found.native else fact.at or day,
+            at=fact.at if found.native else fact.at or found.source.day or day,
             section=one_line(fact.section) or (None if found.native else t("files.unsorted")),
             area=one_line(fact.area) if draft.folder.project else None,
             extra=one_line(fact.extra) or "",
@@ -90,23 +100,28 @@ def _admit(draft: Draft, found: FoundFact, day: str) -> FoundFact | Placement:
     texts = (*free_texts(fact), fact.section, names)
     if fault := rejection_reason(fact.content, texts, draft.settings.sensitive_scan):
         return left_out(found.source, "skipped" if fault == "blank" else "rejected", t(f"transfer.{fault}"))
-    if found.native and fact_in(format_fact(fact)).meaning != fact.meaning:
+    if draft.settings.sensitive_scan and is_bare_password(fact.topic, fact.content):
+        return left_out(found.source, "rejected", t("transfer.secret"))
+    if (found.native or fact.files) and fact_in(format_fact(fact)).meaning != fact.meaning:
         return left_out(found.source, "rejected", t("transfer.bad_entry"))
     return found._replace(fact=fact)
 
 
-def _retired_hashes(records: Sequence[Record]) -> set[str]:
-    """Return the hashes of facts that an import brought, and that were then reworded or deleted."""
-    imported: set[str | None] = set()
-    retired: set[str] = set()
-    for record in records:
-        if record.mode == "import":
-            imported.add(record.hash)
-        elif record.op in ("update", "delete") and not record.undoes and record.was_hash in imported:
-            retired.add(record.was_hash or "")
-        if record.op in ("save", "update"):
-            retired.discard(record.hash or "")
-    return retired
+def _with_files_joined(found_facts: Sequence[FoundFact]) -> list[FoundFact]:
+    """Give a rule that several rule files repeat the globs of them all, as it is stored only once."""
+    if not any(found.fact.files and not found.native for found in found_facts):
+        return list(found_facts)
+    globs: dict[DedupeKey, list[tuple[str, ...]]] = {}
+    for found in found_facts:
+        globs.setdefault(found.fact.dedupe_key, []).append(found.fact.files)
+    joined = {
+        key: tuple(dict.fromkeys(chain.from_iterable(lists))) if all(lists) else ()
+        for key, lists in globs.items()
+    }
+    return [
+        x if x.native else x._replace(fact=x.fact._replace(files=joined[x.fact.dedupe_key]))
+        for x in found_facts
+    ]
 
 
 def _contested_ids(draft: Draft, incoming: set[DedupeKey]) -> dict[str, list[str]]:
@@ -165,16 +180,22 @@ def _add_within_budget(draft: Draft, found_facts: Sequence[FoundFact], budget: i
     start = new_document(draft.folder.scope)
     if any(found.native for found in found_facts):  # a backup brings its own sections, in its own language
         start = Document(start.text.partition("\n## ")[0])
-    memory = Batch(draft.memory if draft.memory.text else start)
+    document = draft.memory if draft.memory.text else start
+    memory = Batch(document)
     archive = Batch(draft.archive if draft.archive.text else new_document("archive"))
+    facts = [x.fact._replace(section=memory.section_title(x.fact.section)) for x in found_facts]
+    priorities = {at: priority_of(found) for at, found in enumerate(found_facts) if not found.archived}
+    in_use = _those_that_fit(Batch(document), facts, priorities, budget)
     placements = []
-    for found in found_facts:
-        fact = found.fact._replace(section=memory.section_title(found.fact.section))
-        if found.archived or memory.size + memory.bytes_for(fact) > budget:
+    for at, (found, fact) in enumerate(zip(found_facts, facts, strict=True)):
+        if at not in in_use:
             fact = found.fact._replace(section=archive.section_title(found.fact.section))
+            reason = t("transfer.comment") if fact.obsolete and not found.native else None
+            if not found.archived:
+                fact = fact._replace(overflow=priorities[at] != Priority.FINISHED)
+                reason = t("transfer.over_budget" if fact.overflow else "transfer.finished")
             archive.add(fact)
             draft.log("archive", fact, mode="import")
-            reason = None if found.archived else t("transfer.over_budget")
             placements.append(_placement(draft, found, "archived", fact)._replace(reason=reason))
         else:
             memory.add(fact)
@@ -187,6 +208,23 @@ def _add_within_budget(draft: Draft, found_facts: Sequence[FoundFact], budget: i
     if actions - {"archived"}:
         draft.memory = memory.to_document()
     return placements
+
+
+def _those_that_fit(
+    trial: Batch, facts: Sequence[Fact], priorities: dict[int, Priority], budget: int
+) -> set[int]:
+    """Return the indices of the facts that get room: by priority, then the newest, then in file order."""
+    newest_first = sorted(priorities, key=lambda at: facts[at].at or "", reverse=True)
+    chosen = set()
+    is_full = False
+    for at in sorted(newest_first, key=priorities.__getitem__):
+        room = budget if priorities[at] == Priority.RESTORED else budget * _BUDGET_SHARE
+        if trial.size + trial.bytes_for(facts[at]) > room:
+            is_full = True
+        elif not (is_full and priorities[at] == Priority.FINISHED):
+            trial.add(facts[at])
+            chosen.add(at)
+    return chosen
 
 
 def _placement(draft: Draft, found: FoundFact, action: Action, fact: Fact) -> Placement:

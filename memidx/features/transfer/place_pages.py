@@ -9,7 +9,7 @@ from hashlib import sha256
 from memidx import limits
 from memidx.core.pages import front_matter
 from memidx.core.pages.page import Revision, revised_text
-from memidx.core.pages.titles import file_key, title_fault, title_from
+from memidx.core.pages.titles import allowed_title, file_key, title_from
 from memidx.errors import InputError, ReadError
 from memidx.features.facts.admission import rejection_reason
 from memidx.features.pages.page_folder import PageFolder
@@ -42,7 +42,9 @@ def plan_pages(
             )
             continue
         title = known[fingerprint] = _free_title(page.title, taken)
-        texts[title] = page.content if page.native else _page_text(page, title, day, fingerprint)
+        texts[title] = (
+            page.content if page.native else _page_text(page, title, page.source.day or day, fingerprint)
+        )
         placements.append(
             Placement(page.source.path, page.source.line, "page", page_folder.folder.scope, title)
         )
@@ -89,7 +91,7 @@ def _titles_by_fingerprint(page_folder: PageFolder) -> dict[str, str]:
 
 def _free_title(name: str, taken: Counter[str]) -> str:
     """Return an allowed title that is not taken, numbered if need be, and count it as taken."""
-    title = name if not title_fault(name) else title_from(name)
+    title = allowed_title(name)
     key = file_key(title)
     while taken[file_key(title)]:
         taken[key] += 1

@@ -88,14 +88,14 @@ class _Relation(BaseModel):
         yield FoundFact(source, Fact(text, topic=topic_from(self.start), section=t("transfer.relations")))
 
 
-def read_jsonl(text: str, path: str) -> list[Piece]:
+def read_jsonl(text: str, file: Source) -> list[Piece]:
     """Return the pieces in JSON lines, reporting each bad line. Raises InputError if no kind is known."""
     pieces: list[Piece] = []
     known = not text.strip()
     for number, line in enumerate(without_bom(text).split("\n"), 1):
         if not line.strip():
             continue
-        source, record = Source(path, number), _parse_object(line)
+        source, record = file._replace(line=number), _parse_object(line)
         model = _model_for(record)
         known = known or bool(model)
         if model is None:
@@ -112,7 +112,7 @@ def read_jsonl(text: str, path: str) -> list[Piece]:
             field = next(iter(error.errors()[0]["loc"]), "")
             pieces.append(left_out(source, "rejected", t("transfer.bad_field", field=field)))
     if not known:
-        raise InputError(t("transfer.unknown_json", path=path))
+        raise InputError(t("transfer.unknown_json", path=file.path))
     return pieces
 
 

@@ -1,15 +1,16 @@
 """One Markdown file as pieces: a note of Claude Code's or basic-memory's, a file of ours, or free prose."""
 
-import os
 import re
 from collections.abc import Iterator
+from textwrap import wrap
 from typing import Any
-from urllib.parse import unquote
 
+from memidx import limits
 from memidx.core.document import Document
 from memidx.core.fact import Fact
+from memidx.core.html_comments import Comment, split_comments
 from memidx.core.markdown import Heading, Outline, fenced_blocks, outline
-from memidx.core.masking import MASK, holds_credential, mask_secrets
+from memidx.core.masking import MASK, mask_secrets
 from memidx.core.pages import front_matter
 from memidx.core.pages.front_matter import text_of
 from memidx.core.pages.page import PAGE_KIND, Domain, parse_page
@@ -24,28 +25,33 @@ from memidx.features.transfer.pieces import (
     topic_from,
 )
 from memidx.features.transfer.read_prose import read_prose
+from memidx.features.transfer.rule_files import front_with_globs, globs_in
 from memidx.texts import LANGUAGES, catalogue, t
 from memidx.types import Scope
 
 _SHORT_NOTE_CHARS = 500
-_CLAUDE_DOMAINS: dict[str | None, Domain] = {
+_CLAUDE_DOMAINS: dict[str, Domain] = {
     "user": "persona",
     "feedback": "execution",
     "project": "knowledge",
     "reference": "knowledge",
 }
+_PERSONAL_TYPES = ("user", "feedback")
+_COMMENT_TOPIC = "commented-out"
+_DATE_KEY = r"(?i)\s*(?:date|created|(?:last[-_ ]?)?(?:modified|updated))(?:[-_]?at)?:"
 _OBSERVATION = r"\[(?![ xX]\])[^\[\]]+\] \S"
 _WIDE_SPACE_AFTER_MARKER = r"^(\s*+(?:#{1,6}|[-*+]|\d+\.))[\xa0\u3000]"  # pasted, or typed in Chinese
 _SECRET_STAND_IN = "***"
 
 
-def read_markdown(text: str, path: str, name: str, scan: bool) -> list[Piece]:
+def read_markdown(text: str, source: Source, name: str, scan: bool, is_listed: bool) -> list[Piece]:
     """Return the pieces in a Markdown file. `name` is the file's, without its ending.
 
+    A file that `is_listed` in an index stays whole, so that the link has something to open.
     Raises InputError for a file with git's conflict markers.
     """
-    source = Source(path, 1)
-    if scan and holds_credential(text):
+    path = source.path
+    if scan and mask_secrets(text) != text:
         front, body = front_matter.split(text)
         text = "".join(_credentials_masked(front + body))
     front, body = front_matter.split(text)
@@ -57,38 +63,76 @@ def read_markdown(text: str, path: str, name: str, scan: bool) -> list[Piece]:
     if text_of(values.get("kind")) == PAGE_KIND:
         page, _ = parse_page(text, name, None, path)
         pieces: list[Piece] = [FoundPage(source, name, text, page.domain or "knowledge", native=True)]
-    elif "permalink" in values or text_of(values.get("type")) == "note":
-        title = text_of(values.get("title")) or name
-        pieces = [FoundPage(source, title, "".join(body), aliases=(name,), front="".join(front))]
-        pieces += _observations(found, source, title)
-    elif domain := _claude_domain(values, front):
-        pieces = [_claude_note(values, front, "".join(body), source, name, domain)]
     else:
-        pieces = list(_take_native_entries(found, lines, source, name))
-        pieces += read_prose(lines, source, name)
-        if settings := "; ".join(filter(None, map(str.strip, front[1:-1]))):
-            pieces.append(FoundFact(source, Fact(settings, topic=topic_from(name))))
+        source = source._replace(day=_stated_day(front) or source.day)
+        if name.lower().endswith(".local"):  # CLAUDE.local.md is kept out of git
+            source = source._replace(scope="user")
+        kind = _note_type(values, front, name, is_listed)
+        is_basic_memory = "permalink" in values or text_of(values.get("type")) == "note"
+        pieces = [] if kind or is_basic_memory else list(_take_native_entries(found, lines, source, name))
+        lines, comments = split_comments(lines)
+        shown = "".join(lines[len(front) :])
+        if is_basic_memory:
+            title = text_of(values.get("title")) or name
+            pieces.append(
+                FoundPage(source._replace(is_note=True), title, shown, aliases=(name,), front="".join(front))
+            )
+            pieces += _observations(outline(lines), source, title)
+        elif kind:
+            source = source._replace(scope="user") if kind in _PERSONAL_TYPES else source
+            pieces.append(_note(values, front, shown, source._replace(is_note=True), name, kind))
+        else:
+            pieces += _prose_and_settings(lines, front, source, name)
+        pieces += _switched_off(comments, pieces, source)
     return _without_secrets(pieces, front + body, source) if MASK in text else pieces
 
 
-def with_scopes_of_folder(pieces: list[Piece], memory_text: str) -> list[Piece]:
-    """Give the pieces the scopes that their folder as a whole implies. `memory_text` is its MEMORY.md's."""
+def with_scope_of_folder(pieces: list[Piece], memory_text: str) -> list[Piece]:
+    """Give the pieces of a memory folder of ours its scope. `memory_text` is the folder's MEMORY.md's."""
     title = next((x.text for x in Document(memory_text).headings if x.level == 1), "")
     kind = _kind_of_file(title) if " — " not in title else None  # an export has a title for each scope
     scopes: dict[str | None, Scope] = {"user": "user", "project": "project"}
-    own = scopes.get(kind)
-    placed = [piece for piece in pieces if not isinstance(piece, Placement)]
-    personal = {os.path.basename(x.source.path) for x in placed if x.source.scope == "user"}
+    return [
+        piece
+        if isinstance(piece, Placement) or piece.source.scope
+        else piece._replace(source=piece.source._replace(scope=scopes.get(kind)))
+        for piece in pieces
+    ]
 
-    def scoped(piece: FoundFact | FoundPage) -> FoundFact | FoundPage:
-        # Claude Code's index repeats each note's gist beside a link to it.
-        links = (
-            re.findall(r"\]\((?:\./)?([^()]++)\)", piece.fact.content) if isinstance(piece, FoundFact) else ()
-        )
-        scope = piece.source.scope or ("user" if personal.intersection(map(unquote, links)) else own)
-        return piece._replace(source=piece.source._replace(scope=scope))
 
-    return [piece if isinstance(piece, Placement) else scoped(piece) for piece in pieces]
+def _stated_day(front: list[str]) -> str | None:
+    """Return the latest day on which the front matter says that the file was written."""
+    days = (front_matter.day_in(line) for line in front if re.match(_DATE_KEY, line))
+    return max(filter(None, days), default=None)
+
+
+def _prose_and_settings(lines: list[str], front: list[str], source: Source, name: str) -> Iterator[Piece]:
+    """Yield the pieces of free Markdown, each with the globs of its front matter, which is no fact itself."""
+    globs = globs_in(front)
+    if settings := "; ".join(filter(None, map(str.strip, front[1:-1]))):
+        yield left_out(source, "skipped", t("transfer.front_matter", text=settings))
+    for piece in read_prose(lines, source, name):
+        if isinstance(piece, FoundFact):
+            yield piece._replace(fact=piece.fact._replace(files=globs))
+        elif isinstance(piece, FoundPage):
+            yield piece._replace(front=front_with_globs(globs))
+        else:
+            yield piece
+
+
+def _switched_off(comments: list[Comment], pieces: list[Piece], source: Source) -> list[Piece]:
+    """Return each comment as an obsolete fact, unless the file also has the same words in force."""
+    in_force = {piece.fact.content for piece in pieces if isinstance(piece, FoundFact)}
+    section = t("transfer.comments")
+    found: list[Piece] = []
+    for line, comment in comments:
+        text, at = " ".join(comment.split()), source._replace(line=line + 1)
+        if text not in in_force:
+            for part in wrap(text, limits.FACT_CHARS):
+                found.append(
+                    FoundFact(at, Fact(part, topic=_COMMENT_TOPIC, section=section, obsolete=True), True)
+                )
+    return found
 
 
 def _observations(found: Outline, source: Source, title: str) -> Iterator[FoundFact]:
@@ -99,31 +143,32 @@ def _observations(found: Outline, source: Source, title: str) -> Iterator[FoundF
             yield FoundFact(source._replace(line=fact.start + 1), observation)
 
 
-def _claude_domain(values: dict[str, Any], front: list[str]) -> Domain | None:
-    """Return the domain of a note of Claude Code's, or None if the file is no such note.
+def _note_type(values: dict[str, Any], front: list[str], name: str, is_listed: bool) -> str | None:
+    """Return the type of a note such as Claude Code writes, or None if the file is no such note.
 
     The type is read without the parser, because a description with a colon in it makes the YAML invalid.
     """
-    kind = re.search(r"""(?im)^\s*type:\s*["']?(\w+)""", "".join(front))
-    has_name = any(line.lower().startswith("name:") for line in front)
-    fallback: Domain | None = "knowledge" if "name" in values and "description" in values else None
-    return _CLAUDE_DOMAINS.get(kind and kind[1].lower(), fallback) if has_name else None
+    stated = re.search(r"""(?im)^\s*type:\s*["']?(\w+)""", "".join(front))
+    if stated and stated[1].lower() in _CLAUDE_DOMAINS:
+        return stated[1].lower()
+    if not is_listed and (globs_in(front) or not {"name", "description"} <= values.keys()):
+        return None
+    prefix = re.split("[-_]", name.lower())[0]
+    return prefix if prefix in _CLAUDE_DOMAINS else "project"
 
 
-def _claude_note(
-    values: dict[str, Any], front: list[str], body: str, source: Source, name: str, domain: Domain
-) -> Piece:
-    """Return a note of Claude Code's as one fact if it is short and plain, or else as a page."""
+def _note(values: dict[str, Any], front: list[str], body: str, source: Source, name: str, kind: str) -> Piece:
+    """Return a note as one fact if it is short and plain, or else as a page."""
     fields = values or {key.lower(): value for key, _, value in (line.partition(":") for line in front)}
     title = text_of(fields.get("name")) or name
     text = f"{text_of(fields.get('description')) or ''}\n\n{body.strip()}".strip()
-    source = source._replace(scope="user" if domain == "persona" else None)
     has_layout = fenced_blocks(text.split("\n")) or re.search(r"(?m)^(?:#|\||    )", text)
-    if len(text) <= _SHORT_NOTE_CHARS and not has_layout:
+    if front and len(text) <= _SHORT_NOTE_CHARS and not has_layout:
         topic = topic_from(name) or topic_from(title)
         named = text if topic_from(title) == topic and text else f"{title}: {text}"
-        return FoundFact(source, Fact(named.replace("\n\n", " — ", 1), topic=topic))
-    return FoundPage(source, title, text, domain, (name,), "".join(front) if values else "")
+        fact = Fact(named.replace("\n\n", " — ", 1), topic=topic)
+        return FoundFact(source, fact, personal=kind in _PERSONAL_TYPES)
+    return FoundPage(source, title, text, _CLAUDE_DOMAINS[kind], (name,), "".join(front) if values else "")
 
 
 def _take_native_entries(found: Outline, lines: list[str], source: Source, name: str) -> Iterator[Piece]:
@@ -179,8 +224,8 @@ def _credentials_masked(lines: list[str]) -> Iterator[str]:
         opens, closes = (
             bool(re.search(f"{word} [A-Z0-9 ]{{0,24}}PRIVATE KEY", line)) for word in ("BEGIN", "END")
         )
-        if holds_credential(line):
-            yield mask_secrets(line)
+        if (masked := mask_secrets(line)) != line:
+            yield masked
         elif in_key and line.strip():
             is_material = closes or bool(
                 re.fullmatch(r"""[\s>"']*+(?:[\w+/=\\]++|[\w-]++: .*)["'+, ]*\n""", line)

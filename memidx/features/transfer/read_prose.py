@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from memidx.core.fact import Fact
+from memidx.core.lead_ins import qualifies_items
 from memidx.core.pages.front_matter import day_in
 from memidx.features.transfer.markdown_blocks import (
     CODE,
@@ -21,6 +22,8 @@ from memidx.features.transfer.markdown_blocks import (
     line_span,
     list_as_one_line,
     plain_heading,
+    qualifying_tags,
+    tag_lines,
     text_of,
 )
 from memidx.features.transfer.pieces import FoundFact, FoundPage, Piece, Source, left_out, topic_from
@@ -28,6 +31,7 @@ from memidx.texts import t
 
 _HEADING_CHARS = 120
 _CONTEXT_CHARS = 160  # a longer lead-in is a fact of its own, and is shortened in front of its items
+_STEPS_CHARS = 700  # up to here, numbered steps are one fact
 _JOINED_CHARS = 240  # up to here, a lead-in and its items are one fact
 # Such a title says what the file is, not what it is about.
 _GENERIC_TITLE = r"(?i)\b(?:memory|agents?|claude|gemini|instructions|guide|rules)\b|记忆|指南|规则"
@@ -41,21 +45,38 @@ class _Heading(NamedTuple):
     level: int
     text: str
     line: int
+    qualifies: bool  # what is under it would mean something else without it
 
 
 def read_prose(lines: Sequence[str], source: Source, name: str) -> list[Piece]:
     """Return the facts and pages in lines that end in LF. The file's `name` replaces a missing heading."""
-    parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable(["inline", "reference"])
+    parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table")
+    # A block of HTML would swallow the headings and lists that follow its tag.
+    parser.disable(["inline", "reference", "html_block"])
+    tags = tag_lines(lines)
+    lines = ["\n" if at in tags else line for at, line in enumerate(lines)]
     root = Node(parser.parse("".join(lines)))
-    reader = _ProseReader(lines, source, name, root.children)
+    reader = _ProseReader(lines, source, name, root.children, qualifying_tags(tags, len(lines)))
     reader.read_blocks(root.children, "")
-    return reader.finish()
+    markup = (t("transfer.markup", text=text) for text in tags.values())
+    skipped = [
+        left_out(source._replace(line=at + 1), "skipped", why) for at, why in zip(tags, markup, strict=True)
+    ]
+    return reader.finish() + skipped
 
 
 class _ProseReader:
     """Walks a file's blocks and collects pieces, keeping track of the lines and headings not yet used."""
 
-    def __init__(self, lines: Sequence[str], source: Source, name: str, top: Sequence[Node]) -> None:
+    def __init__(
+        self,
+        lines: Sequence[str],
+        source: Source,
+        name: str,
+        top: Sequence[Node],
+        tag_by_line: dict[int, str],
+    ) -> None:
+        self.tag_by_line = tag_by_line
         self.lines, self.source, self.name = lines, source, name
         headings = [node for node in top if node.type == "heading"]
         alone = [node for node in headings if node.tag == "h1"] == headings[:1]
@@ -95,6 +116,8 @@ class _ProseReader:
             self.read_heading(node)
         elif node.type in LISTS and all(re.fullmatch(_CONTENTS_LINE, x) for x in self.lines[start:end]):
             self.skip(lead or node, end, "contents")
+        elif node.type == "ordered_list" and len(node.children) > 1:
+            self.read_steps(node, context, lead)
         elif lead and (whole := list_as_one_line(node, _JOINED_CHARS - len(text_of(lead)))):
             self.add_fact(
                 after_context(context, after_context(text_of(lead), whole)), line_span(lead)[0], end
@@ -107,20 +130,31 @@ class _ProseReader:
             self.open_headings = outside
         elif node.type == "table":
             self.read_table(node, self.context_from(lead, context))
-        elif node.type == "html_block" and re.fullmatch(r"(?:\s*</?\w+/?>)+\s*", node.content):
-            self.skip(node, end, "markup")
-        elif node.type == "html_block" and (
-            comment := re.fullmatch(r"(?s)<!--(.*)-->", node.content.strip())
-        ):
-            self.add_fact(
-                comment[1], start, end, archived=True
-            )  # it may well be a rule that was switched off
         elif node.type != "hr":
             context = self.context_from(lead, context)
             for part in re.split(_TYPED_BULLET, text_of(node)):
                 self.add_fact(after_context(context, part), start, start)
                 start += part.count("\n") + 1
             self.unread_lines.difference_update(range(*line_span(node)))
+
+    def read_steps(self, node: Node, context: str, lead: Node | None) -> None:
+        """Keep numbered items together if they are short. If not, each says what it is a step of."""
+        (start, end), first_piece = line_span(node), len(self.pieces)
+        heading = self.open_headings[-1].text if self.open_headings else ""
+        # A heading that qualifies its items gets in front of them anyway.
+        name = "" if lead or context or qualifies_items(heading) else heading
+        if whole := list_as_one_line(node, _STEPS_CHARS - len(text_of(lead) if lead else name)):
+            intro = after_context(context, text_of(lead)) if lead else context
+            steps = tuple(after_context(intro, text_of(item.children[0])) for item in node.children)
+            self.add_fact(
+                after_context(intro or name, whole), line_span(lead)[0] if lead else start, end, steps
+            )
+            return
+        self.read_list(node, context or name, lead)
+        for at in range(first_piece, len(self.pieces)):
+            if name and isinstance(step := self.pieces[at], FoundFact):
+                bare = step.fact.content.partition(after_context(name, ""))[2]
+                self.pieces[at] = step._replace(earlier=(bare,))
 
     def read_list(self, node: Node, context: str, lead: Node | None) -> None:
         """Read each item of a list, sending the bulky ones to a page."""
@@ -168,21 +202,27 @@ class _ProseReader:
         short = text if len(text) <= _HEADING_CHARS else f"{text[:_HEADING_CHARS]}…"
         self.open_headings = (
             *(x for x in self.open_headings if x.level < level),
-            _Heading(level, short, start),
+            _Heading(level, short, start, qualifies_items(short)),
         )
         self.unused_headings.add(self.open_headings[-1])
         if short != text or "](" in text_of(node):
             self.add_fact(text_of(node), start, end)
 
-    def add_fact(self, text: str, start: int, end: int, archived: bool = False) -> None:
-        """Record the text of these lines as a fact under the open headings."""
+    def add_fact(self, text: str, start: int, end: int, parts: Sequence[str] = ()) -> None:
+        """Record the text of these lines as a fact under the open headings. It may be joined from `parts`."""
         self.unread_lines.difference_update(range(start, end))
         if self.template_headings is not self.open_headings:
             self.template_headings, self.template = self.open_headings, self.fact_from_headings()
-        fact = self.template._replace(content=" ".join(text.split()))
+        content = text
+        for heading in reversed(self.open_headings):
+            if heading.line != start and heading.qualifies:
+                content = after_context(heading.text, content)
+        content = after_context(self.tag_by_line.get(start, ""), content)
+        earlier = tuple(" ".join(x.split()) for x in parts or [text] if x != content)
+        fact = self.template._replace(content=" ".join(content.split()))
         if link := re.match(_INDEX_LINK, text):  # a line of an index is about the file that it names
             fact = fact._replace(topic=topic_from(link[1]) or fact.topic)
-        self.pieces.append(FoundFact(self.source._replace(line=start + 1), fact, archived))
+        self.pieces.append(FoundFact(self.source._replace(line=start + 1), fact, earlier=earlier))
 
     def fact_from_headings(self) -> Fact:
         """Return an empty fact with the topic, section and date that the open headings give."""

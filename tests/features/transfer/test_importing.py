@@ -113,7 +113,7 @@ def test_what_exceeds_the_budget_is_archived_and_a_repeat_changes_no_file(
 ):
     text = GUIDE + "".join(f"## Part {n // 7}\n- Fact number {n}, 中文.\n" for n in range(400))
     done = bring(text)
-    assert 10_700 < memory_file.stat().st_size <= 10_800
+    assert 8_000 < memory_file.stat().st_size <= 8_100
     assert len(memory.list()) + len(memory.list(archived=True)) == 405
     assert done.counts["archived"] == len(memory.list(archived=True))
     assert memory.find('"number 399"')[0].kind == "archived"
@@ -176,8 +176,11 @@ def test_a_claude_code_folder_becomes_facts_and_pages_whose_links_still_lead_som
     (notes / "latin.md").write_bytes(b"caf\xe9")
     write(notes / "photo.png", "x")
     done = memory.import_(notes)
-    assert facts(memory, scope="project") == [("feedback-grid", "[Grid](feedback_grid.md) — no bento")]
-    assert facts(memory, scope="user") == [("role", "Data engineer — Knows Go.")]
+    assert facts(memory, scope="project") == []
+    assert facts(memory, scope="user") == [
+        ("feedback-grid", "Grid [[Grid why not]] — no bento"),
+        ("role", "Data engineer — Knows Go."),
+    ]
     page = memory.page_show("feedback_grid.md")
     assert (page.title, page.domain, page.backlinks) == ("Grid why not", "execution", ("cache",))
     assert memory.page_show("cache").content.startswith("Note: invalid YAML")
@@ -284,12 +287,12 @@ def test_every_word_of_any_markdown_is_stored_or_reported_and_only_once(shapes):
 @needs_data
 @pytest.mark.parametrize("path", sorted((DATA / "memory-files").glob("[0-9]*.md")), ids=lambda x: x.name)
 def test_real_memory_files_lose_no_text_and_repeat_harmlessly(memory, project, path):
-    done = memory.import_(path)
+    done = memory.import_(path, scope="project")
     assert "rejected" not in done.counts
     prose = re.sub(r"(?m)^\s*(```.*|- \[.*\]\(#.*)$", "", read(path))
     kept = [*(read(x) for x in project.rglob("*.md")), *(part.reason or "" for part in done.parts)]
     assert words(prose) <= words(" ".join(kept))
-    assert set(memory.import_(path).counts) <= {"deduped", "skipped"}
+    assert set(memory.import_(path, scope="project").counts) <= {"deduped", "skipped"}
 
 
 @needs_data
@@ -305,7 +308,7 @@ def test_the_index_line_of_a_personal_note_stays_out_of_the_project(memory, tmp_
     write(tmp_path / "cc" / "user_role.md", "---\nname: Role\ndescription: works nights\ntype: user\n---\n")
     memory.import_(tmp_path / "cc")
     assert [entry.content for entry in memory.list("project")] == ["Tests need Docker."]
-    assert len(memory.list("user")) == 2
+    assert [entry.content for entry in memory.list("user")] == ["Role: works nights"]
 
 
 @pytest.mark.parametrize(("scope", "domain"), [("user", "knowledge"), ("project", "persona")])

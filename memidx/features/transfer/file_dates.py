@@ -1,0 +1,45 @@
+"""The day on which a file was last changed. In a fresh clone only git knows it."""
+
+import os
+from datetime import date
+
+from memidx.store.discovery import git_top_level
+from memidx.store.git import git
+
+
+class FileDates:
+    """Dates one file, or the files under one folder, asking git once for all of them."""
+
+    def __init__(self, path: str) -> None:
+        self._committed = _days_committed(os.path.realpath(path))
+
+    def day_of(self, path: str) -> str | None:
+        """Return the file's day, which is never in the future, or None if it cannot be told."""
+        try:
+            days = [date.fromtimestamp(os.path.getmtime(path)).isoformat(), date.today().isoformat()]
+        except (OSError, OverflowError, ValueError):
+            return None
+        return min(*days, self._committed.get(os.path.realpath(path), days[0]))
+
+
+def _days_committed(path: str) -> dict[str, str]:
+    """Map each file at or under the path that is still as git has it to the day of its last commit."""
+    is_folder = os.path.isdir(path)
+    folder = path if is_folder else os.path.dirname(path)
+    if not git_top_level(folder):
+        return {}
+
+    def names_from(*command: str) -> list[str]:
+        options = ("--literal-pathspecs", "-c", "core.quotePath=false")
+        output = git(folder, *options, *command, "--name-only", "--relative", "--", path)
+        return [name for name in os.fsdecode(output or b"").split("\n") if name]
+
+    changed = set(names_from("diff", "HEAD"))
+    days: dict[str, str] = {}
+    day = ""
+    for name in names_from("log", "--format=/%as", f"--max-count={1000 if is_folder else 1}"):
+        if name.startswith("/"):  # no relative path does
+            day = name[1:]
+        elif name not in changed:
+            days.setdefault(os.path.normpath(os.path.join(folder, name)), day)
+    return days
