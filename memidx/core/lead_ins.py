@@ -5,7 +5,7 @@ import re
 _AGAINST = (
     r"(?i)\b(?:don['’]?ts?|do not|not|never|avoid|forbidden|prohibited|banned|disallowed|anti-?patterns?"
     r"|non-?goals?|out of scope|deprecated|obsolete|rejected)\b|^\W*(?:bad|wrong|incorrect|no)\b"
-    r"|不要|不得|不可|不能|不应|不准|不允许|不推荐|禁止|严禁|切勿|避免|反模式|反例|废弃|弃用|[❌🚫⛔]"
+    r"|不要|不得|(?<!缺一)不可|不能|不应|不准|不允许|不推荐|禁止|严禁|切勿|避免|反模式|反例|废弃|弃用|[❌🚫⛔]"
 )
 _BOTH_WAYS = r"(?i)\bdo['’]?s?\s*(?:and|&|/|vs\.?)\s*(?:don|do not)"
 _CONDITION = (

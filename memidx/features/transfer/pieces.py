@@ -84,11 +84,14 @@ def left_out(source: Source, action: Literal["skipped", "rejected"], reason: str
     return Placement(source.path, source.line, action, reason=reason)
 
 
+def without_number(heading: str) -> str:
+    """Return a heading without the number in front of it, such as `2.` or `1.4`."""
+    return re.sub(r"^\W*\d{1,2}(?:\.\d{1,2})*[.)、]\s*(?!\d)|^\d(?:\.\d)+ ", "", heading)
+
+
 def topic_from(name: str) -> str | None:
     """Make a kebab-case topic of a heading or name, without its number, emoji or remarks in brackets."""
-    plain = re.sub(
-        r"^\W*\d{1,2}(?:\.\d{1,2})*[.)、]\s*(?!\d)|^\d(?:\.\d)+ ", "", normalize("NFKC", name[:500])
-    )
+    plain = without_number(normalize("NFKC", name[:500]))
     for text in (re.sub(r"\([^()]*\)", " ", plain), plain):
         kept = (
             x if category(x)[0] in "LMN" or x in "+#." else " " for x in text.lower().replace("\ufe0f", "")

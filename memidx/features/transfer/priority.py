@@ -9,14 +9,14 @@ from memidx.features.transfer.pieces import FoundFact
 _LIST_START = r"(?:^|[:：] |— )(?:\d+\. )?"
 _TICKED = rf"{_LIST_START}\[[xX]\] "
 _REPORT = (
-    r"(?i)^\W*(?:\d+\. \W*)?(?:done\b|completed?\W*[:—-]|(?:fixed|added|implemented|merged|shipped|finished) "
+    r"(?i)^\W*(?:\d+\. \W*)?(?:done\b|completed?\W*[:—-]"
+    r"|(?:fixed (?:the|an?|bug)|added|implemented|merged|shipped|finished) "
     r"|已(?:完成|修复|实现|合并|解决))"
     r"|(?:[(—–:✅-]|\*\*) ?(?:done|completed?|merged|shipped|resolved|fixed|已完成|已修复)\W*$"
 )
 _FINISHED_HEADING = (
-    r"(?i)\b(?:completed|finished|shipped|resolved|change ?log|(?:recent|past) (?:changes|work)"
-    r"|(?:session|work|review) (?:log|history))\b|(?<!of )(?<!when )\bdone\b"
-    r"|已完成|已修复|已解决|(?:更新|变更|工作)日志"
+    r"(?i)\b(?:completed|finished|shipped|resolved|change ?log|(?:recent|past) (?:changes|work))\b"
+    r"|(?<!of )(?<!when )\bdone\b|已完成|已修复|已解决|(?:更新|变更)日志"
 )
 _ORDER = (
     r"(?i)\b(?:never|always|must|don['’]t|do not|avoid|prefers?|instead of|important|critical"

@@ -10,7 +10,7 @@ from memidx.core.document import Document
 from memidx.core.fact import Fact
 from memidx.core.html_comments import Comment, split_comments
 from memidx.core.markdown import Heading, Outline, fenced_blocks, outline
-from memidx.core.masking import MASK, mask_secrets
+from memidx.core.masking import MASK, holds_credential, mask_secrets
 from memidx.core.pages import front_matter
 from memidx.core.pages.front_matter import text_of
 from memidx.core.pages.page import PAGE_KIND, Domain, parse_page
@@ -51,7 +51,7 @@ def read_markdown(text: str, source: Source, name: str, scan: bool, is_listed: b
     Raises InputError for a file with git's conflict markers.
     """
     path = source.path
-    if scan and mask_secrets(text) != text:
+    if scan and holds_credential(text):
         front, body = front_matter.split(text)
         text = "".join(_credentials_masked(front + body))
     front, body = front_matter.split(text)
@@ -224,8 +224,8 @@ def _credentials_masked(lines: list[str]) -> Iterator[str]:
         opens, closes = (
             bool(re.search(f"{word} [A-Z0-9 ]{{0,24}}PRIVATE KEY", line)) for word in ("BEGIN", "END")
         )
-        if (masked := mask_secrets(line)) != line:
-            yield masked
+        if holds_credential(line):
+            yield mask_secrets(line)
         elif in_key and line.strip():
             is_material = closes or bool(
                 re.fullmatch(r"""[\s>"']*+(?:[\w+/=\\]++|[\w-]++: .*)["'+, ]*\n""", line)

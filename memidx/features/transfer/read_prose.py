@@ -26,7 +26,15 @@ from memidx.features.transfer.markdown_blocks import (
     tag_lines,
     text_of,
 )
-from memidx.features.transfer.pieces import FoundFact, FoundPage, Piece, Source, left_out, topic_from
+from memidx.features.transfer.pieces import (
+    FoundFact,
+    FoundPage,
+    Piece,
+    Source,
+    left_out,
+    topic_from,
+    without_number,
+)
 from memidx.texts import t
 
 _HEADING_CHARS = 120
@@ -140,7 +148,7 @@ class _ProseReader:
     def read_steps(self, node: Node, context: str, lead: Node | None) -> None:
         """Keep numbered items together if they are short. If not, each says what it is a step of."""
         (start, end), first_piece = line_span(node), len(self.pieces)
-        heading = self.open_headings[-1].text if self.open_headings else ""
+        heading = without_number(self.open_headings[-1].text) if self.open_headings else ""
         # A heading that qualifies its items gets in front of them anyway.
         name = "" if lead or context or qualifies_items(heading) else heading
         if whole := list_as_one_line(node, _STEPS_CHARS - len(text_of(lead) if lead else name)):
@@ -216,7 +224,7 @@ class _ProseReader:
         content = text
         for heading in reversed(self.open_headings):
             if heading.line != start and heading.qualifies:
-                content = after_context(heading.text, content)
+                content = after_context(without_number(heading.text), content)
         content = after_context(self.tag_by_line.get(start, ""), content)
         earlier = tuple(" ".join(x.split()) for x in parts or [text] if x != content)
         fact = self.template._replace(content=" ".join(content.split()))

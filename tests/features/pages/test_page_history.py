@@ -9,7 +9,16 @@ from memidx.errors import AmbiguousError, ChangedError, InputError, NotFoundErro
 from tests.support import journal_of, read, write
 
 TOKEN = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"
-PIECES = ["line one\n", "two\n", "\n", "\r\n", "\r", "中文。", "A clause, " * 60, "<!-- memidx:saved AAAABBBB -->\n"]
+PIECES = [
+    "line one\n",
+    "two\n",
+    "\n",
+    "\r\n",
+    "\r",
+    "中文。",
+    "A clause, " * 60,
+    "<!-- memidx:saved AAAABBBB -->\n",
+]
 TEXTS = st.none() | st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
 
 

@@ -51,7 +51,8 @@ def test_a_backup_may_fill_the_whole_budget(memory, tmp_path):
 
 def test_rules_stay_in_use_before_notes_and_finished_tasks_are_plainly_archived(memory, bring):
     bring(
-        f"## Tasks\n{bullets(5, '[x] Ticket {}')}## Completed work\n- The login page.\n## Layout\n{bullets(200)}"
+        f"## Tasks\n{bullets(5, '[x] Ticket {}')}## Completed work\n- The login page.\n"
+        f"## Layout\n{bullets(200)}"
         "## Misc\n- Never push to main.\n- 提交前必须跑测试。\n## Preferences\n- Short answers.\n"
     )
     assert contents(memory)[-3:] == ["Never push to main.", "提交前必须跑测试。", "Short answers."]
