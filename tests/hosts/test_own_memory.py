@@ -100,6 +100,7 @@ def test_doctor_explains_the_overlap(project, home, monkeypatch):
         ("gemini", ["GEMINI.md"]),
         ("opencode", ["AGENTS.md", "web/AGENTS.md"]),
         ("cursor", ["web/.cursor/rules/all.mdc"]),
+        ("dsh", ["AGENTS.md", "CLAUDE.md", "web/AGENTS.md"]),
         ("git", []),
     ],
 )
