@@ -22,7 +22,8 @@ class _OpenBlock(NamedTuple):
     """A heading, paragraph or item that the next blocks may stand under."""
 
     depth: int
-    text: str
+    key: str
+    forbids: bool
     items: list[str]
 
 
@@ -41,15 +42,20 @@ def statements_in(text: str) -> set[str]:
     for depth, block in _blocks(text):
         while above and above[-1].depth >= depth:
             above.pop()
-        found.update(statement_key(f"{lead.text}: {block}") for lead in above)
+        key = statement_key(block)
+        found.update(f"{lead.key} {key}" for lead in above)
+        if len(leads := [lead.key for lead in above if lead.depth >= _BELOW_HEADINGS]) > 1:
+            found.add(" ".join([*leads, key]))
         if above and depth > _BELOW_HEADINGS:
             parent = above[-1]
-            parent.items.append(block)
+            parent.items.append(key)
             if len(parent.items) <= _MOST_JOINED:
-                found.add(statement_key(f"{parent.text}: {'; '.join(parent.items)}"))
-        if depth >= _BELOW_HEADINGS and not any(is_prohibition(lead.text) for lead in above):
-            found.update(map(statement_key, (block, *re.split(_SENTENCE_END, block))))
-        above.append(_OpenBlock(depth, block, []))
+                found.add(" ".join([parent.key, *parent.items]))
+        if depth >= _BELOW_HEADINGS and not any(lead.forbids for lead in above):
+            found.add(key)
+            if len(sentences := re.split(_SENTENCE_END, block)) > 1:
+                found.update(map(statement_key, sentences))
+        above.append(_OpenBlock(depth, key, is_prohibition(block), []))
     return found - {""}
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memidx import Memory
+from memidx.core.masking import MASK, holds_credential, mask_secrets
 from memidx.errors import InputError, ReadError
 from tests.support import DATA, journal_of, needs_data, read, write
 
@@ -288,11 +289,12 @@ def test_every_word_of_any_markdown_is_stored_or_reported_and_only_once(shapes):
 @pytest.mark.parametrize("path", sorted((DATA / "memory-files").glob("[0-9]*.md")), ids=lambda x: x.name)
 def test_real_memory_files_lose_no_text_and_repeat_harmlessly(memory, project, path):
     done = memory.import_(path, scope="project")
-    assert "rejected" not in done.counts
-    prose = re.sub(r"(?m)^\s*(```.*|- \[.*\]\(#.*)$", "", read(path))
+    masked_lines = [at for at, line in enumerate(read(path).split("\n"), 1) if holds_credential(line)]
+    assert [part.line for part in done.parts if part.action == "rejected"] == masked_lines
+    prose = re.sub(r"(?m)^\s*(```.*|- \[.*\]\(#.*)$", "", mask_secrets(read(path)).replace(MASK, ""))
     kept = [*(read(x) for x in project.rglob("*.md")), *(part.reason or "" for part in done.parts)]
     assert words(prose) <= words(" ".join(kept))
-    assert set(memory.import_(path, scope="project").counts) <= {"deduped", "skipped"}
+    assert set(memory.import_(path, scope="project").counts) <= {"deduped", "skipped", "rejected"}
 
 
 @needs_data
