@@ -14,7 +14,14 @@ from tests.support import git, write
 
 pytestmark = pytest.mark.host
 
-IN_A_FOLDER = ("AGENTS.md", "GEMINI.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/a.md")
+IN_A_FOLDER = (
+    "AGENTS.md",
+    "GEMINI.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    ".claude/rules/a.md",
+)
 IN_THE_HOME = (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md", ".config/opencode/AGENTS.md")
 
 
