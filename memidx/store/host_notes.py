@@ -16,6 +16,7 @@ from memidx.store import files
 from memidx.store.discovery import git_top_level, locate
 from memidx.store.home import Home
 from memidx.store.projects import is_ignored
+from memidx.store.repositories import is_ignored_elsewhere
 
 _SLUG_CHARS = 200
 
@@ -59,7 +60,8 @@ def note_paths(home: Home, layout: NotesLayout, root: str) -> list[str]:
         return []
     try:
         location = locate(root, home.settings().project_memory_dir)
-        if any(is_ignored(path, home.projects()) for path in location):
+        is_marked = any(is_ignored(path, home.projects()) for path in (location.root, location.identity))
+        if is_marked or is_ignored_elsewhere(home, location):
             return []
         with os.scandir(notes_directory(layout, root, location.identity)) as entries:
             found = [x for x in entries if x.name.endswith(".md") and x.is_file(follow_symlinks=False)]
