@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     import memidx.features.maintenance.timer_state
     import memidx.features.maintenance.upkeep
     import memidx.features.merge.repair
+    import memidx.features.pages.editing
     import memidx.features.pages.reading
     import memidx.features.pages.saving
     import memidx.features.projects.config
@@ -465,6 +466,26 @@ class Memory:
         project's, unless the domain is `persona` or `wikiDir` is set.
         """
         return features.pages.saving.save_page(self.context, title, content, domain, aliases, scope)
+
+    @_operation
+    def page_edit(
+        self, title: str, content: str, *, scope: Scope | None = None, seen: Page | None = None
+    ) -> Result:
+        """Replace all that `page_show` gives as a page's content, as in an editor.
+
+        Given the page as it was `seen`, raises ChangedError if it has changed since.
+        """
+        return features.pages.editing.edit_page(self.context, title, content, scope, seen)
+
+    @_operation
+    def page_delete(self, title: str, *, scope: Scope | None = None, seen: Page | None = None) -> Result:
+        """Delete a page, which `undo` brings back. Raises NotFoundError, AmbiguousError, ChangedError."""
+        return features.pages.editing.delete_page(self.context, title, scope, seen)
+
+    @_operation
+    def page_forget(self, title: str, *, scope: Scope | None = None) -> Result:
+        """Delete a page for good, and wipe its texts from the journal and the index."""
+        return features.pages.editing.forget_page(self.context, title, scope)
 
     @_operation
     def page_show(self, title: str, scope: ReadScope = "both") -> Page:

@@ -145,6 +145,10 @@ def _search_hit_line(hit: Hit, masker: Masker, with_project: bool) -> str:
         return fact_line(
             hit._replace(id=hit.handle, content=snippet), masker, with_project or hit.scope == "user"
         )
+    if hit.kind == "note":
+        about = ", ".join(masker(label) for label in (hit.topic, hit.at, hit.path) if label)
+        text = " ".join(hit.content.split()) if len(hit.content) <= _WHOLE_FACT_CHARS else snippet
+        return f"- [{t('notes.label', host=hit.section)}] ({about}) {masker(text)}"
     is_page = hit.kind == "page"
     labels = (is_page and hit.topic, hit.at, is_page and with_project and (hit.project or t("reading.user")))
     described = ", ".join(masker(label) for label in labels if label)

@@ -18,7 +18,7 @@ from memidx.hosts.install import changes, commands
 from memidx.hosts.install.installer import Edit, Probe, Target
 from memidx.hosts.install.receipts import read_receipts
 from memidx.hosts.install.targets import all_targets
-from memidx.hosts.registry import HOSTS, installer_of
+from memidx.hosts.registry import HOSTS, hosts_with, installer_of, load_part
 from memidx.index.generations import OLDEST_SQLITE
 from memidx.store.discovery import is_no_project
 from memidx.store.home import Home
@@ -52,6 +52,7 @@ def examine(home: str) -> list[Check]:
             checks
             + _run_checks("index", partial(_check_index_and_journals, memory))
             + _run_checks("timer", partial(_check_timer, memory))
+            + _run_checks("hosts", partial(_check_own_memories, memory))
         )
 
 
@@ -63,6 +64,14 @@ def _run_checks(
         return list(checks())
     except (MemidxError, OSError) as error:
         return [Check(subject, "problem", str(error), t("doctor.mend_cause"), project)]
+
+
+def _check_own_memories(memory: Memory) -> Iterator[Check]:
+    """Explain each memory that a host keeps by itself for this project."""
+    for host in hosts_with("notes"):
+        overlap = getattr(load_part(host, "notes"), "overlap", None)
+        if overlap and memory.project and (message := overlap(memory.context.home, memory.project)):
+            yield Check(host, "ok", message, project=memory.project)
 
 
 def _check_home(home: str) -> Check:

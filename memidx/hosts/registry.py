@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 
 # Each host's name, with the parts that it has. Its folder has the same name, with "_" for "-".
 _PARTS = {
-    "dsh": ("install", "transcript"),
-    "claude-code": ("install", "hooks", "transcript"),
-    "codex": ("install", "hooks", "transcript"),
-    "gemini": ("install", "hooks", "transcript"),
-    "cursor": ("install", "hooks", "transcript"),
-    "opencode": ("install", "hooks", "transcript"),
+    "dsh": ("install", "transcript", "notes"),
+    "claude-code": ("install", "hooks", "transcript", "notes"),
+    "codex": ("install", "hooks", "transcript", "notes"),
+    "gemini": ("install", "hooks", "transcript", "notes"),
+    "cursor": ("install", "hooks", "transcript", "notes"),
+    "opencode": ("install", "hooks", "transcript", "notes"),
     "git": ("install",),
 }
 
@@ -39,6 +39,13 @@ def hooks_of(host: str) -> HostHooks:
     """Return what translates this host's hook payloads and replies."""
     hooks: HostHooks = load_part(host, "hooks").HOOKS
     return hooks
+
+
+def instruction_files_of(host: str, project_root: str, cwd: str) -> list[str]:
+    """Return the files, such as CLAUDE.md, that this host gives its model by itself in `cwd`."""
+    return (
+        load_part(host, "notes").instruction_files(project_root, cwd) if host in hosts_with("notes") else []
+    )
 
 
 def installer_of(host: str) -> "Installer":

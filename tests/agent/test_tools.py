@@ -41,7 +41,7 @@ def test_rules_and_schemas_are_small(monkeypatch, language):
         ("memory_save", {"topic": "a", "content": f"Use {TOKEN}"}, "where the secret is kept"),
         ("memory_save", {"topic": "a", "content": "b\ud800"}, "valid Unicode"),
         ("memory_search", {"query": "a", "limit": 500}, "from 1 to 50"),
-        ("memory_search", {"query": "a", "kind": "note"}, "fact, archived, page, turn"),
+        ("memory_search", {"query": "a", "kind": "song"}, "fact, archived, page, turn, note"),
         ("memory_archive", {"id": "m001", "obsolete": "perhaps"}, "true or false"),
         ("memory_archive", {"id": "m404"}, "No entry m404"),
         ("memory_save_page", {"title": "a", "content": "b", "domain": "x"}, "persona, execution, knowledge"),

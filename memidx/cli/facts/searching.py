@@ -33,14 +33,17 @@ def _format_results(hits: list[Hit], mask: Mask, query: str) -> str:
 
     stems = Keywords(tuple(term.text for term in question_terms(query) if len(term.text) > 1), ())
     return "\n".join(
-        _format_excerpt(hit, mask, stems) if hit.kind in ("page", "turn") else format_hits([hit], mask, stems)
+        _format_excerpt(hit, mask, stems)
+        if hit.kind in ("page", "turn", "note")
+        else format_hits([hit], mask, stems)
         for hit in hits
     )
 
 
 def _format_excerpt(hit: Hit, mask: Mask, stems: Keywords) -> str:
+    label = t("notes.label", host=hit.section) if hit.kind == "note" else t(f"search.{hit.kind}")
     heading = [
-        style(f"[{t(f'search.{hit.kind}')}]", fg="magenta"),
+        style(f"[{label}]", fg="magenta"),
         hit.topic and highlight(mask(hit.topic), stems, fg="cyan"),
         hit.at and style(mask(hit.at[:10]), dim=True),
     ]

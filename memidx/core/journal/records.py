@@ -60,6 +60,7 @@ class Record(NamedTuple):
     origin: str | None = None
     top: int | None = None
     pos: int | None = None  # the journal's size when the record was written
+    was_parts: str | None = None  # on `page`: how `was` and the new text make up the old one
 
     @property
     def was_archived(self) -> bool:

@@ -106,7 +106,7 @@ def _check_has_exact_text(record: Record) -> None:
     name = name_of(record)
     if record.forgotten or record.op == "forget":
         raise ChangedError(t("history.was_forgotten", id=name))
-    if record.masked and record.op in CHANGES:
+    if record.masked and record.op in CHANGES and record.op != "page":  # a page judges its own
         raise ChangedError(t("history.was_masked", id=name))
     if record.op in ("update", "delete", "restore") and not record.was:
         raise ChangedError(t("history.no_text", id=name))

@@ -15,7 +15,7 @@ from memidx.store.home import Home
 from memidx.types import Kind
 
 # Modules of this package, each imported only when a question needs it. The searchable ones come first.
-LOADERS = ["facts", "pages", "turns", "journals", "budgets"]
+LOADERS = ["facts", "pages", "turns", "notes", "journals", "budgets"]
 
 
 class Traits(NamedTuple):
@@ -23,6 +23,7 @@ class Traits(NamedTuple):
 
     kinds: tuple[Kind, ...] = ()  # of the searchable rows that it makes
     holds_conversations: bool = False  # its files are all the user's, and each row names its own project
+    never_shared: bool = False  # like turns, its rows reach a model only in their own project
     newest_first: bool = False  # a file's lines run against the order of writing
     runs_in_worker: bool = False  # it makes no searchable rows, so a build's second process can run it
 

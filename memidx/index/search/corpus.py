@@ -74,7 +74,7 @@ def _selected_groups(database: Database, selection: Selection) -> list[Group]:
     for file, signature, loader, folder in database.connection.execute(query, list(traits)).fetchall():
         if traits[loader].holds_conversations:
             projects = selection.turns_of
-        elif folder in selection.projects:
+        elif folder in (selection.turns_of if traits[loader].never_shared else selection.projects):
             projects = selection.projects
         else:
             continue

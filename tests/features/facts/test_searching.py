@@ -76,7 +76,7 @@ def test_a_question_that_nothing_answers_finds_nothing(memory, memory_file, ques
 
 
 def test_bad_arguments_are_refused_by_name(memory):
-    for name, value in (("kind", "note"), ("scope", "world"), ("limit", 0)):
+    for name, value in (("kind", "song"), ("scope", "world"), ("limit", 0)):
         with pytest.raises(InputError, match=name):
             memory.search("x", **{name: value})
     with pytest.raises(LimitError):

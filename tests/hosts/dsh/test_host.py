@@ -10,6 +10,7 @@ from importlib.util import find_spec
 import pytest
 
 from memidx.agent import tools
+from memidx.hosts.registry import instruction_files_of
 from memidx.store.files import locked_for_turns
 from memidx.texts import t
 from tests.hosts.anthropic_mock import Provider, Refuse, Say, Use
@@ -310,3 +311,13 @@ def test_switching_turns_the_older_plugin_off_and_uninstalling_turns_it_on(boot,
             offered = [tool["name"] for tool in host.turn("Hello.")[0].body["tools"]]
         assert present in offered
         assert absent not in offered
+
+
+def test_the_instruction_files_are_in_the_first_request(boot, project):
+    (project / ".git").mkdir()
+    for number, name in enumerate(("AGENTS.md", "CLAUDE.md", "web/AGENTS.local.md", "web/CLAUDE.local.md")):
+        write(project / name, f"zeppelin{number}")
+    with boot(cwd=project / "web") as host:
+        (request,) = host.turn("Hello.")
+    paths = instruction_files_of("dsh", str(project), str(project / "web"))
+    assert len(paths) == 4 and all(read(project / path) in json.dumps(request.body) for path in paths)
