@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ _MOST_FILES = 20  # of one tool call
 _MOST_COMMAND_CHARS = 2000
 _COMMAND_WORD = r"""[^\s;|&<>()'"`=]+"""
 
+InstructionFiles = Callable[[str, str], list[str]]  # given the project's root and the working directory
+
 
 class Briefer:
     """Gives one conversation its facts. The texts for the model are mostly empty. Methods raise MemidxError.
@@ -32,8 +34,15 @@ class Briefer:
     memory files are read only if they have changed, or hold facts that the conversation has not had.
     """
 
-    def __init__(self, context: Context, session: str, subagent: str = "") -> None:
-        """A subagent has a context of its own, and so a ledger of its own."""
+    def __init__(
+        self,
+        context: Context,
+        session: str,
+        subagent: str = "",
+        instruction_files: InstructionFiles | None = None,
+    ) -> None:
+        """A subagent has a ledger of its own, and is not taken to have the host's `instruction_files`."""
+        self._instruction_files = None if subagent else instruction_files
         self._context = context
         self._session = f"{session}{SUBAGENT_MARK}{subagent}" if subagent else session
         self.message: str | None = None  # for the person
@@ -48,7 +57,7 @@ class Briefer:
                     offer.forget_briefing()
                 else:
                     offer.ledger.start_anew(compacted=source == "compact")
-                offer.brief()
+                offer.brief(self._loaded_by_host())
             text = offer.text
         except WriteError:  # a read-only home or a full disk must not cost the model its rules
             text = features.briefing.composing.next_briefing(self._context).text
@@ -79,7 +88,7 @@ class Briefer:
         if not (self._is_briefed(ledger) and self._is_up_to_date(ledger)):
             with features.briefing.offering.offering(self._context, self._session) as offer:
                 if not self._is_briefed(offer.ledger):
-                    offer.brief()
+                    offer.brief(self._loaded_by_host())
                 offer.tell_changes()
             ledger, news = offer.ledger, offer.text
             yield news
@@ -102,7 +111,7 @@ class Briefer:
             return ""
         with features.briefing.offering.offering(self._context, self._session) as offer:
             if offer.ledger.compacted:
-                offer.brief()
+                offer.brief(self._loaded_by_host())
             if tool.memory_exchange:
                 saved = offer.note_tool_use(tool.memory_exchange, tool.changed_memory)
                 if overflow := [fact.handle for fact in saved if fact.overflow and tool.changed_memory]:
@@ -113,6 +122,13 @@ class Briefer:
                 for path in dict.fromkeys(paths):
                     offer.recall_for_file(path)
         return offer.text
+
+    def _loaded_by_host(self) -> list[str]:
+        """Return the files, such as CLAUDE.md, that the host itself gives the model here."""
+        project, directory = self._context.project, self._context.directory
+        if not (self._instruction_files and project and directory):
+            return []
+        return self._instruction_files(project, directory)
 
     def _is_briefed(self, ledger: Ledger) -> bool:
         return ledger.briefed and ledger.project == self._context.identity

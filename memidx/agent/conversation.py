@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from memidx.agent.briefer import Briefer
+from memidx.agent.briefer import Briefer, InstructionFiles
 from memidx.agent.save_stamp import save_stamp
 from memidx.api import Memory
 from memidx.core.speech import PROMPT_CHARS, in_own_tag, text_to_store
@@ -34,12 +34,15 @@ class Conversation:
     Methods raise MemidxError.
     """
 
-    def __init__(self, memory: Memory, session: str) -> None:
+    def __init__(
+        self, memory: Memory, session: str, instruction_files: InstructionFiles | None = None
+    ) -> None:
         self._memory, self._session = memory, session
+        self._instruction_files = instruction_files
 
     def briefer(self, subagent: str = "") -> Briefer:
         """Return what gives facts to this conversation or one of its subagents, in the turn's project."""
-        return Briefer(self._memory.context, self._session, subagent)
+        return Briefer(self._memory.context, self._session, subagent, self._instruction_files)
 
     def started(self, source: str) -> bool:
         """Note a `startup`, `resume`, `clear` or `compact`; return False if it repeats the last event."""

@@ -11,13 +11,14 @@ import threading
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from memidx import limits, texts
 from memidx.core.text import without_bom
 from memidx.errors import InputError, MemidxError, MemidxWarning
 from memidx.hosts.hook_events import Event, HostHooks, Json
-from memidx.hosts.registry import HOOK_HOSTS, hooks_of
+from memidx.hosts.registry import HOOK_HOSTS, hooks_of, instruction_files_of
 from memidx.texts import t
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class _HookRun:
             words += word.split("=", 1) if word.startswith("--home=") else [word]
         self.host = next((word for word in words if word in HOOK_HOSTS), "unknown")
         self.home = words[words.index("--home") + 1] if "--home" in words[:-1] else None
+        self.sender_name = self.host
         self.sender: HostHooks | None = None
         self.event: Event | None = None
         self.context: list[str | None] = []
@@ -60,11 +62,14 @@ class _HookRun:
         directory = _nearest_existing_folder(event.directory) if event.kind == "stop" else event.directory
         with Memory(None if is_no_project(directory) else directory, self.home) as memory:
             texts.configure(memory.store.language)
-            self._handle(event, Conversation(memory, event.session))
+            self._handle(
+                event, Conversation(memory, event.session, partial(instruction_files_of, self.sender_name))
+            )
 
     def receive(self, payload: Json) -> Event:
         """Translate the payload by the rules of the host that sent it, and keep both for the reply."""
-        self.sender = hooks_of(hooks_of(self.host).other_sender(payload) or self.host)
+        self.sender_name = hooks_of(self.host).other_sender(payload) or self.host
+        self.sender = hooks_of(self.sender_name)
         self.event = self.sender.to_event(payload)
         return self.event
 

@@ -21,7 +21,7 @@ class Delivery(NamedTuple):
     """One fact that reached a conversation, or that it was told to disregard."""
 
     at: str
-    reason: str  # briefing, added, corrected, replaced, removed, prompt, file, error or tool
+    reason: str  # briefing, added, corrected, replaced, removed, prompt, file, error, tool or host
     scope: Scope
     handle: str
     topic: str | None

@@ -125,3 +125,12 @@ def test_a_turn_is_captured_though_its_last_folder_is_gone(project, memory):
     ClaudeCode(project).send("UserPromptSubmit", prompt="Clean the build")
     ClaudeCode(project / "build" / "gone").send("Stop", last_assistant_message="Done.")
     assert [turn.assistant for turn in memory.turns()] == ["Done."]
+
+
+def test_what_the_host_loads_from_its_own_instructions_is_not_given_again(project, memory):
+    (project / "CLAUDE.md").write_text("# Rules\n\n- Install dependencies with pnpm.\n")
+    memory.import_(project / "CLAUDE.md")
+    memory.save("git", "Never force-push.")
+    told = ClaudeCode(project).start() + ClaudeCode(project).prompt("Install the dependencies")
+    assert "force-push" in told and "pnpm" not in told
+    assert "pnpm" in Gemini(project, "session-2").start()

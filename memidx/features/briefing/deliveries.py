@@ -15,7 +15,7 @@ class Given(NamedTuple):
 
     session: str
     at: str
-    reason: str  # briefing, added, corrected, removed, prompt, file, error or tool
+    reason: str  # briefing, added, corrected, removed, prompt, file, error, tool or host
     file: str | None  # the one that brought it
     scope: Scope
     id: str

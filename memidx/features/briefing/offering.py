@@ -12,6 +12,7 @@ from memidx.core.speech import shortened
 from memidx.features.briefing.candidates import Candidates, fingerprint, gather
 from memidx.features.briefing.layout import HOST_BYTES, Message, size
 from memidx.store.given import Delivery, Ledger, changing_ledger, memory_signatures
+from memidx.store.instruction_files import already_stated
 from memidx.texts import t
 from memidx.types import Hit
 
@@ -46,8 +47,8 @@ class Offer:
         """The bytes that the host would still pass to the model."""
         return HOST_BYTES - sum(map(size, (self._after, *self._texts)))
 
-    def brief(self) -> None:
-        """Add the briefing, without the facts that the model holds already."""
+    def brief(self, instruction_files: Sequence[str]) -> None:
+        """Add the briefing, without the facts that the model holds or reads in those files of the host's."""
         ledger = self.ledger
         compacted = ledger.session if ledger.compacted else None
         if ledger.project != self._context.identity:  # the other project's facts were not removed
@@ -58,6 +59,11 @@ class Offer:
                     for key, x in ledger.held().items()
                     if x.scope == "project" and key not in self._candidates.facts
                 ],
+            )
+        facts, held = self._candidates.facts, ledger.held()
+        if stated := already_stated((fact.content for fact in facts.values()), instruction_files):
+            self._note(
+                "host", {key: x for key, x in facts.items() if x.content in stated and key not in held}
             )
         if self._context.settings.briefing:
             briefing = features.briefing.composing.compose(

@@ -8,6 +8,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, BinaryIO
 
 from memidx.agent import tools
@@ -15,6 +16,7 @@ from memidx.agent.conversation import Conversation, is_memory_file
 from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
 from memidx.core.masking import mask
 from memidx.errors import MemidxError
+from memidx.hosts.registry import instruction_files_of
 from memidx.hosts.service import Service
 from memidx.store.folder import ARCHIVE_NAME
 from memidx.texts import t
@@ -23,7 +25,7 @@ Data = dict[str, Any]
 
 
 def _conversation(service: Service, data: Data) -> Conversation:
-    return Conversation(service.at(data["cwd"]), data["session"])
+    return Conversation(service.at(data["cwd"]), data["session"], partial(instruction_files_of, "dsh"))
 
 
 def _describe_plugin(_: Service, __: Data) -> Data:
