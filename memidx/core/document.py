@@ -251,6 +251,11 @@ def still_archived(memory: Document, archive: Document) -> list[Fact]:
     return [fact for fact in archive.facts if fact not in moved]
 
 
+def facts_in_use(memory: Document, archive: Document) -> list[Fact]:
+    """Return MEMORY.md's entries, and then those that are in the archive only because it was full."""
+    return [*memory.facts, *(x for x in still_archived(memory, archive) if x.overflow and not x.obsolete)]
+
+
 def _has_children(fact: Fact, lines: list[str]) -> bool:
     """Tell whether the next line with text is indented under the entry."""
     following = next((lines[at] for at in range(fact.end, len(lines)) if lines[at].strip()), "")

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from memidx.core.document import Document, RemovedEntry, new_document, unfinished_moves
+from memidx.core.document import Document, RemovedEntry, facts_in_use, new_document, unfinished_moves
 from memidx.core.fact import NO_NUMBER, Fact, format_fact, format_id, id_number
 from memidx.core.text import fact_hash, topic_key
 from memidx.errors import AmbiguousError, NotFoundError
@@ -51,6 +51,24 @@ class Draft:
         """Return the drafted ARCHIVE.md if `archived`, and else the drafted MEMORY.md."""
         return self.archive if archived else self.memory
 
+    def in_use(self) -> list[Fact]:
+        """Return the entries that a new fact is compared with: MEMORY.md's, and the archive's overflow."""
+        return facts_in_use(self.memory, self.archive)
+
+    def is_overflow(self, fact: Fact) -> bool:
+        """Tell whether an entry in use stands in the archive."""
+        return fact.overflow and fact in self.archive.facts
+
+    def change_in_use(self, changes: Mapping[Fact, Fact | None]) -> None:
+        """Replace or remove entries in use, each in the document that holds it."""
+        overflow = set(filter(self.is_overflow, changes))
+        self.replace({old: new for old, new in changes.items() if old not in overflow})
+        self.replace({old: changes[old] for old in overflow}, archived=True)
+
+    def log_in_use(self, op: str, new: Fact | None, old: Fact, /, **fields: Any) -> None:
+        """Add the journal record of a change to an entry in use, in whichever document it is."""
+        self.log(op, new, old, archived=self.is_overflow(old) or None, **fields)
+
     def replace(self, changes: Mapping[Fact, Fact | str | None], archived: bool = False) -> None:
         """Replace entries in one of the two documents; an entry that is mapped to None is removed."""
         if changes and archived:
@@ -75,13 +93,16 @@ class Draft:
     def find(self, handle: str, archived: bool = False) -> Fact:
         """Return the one entry with this id or handle.
 
-        A model finds no frozen one. Raises NotFoundError, AmbiguousError.
+        An overflow entry is found as if it were in MEMORY.md too. A model finds no frozen one.
+        Raises NotFoundError, AmbiguousError.
         """
         document, path = (
             (self.archive, self.folder.archive) if archived else (self.memory, self.folder.memory)
         )
         frozen = self.actor.is_model and self.settings.conflict_freeze
         named = [fact for fact in document.named(handle) if not (frozen and fact.pending)]
+        if not (named or archived) and any(x.overflow and not x.obsolete for x in self.archive.named(handle)):
+            return self.find(handle, archived=True)
         if not named:
             raise NotFoundError(t("facts.not_found", id=handle, path=path))
         if len({document.source(fact) for fact in named}) > 1:

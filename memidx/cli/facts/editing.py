@@ -1,5 +1,7 @@
 """The commands that change one fact: `save`, `edit`, `delete`, `archive` and `restore`."""
 
+import glob
+from pathlib import Path
 from typing import Any, get_args
 
 import click
@@ -10,6 +12,17 @@ from memidx.cli.output import Output
 from memidx.texts import t
 from memidx.types import Mode, Scope
 
+_file_option = click.option("--file", "files", multiple=True, metavar="PATH", help=t("commands.file"))
+
+
+def _from_project_root(memory: Memory, paths: tuple[str, ...]) -> list[str]:
+    """Return the paths; one that is found from the working directory is given from the project's root."""
+    root = memory.project
+    if root is None or not Path.cwd().is_relative_to(root):
+        return list(paths)
+    here = Path.cwd().relative_to(root)
+    return [str(here / path) if glob.glob(path) else path for path in paths]
+
 
 @click.command(help=t("commands.save"), context_settings=DASHES_ARE_TEXT)
 @click.argument("topic")
@@ -19,6 +32,7 @@ from memidx.types import Mode, Scope
 @click.option("--scope", type=click.Choice(get_args(Scope)), default="project", help=t("commands.save_scope"))
 @click.option("--section", help=t("commands.section"))
 @click.option("--area", help=t("commands.area"))
+@_file_option
 @click.option("--reason", help=t("commands.reason"))
 @with_memory
 def save(memory: Memory, output: Output, topic: str, content: str, mode: Mode | None, **options: Any) -> None:
@@ -26,6 +40,7 @@ def save(memory: Memory, output: Output, topic: str, content: str, mode: Mode | 
         raise click.NoSuchOption(topic)
     if mode is None:
         mode = "update" if options["id"] else "new"
+    options["files"] = _from_project_root(memory, options["files"])
     output.result(memory.save(topic, text_or_stdin(content), mode, **options))
 
 
@@ -35,9 +50,11 @@ def save(memory: Memory, output: Output, topic: str, content: str, mode: Mode | 
 @click.option("--topic", help=t("commands.edit_topic"))
 @click.option("--section", help=t("commands.section"))
 @click.option("--area", help=t("commands.area"))
+@_file_option
 @with_memory
 def edit(memory: Memory, output: Output, content: str | None, **options: Any) -> None:
-    if content is None and all(options[name] is None for name in ("topic", "section", "area")):
+    options["files"] = _from_project_root(memory, options["files"]) or None
+    if content is None and all(options[name] is None for name in ("topic", "section", "area", "files")):
         raise click.UsageError(t("commands.edit_what"))
     output.result(memory.edit(content=content and text_or_stdin(content), **options))
 

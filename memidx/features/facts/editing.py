@@ -1,20 +1,30 @@
 """Editing, deleting, archiving and restoring the entries that are already there."""
 
+from collections.abc import Iterable
+
 from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.errors import InputError
 from memidx.features.changes import apply_change
 from memidx.features.facts.admission import decide, one_line
-from memidx.features.facts.lookup import ARCHIVE_ONLY, BOTH_FILES, MEMORY_ONLY, find_unchanged, folder_holding
+from memidx.features.facts.lookup import ARCHIVE_ONLY, BOTH_FILES, IN_USE, find_unchanged, folder_holding
+from memidx.features.facts.paths import stored_paths
 from memidx.features.facts.saving import reject_if_invalid
 from memidx.store.draft import Draft
 from memidx.texts import t
 from memidx.types import Entry, Result, Scope
 
 
-def edit(context: Context, id: str, scope: Scope | None, seen: Entry | None, **given: str | None) -> Result:
-    """Change those of an entry's fields that are not None in `given`."""
-    folder, _ = folder_holding(context, id, scope, MEMORY_ONLY)
+def edit(
+    context: Context,
+    id: str,
+    scope: Scope | None,
+    seen: Entry | None,
+    files: Iterable[str] | None,
+    **given: str | None,
+) -> Result:
+    """Change those of an entry's fields that are not None: `files`, and the texts in `given`."""
+    folder, _ = folder_holding(context, id, scope, IN_USE)
     area = given.get("area")
     if not folder.project:
         given["area"] = None
@@ -23,10 +33,11 @@ def edit(context: Context, id: str, scope: Scope | None, seen: Entry | None, **g
         for name, text in given.items()
         if text is not None
     }
-    if area and not fields:
+    paths = None if files is None else stored_paths(files, folder.project)
+    if area and not fields and paths is None:
         raise InputError(t("facts.area_needs_project", id=id))
     return apply_change(
-        context, folder, lambda draft: _plan_edit(draft, find_unchanged(draft, id, seen), fields)
+        context, folder, lambda draft: _plan_edit(draft, find_unchanged(draft, id, seen), fields, paths)
     )
 
 
@@ -44,14 +55,14 @@ def delete(context: Context, id: str, scope: Scope | None, reason: str | None, s
 def archive(
     context: Context, id: str, scope: Scope | None, obsolete: bool, reason: str | None, seen: Entry | None
 ) -> Result:
-    """Move an entry to the archive, or mark one that is there already as obsolete."""
-    folder, archived = folder_holding(context, id, scope, BOTH_FILES if obsolete else MEMORY_ONLY)
+    """Move an entry to the archive, or retire one that is there as overflow or as still true."""
+    folder, archived = folder_holding(context, id, scope, BOTH_FILES if obsolete else IN_USE)
     why = one_line(reason)
     if archived:
         return apply_change(
             context,
             folder,
-            lambda draft: _plan_mark_obsolete(draft, find_unchanged(draft, id, seen, archived=True), why),
+            lambda draft: _plan_retire(draft, find_unchanged(draft, id, seen, archived=True), obsolete, why),
         )
     return apply_change(
         context, folder, lambda draft: _plan_archive(draft, find_unchanged(draft, id, seen), obsolete, why)
@@ -64,27 +75,36 @@ def restore(context: Context, id: str, scope: Scope | None) -> Result:
     return apply_change(context, folder, lambda draft: _plan_restore(draft, draft.find(id, archived=True)))
 
 
-def _plan_edit(draft: Draft, old: Fact, fields: dict[str, str | None]) -> Result:
-    """Give the entry the new content, topic, section or area in `fields`, unless they must be refused."""
+def _plan_edit(
+    draft: Draft, old: Fact, fields: dict[str, str | None], files: tuple[str, ...] | None
+) -> Result:
+    """Give the entry the new `files`, and the texts in `fields`, unless they must be refused."""
     content = fields.get("content", old.content) or ""
     topic, area = fields.get("topic", old.topic), fields.get("area", old.area)
-    section = draft.memory.section_named(fields["section"]) if "section" in fields else old.section
+    archived = draft.is_overflow(old)
+    section = (
+        draft.document(archived).section_named(fields["section"]) if "section" in fields else old.section
+    )
     new = old._replace(content=content, topic=topic, area=area, section=section)
+    if files is not None:
+        new = new._replace(files=files)
     if new == old:
         return Result("unchanged", old.id, t("facts.unchanged", id=old.handle))
     # What a person typed into the file is theirs: only the text that this edit brings is judged.
     brought = [
         text for text in fields.values() if text not in (old.content, old.topic, old.section, old.area)
     ]
+    brought += [path for path in new.files if path not in old.files]
     if refusal := reject_if_invalid(draft, new, brought):
         return refusal
     new = new._replace(id=old.id or draft.new_id())
     if section == old.section:
-        draft.log("update", new, old)
-        draft.memory = draft.memory.replace({old: new})
+        draft.log_in_use("update", new, old)
+        draft.replace({old: new}, archived)
     else:
-        draft.log("update", new._replace(prefix="- "), old)
-        draft.memory = draft.memory.replace({old: None}).add([new], section)
+        draft.log_in_use("update", new._replace(prefix="- "), old)
+        draft.replace({old: None}, archived)
+        draft.add([new], section, archived)
     return Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
 
 
@@ -97,37 +117,41 @@ def _plan_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -
 def _plan_archive(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:
     """Move the entry from MEMORY.md to the same section of the archive."""
     taken = not fact.id or draft.archive.named(fact.id)
-    retired = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=obsolete)
+    retired = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=obsolete, overflow=False)
     draft.log("archive", retired, fact, reason=reason)
     draft.add([retired], fact.section, archived=True)
     draft.memory = draft.memory.replace({fact: None})
-    if obsolete:
+    return _archived_result(retired)
+
+
+def _plan_retire(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:
+    """Take an entry that is in the archive already out of use, and mark it as obsolete if asked to."""
+    marked = fact._replace(obsolete=obsolete, overflow=False)
+    if marked != fact:
+        marked = marked._replace(id=fact.id or draft.new_id())
+        draft.log("update", marked, fact, reason=reason, archived=True)
+        draft.replace({fact: marked}, archived=True)
+    return _archived_result(marked)
+
+
+def _archived_result(fact: Fact) -> Result:
+    if fact.obsolete:
         told = "obsolete"
     elif fact.pending:
         told = "archived_pending"
     else:
         told = "archived"
-    return Result("archived", retired.id, t(f"facts.{told}", id=retired.id))
-
-
-def _plan_mark_obsolete(draft: Draft, fact: Fact, reason: str | None) -> Result:
-    """Mark an entry that is in the archive already as obsolete."""
-    if not fact.obsolete:
-        marked = fact._replace(id=fact.id or draft.new_id(), obsolete=True)
-        draft.log("update", marked, fact, reason=reason, archived=True)
-        draft.replace({fact: marked}, archived=True)
-        fact = marked
-    return Result("archived", fact.id, t("facts.obsolete", id=fact.handle))
+    return Result("archived", fact.id, t(f"facts.{told}", id=fact.handle))
 
 
 def _plan_restore(draft: Draft, fact: Fact) -> Result:
     """Move the entry back to MEMORY.md, unless the same fact was saved there again."""
-    decision = decide(draft.memory.facts, fact, "new")
+    decision = decide([x for x in draft.in_use() if x is not fact], fact, "new")
     if decision.action == "deduped":
         twin = decision.existing[0]
         return Result("deduped", twin.id, t("facts.not_restored", id=fact.handle, twin=twin.id))
     taken = not fact.id or draft.memory.named(fact.id)
-    back = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=False)
+    back = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=False, overflow=False)
     rivals = "; ".join(f"{x.id}: {x.content}" for x in decision.existing)
     notes = [t("facts.also_in_use", others=rivals)] if rivals else []
     draft.log("restore", back, fact)
