@@ -1,12 +1,12 @@
 """A memory file's text and its entries, with edits that change one entry's bytes and no others."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from memidx.core.fact import Fact, format_fact
+from memidx.core.fact import Fact, format_fact, handle_of
 from memidx.core.markdown import outline, split_lines
 from memidx.core.text import normalize_text, topic_key, with_bom_of, without_bom
 from memidx.errors import WriteError
@@ -30,10 +30,11 @@ class Document:
     def __init__(self, text: str = "") -> None:
         self.text = text
         self.lines = split_lines(without_bom(text))
-        self.facts, self.headings, self.unmerged, unclosed = outline(self.lines)
+        self.facts, self.headings, self.unmerged, unclosed, self.subheadings = outline(self.lines)
         self.end = len(self.lines) if unclosed is None else unclosed  # an unclosed block takes no entries
         if self.unmerged:
             self.facts = _freeze_unmerged(self.facts)
+        self.facts = _with_aliases(self.facts)
 
     @cached_property
     def size(self) -> int:
@@ -50,8 +51,12 @@ class Document:
         return "".join(self.lines[fact.start : fact.end]).rstrip("\r\n")
 
     def named(self, handle: str) -> list[Fact]:
-        """Return the entries that have this id or handle."""
-        return [fact for fact in self.facts if fact.handle in (handle, handle.lower())]
+        """Return the entries that have this id or handle. An entry with an id answers to its checksum too."""
+        names = (handle, handle.lower())
+        found = [fact for fact in self.facts if fact.handle in names or fact.alias in names]
+        if found or not handle.lower().startswith("h"):
+            return found
+        return [fact for fact in self.facts if handle_of(fact.topic, fact.content) in names]
 
     def section_named(self, name: str | None) -> str:
         """Return this file's title for a section named in any case or language, or else the name itself.
@@ -117,22 +122,32 @@ class Document:
         if not new:
             return self
         title = self.section_named(section)
-        texts = [x if isinstance(x, str) else format_fact(x._replace(prefix="- ")) for x in new]
-        added = [fact_in(x) if isinstance(x, str) else x for x in new]
+        texts = [x if isinstance(x, str) else x._replace(prefix="- ") for x in new]
         ends = self.section_ends()
-        at, has_heading = ends.get(title, self.end), title in ends
+        if title in ends:
+            return self.insert(texts, ends[title])
+        return self.insert(texts, self.end, heading=section_line(title))
+
+    def insert(self, new: Sequence[Fact | str], at: int, replacing: int = 0, heading: str = "") -> "Document":
+        """Return the document with entries, or their source texts, at a line, in place of `replacing` lines.
+
+        They go under a new `heading`, if one is given. Raises WriteError if they would not read back.
+        """
         before = [fact for fact in self.facts if fact.start < at]
-        follows_entry = bool(before) and before[-1].end == at
-        if not has_heading:
-            texts = [section_line(title), "", *texts]
-        if at and not (has_heading and follows_entry) and self.lines[at - 1].strip():
+        after = self.facts[len(before) :]
+        joins_list = replacing or (before and before[-1].end == at) or (after and after[0].start == at)
+        added = [fact_in(x) if isinstance(x, str) else x for x in new]
+        texts = [x if isinstance(x, str) else format_fact(x) for x in new]
+        if heading:
+            texts = [heading, "", *texts]
+        if at and (heading or not joins_list) and self.lines[at - 1].strip():
             texts.insert(0, "")
         newline = self.newline
         head = self.lines[:at]
         if head and head[-1][-1] not in "\r\n":
             head[-1] += newline
-        edited = self.with_lines(head + [text + newline for text in texts] + self.lines[at:])
-        if not edited.holds_exactly([*before, *added, *self.facts[len(before) :]]):
+        edited = self.with_lines(head + [text + newline for text in texts] + self.lines[at + replacing :])
+        if not edited.holds_exactly([*before, *added, *after]):
             raise WriteError(t("store.unsafe_edit"))
         return edited
 
@@ -253,13 +268,36 @@ def still_archived(memory: Document, archive: Document) -> list[Fact]:
 
 def facts_in_use(memory: Document, archive: Document) -> list[Fact]:
     """Return MEMORY.md's entries, and then those that are in the archive only because it was full."""
-    return [*memory.facts, *(x for x in still_archived(memory, archive) if x.overflow and not x.obsolete)]
+    return [*memory.facts, *(x for x in still_archived(memory, archive) if x.is_overflow_in_use)]
 
 
 def _has_children(fact: Fact, lines: list[str]) -> bool:
     """Tell whether the next line with text is indented under the entry."""
     following = next((lines[at] for at in range(fact.end, len(lines)) if lines[at].strip()), "")
     return following.expandtabs(4).startswith(" " * len(fact.prefix.expandtabs(4)))
+
+
+def _with_aliases(facts: list[Fact]) -> list[Fact]:
+    """Give an alias to each entry whose handle is another's too.
+
+    That is its checksum. Where that is shared as well, the alias also depends on its place among those and
+    on their number, so that once one has changed, an old alias names nothing and never the wrong entry.
+    """
+    handles = [fact.id or fact.handle for fact in facts]
+    if len(set(handles)) == len(handles):
+        return facts
+    counts = Counter(handles)
+    sharing: dict[str, list[int]] = {}
+    for at, fact in enumerate(facts):
+        if counts[handles[at]] > 1:
+            sharing.setdefault(handle_of(fact.topic, fact.content), []).append(at)
+    named = facts.copy()
+    for checksum, places in sharing.items():
+        for number, at in enumerate(places, 1):
+            is_alone = len(places) == 1 and checksum not in counts
+            alias = checksum if is_alone else handle_of(None, f"{checksum} {number} of {len(places)}")
+            named[at] = facts[at]._replace(alias=alias)
+    return named
 
 
 def _freeze_unmerged(facts: list[Fact]) -> list[Fact]:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from memidx.core.code_lines import LINE_END, SPACE, TAB, with_real_layout, with_visible_layout
 from memidx.core.masking import mask_secrets
 from memidx.core.text import fact_key, normalized, topic_key
 
@@ -22,6 +23,9 @@ _TEXT_AFTER_COMMENT = (
 )
 _RESTYLED_MARKER = r"[*_`\\]*+[\[［【]待裁决\\?[\]］】][*_`]*+ ?"
 _ESCAPED_KEY = "esc"  # set to 1 when the content and the values are percent-escaped
+_LINES_KEY = "lines"  # set to 1 when the content has several lines, written with signs for its layout
+_SIGN_CODES = {LINE_END: "%E2%8F%8E", SPACE: "%E2%90%A3", TAB: "%E2%87%A5"}
+_MOST_PARENT_CHARS = 400
 
 
 class Fact(NamedTuple):
@@ -47,11 +51,40 @@ class Fact(NamedTuple):
     unmerged: bool = False  # between git conflict markers
     files: tuple[str, ...] = ()  # the paths or globs that it is about, from the project's root
     overflow: bool = False  # it is in the archive only because MEMORY.md was full
+    was_under: str = ""  # the words of the parents that it was moved away from
+    was_headings: tuple[str, ...] = ()  # the headings that it stood under before it was archived
+    was_after: str | None = None  # and a checksum of the entry that it followed there
+    parents: str = ""  # the words of the entries that it is nested under, or of the line that opens its list
+    parent_line: int = -1  # where the entry that it is nested under starts
+    alias: str | None = None  # set when its id or checksum is another entry's too
 
     @property
     def handle(self) -> str:
         """Return the name by which the entry is addressed: its id, or else a checksum of its text."""
-        return self.id or handle_of(self.topic, self.content)
+        return self.id or self.alias or handle_of(self.topic, self.content)
+
+    @property
+    def own_handle(self) -> str:
+        """Return a handle that no other entry of its file has, even if a merge left two with one id."""
+        return self.alias or self.handle
+
+    @property
+    def is_overflow_in_use(self) -> bool:
+        """Tell whether an entry of the archive still counts as one of MEMORY.md's."""
+        return self.overflow and not self.obsolete
+
+    @property
+    def under(self) -> str:
+        """Return the words without which the entry would be misread, such as "Never do these:"."""
+        return " › ".join(filter(None, (self.parents, self.was_under)))
+
+    @property
+    def words_for_children(self) -> str:
+        """Return the `parents` of an entry nested under this one. They hold no secret or frozen text."""
+        own = PENDING_MARKER if self.pending else " ".join(mask_secrets(self.content).split())
+        words = " › ".join(filter(None, (self.under, own)))
+        half = _MOST_PARENT_CHARS // 2
+        return words if len(words) <= _MOST_PARENT_CHARS else f"{words[:half]}…{words[-half:]}"
 
     @property
     def meaning(self) -> Hashable:
@@ -77,7 +110,7 @@ class DedupeKey(NamedTuple):
 
 
 # A field that is in none of these lists is compared, merged, exported and imported like any other.
-_LAYOUT_FIELDS = ("start", "end", "prefix", "unmerged")
+_LAYOUT_FIELDS = ("start", "end", "prefix", "unmerged", "parents", "parent_line", "alias")
 _ID_AND_DATE_FIELDS = ("id", "at", "conflict_with", "was_id")
 
 STORED_FIELDS = tuple(name for name in Fact._fields if name not in _LAYOUT_FIELDS)
@@ -94,6 +127,11 @@ def plain_fact(content: str, entry_id: str, topic: str, at: str, section: str | 
     # The fields that Fact declares first, in its order. Parsing a file spends much of its time here.
     leading = content, entry_id, topic, at, section, line, line + 1
     return tuple.__new__(Fact, leading + _DEFAULTS_AFTER_END)
+
+
+def areas_overlap(one: Fact, other: Fact) -> bool:
+    """Tell whether two facts concern one part of the project. A fact with no area concerns all of it."""
+    return not (one.area and other.area) or topic_key(one.area) == topic_key(other.area)
 
 
 def free_texts(fact: Fact) -> list[str]:
@@ -120,6 +158,7 @@ def with_free_texts_changed(fact: Fact, change: Callable[[str], str]) -> Fact:
     return fact._replace(**changed)
 
 
+@lru_cache(maxsize=4096)
 def handle_of(topic: str | None, content: str) -> str:
     """Return the name of an entry that has no id.
 
@@ -170,6 +209,8 @@ def parse_fact(text: str) -> Fact:
     values, extra = _parse_comment(comment)
     if "conflict-with" in values and not pending and (restyled := re.match(_RESTYLED_MARKER, content)):
         content, pending = content[restyled.end() :], True
+    if values.pop(_LINES_KEY, None) == "1":
+        content = with_real_layout(content)
     if values.pop(_ESCAPED_KEY, None) == "1":
         content = _unescape(content)
         values = {key: _unescape(value) for key, value in values.items()}
@@ -191,7 +232,7 @@ def _parse_comment(comment: str) -> tuple[dict[str, str], list[str]]:
     for pair in re.finditer(_PAIR, comment):
         key = normalized("NFKC", pair[1] or "").lower()
         value = (pair[2] or "").strip()
-        if (key not in _COMMENT_KEYS and key != _ESCAPED_KEY) or key in values:
+        if (key not in _COMMENT_KEYS and key not in (_ESCAPED_KEY, _LINES_KEY)) or key in values:
             extra.append(pair[0])
         elif value not in ("", "null"):
             values[key] = value
@@ -247,6 +288,9 @@ _COMMENT_KEYS = {
     "files": _CommentKey("files", _parse_list, _format_list),
     "conflict-with": _CommentKey("conflict_with", _parse_ids, ",".join),
     "was-id": _CommentKey("was_id", _parse_id),
+    "was-under": _CommentKey("was_under"),
+    "was-headings": _CommentKey("was_headings", _parse_list, _format_list),
+    "was-after": _CommentKey("was_after"),
     "obsolete": _CommentKey("obsolete", _parse_flag, _format_flag),
     "overflow": _CommentKey("overflow", _parse_flag, _format_flag),
 }
@@ -263,6 +307,8 @@ def format_fact(fact: Fact) -> str:
     if _content_needs_escaping(content) or any(map(_value_needs_escaping, pairs.values())):
         content = _escape_content(content)
         pairs = {key: _escape_value(value) for key, value in pairs.items()} | {_ESCAPED_KEY: "1"}
+    if "\n" in content:
+        content, pairs[_LINES_KEY] = with_visible_layout(content), "1"
     words = [f"{key}:{value}" for key, value in pairs.items()]
     if fact.extra:
         words.append(fact.extra)
@@ -272,6 +318,8 @@ def format_fact(fact: Fact) -> str:
 
 
 def _content_needs_escaping(content: str) -> bool:
+    if "\n" in content and any(sign in content for sign in _SIGN_CODES):
+        return True
     return "<!--" in content or "-->" in content or content.startswith(PENDING_MARKER)
 
 
@@ -285,6 +333,8 @@ def _escape_comments(text: str) -> str:
 
 def _escape_content(content: str) -> str:
     escaped = _escape_comments(content)
+    if "\n" in content:
+        escaped = escaped.translate(str.maketrans(_SIGN_CODES))
     return "%5B" + escaped[1:] if escaped.startswith(PENDING_MARKER) else escaped
 
 
@@ -293,4 +343,6 @@ def _escape_value(value: str) -> str:
 
 
 def _unescape(text: str) -> str:
+    for sign, code in _SIGN_CODES.items():
+        text = text.replace(code, sign)
     return re.sub("%(25|20|3C|3E|5B|6E)", lambda code: chr(int(code[1], 16)), text)

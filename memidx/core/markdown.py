@@ -1,7 +1,8 @@
 """Finding the list items and headings of a Markdown file, following CommonMark's block rules.
 
-A general parser is some thirty times slower and knows neither of the two exceptions made here: a bullet
-that ends in an `id:` comment is taken literally, and git's conflict markers are not Markdown.
+A general parser is some thirty times slower and knows none of the exceptions made here: a bullet that ends in
+an `id:` comment is taken literally, any kind of space may follow a marker, and git's conflict markers are
+not Markdown.
 """
 
 import re
@@ -15,7 +16,7 @@ _AS_SAVED = re.compile(
 ).fullmatch
 # The rest are compiled on first use: most files never need them.
 _MARKER = r"([-+*]|[0-9]{1,9}[.)])(?: +|$)"
-_ANY_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])\s+"  # also before a no-break or full-width space
+_OPENING_MARKERS = r"[\s>]*(?>(?:[-+*]|[0-9]{1,9}[.)])\s+)+"  # also with no-break or full-width spaces
 _HASH_HEADING = r"(#{1,6})(?: |$)"
 _RULE = r"([-*_])(?: *\1){2,} *$"
 _UNDERLINE = r"(?:=+|-+) *$"
@@ -60,6 +61,7 @@ class Outline(NamedTuple):
     headings: list[Heading]  # those of levels 1 and 2 that are in no list or quote
     unmerged: list[list[int]]  # for each git conflict, the lines of its markers
     unclosed: int | None  # the line of a fence or comment that runs to the end of the file
+    subheadings: list[Heading]  # the deeper ones
 
 
 def split_lines(text: str) -> list[str]:
@@ -94,7 +96,11 @@ def outline(lines: list[str]) -> Outline:
     scanner.close_paragraph()
     still_open = (scanner.fence or scanner.html_end not in (None, _BLANK_LINE)) and not scanner.containers
     return Outline(
-        scanner.facts, scanner.headings, scanner.unmerged, scanner.opened_at if still_open else None
+        scanner.facts,
+        scanner.headings,
+        scanner.unmerged,
+        scanner.opened_at if still_open else None,
+        scanner.subheadings,
     )
 
 
@@ -143,6 +149,10 @@ class _Scanner:
     def __init__(self) -> None:
         self.facts: list[Fact] = []
         self.headings: list[Heading] = []
+        self.subheadings: list[Heading] = []
+        self.open_entries: dict[int, Fact] = {}  # those whose items are still open, by their depth
+        self.words_for_children: dict[int, str] = {}  # by the line at which the parent starts
+        self.lead_in = ""  # the words of a paragraph that ends in a colon, while the list after it lasts
         self.unmerged: list[list[int]] = []
         self.in_conflict = False
         self.section: str | None = None
@@ -163,7 +173,9 @@ class _Scanner:
             content, entry_id, topic, at = saved.groups()
             if "  " in content or content[-1] == " " or not content.isprintable():
                 content = " ".join(content.split())
-            self.facts.append(plain_fact(content, entry_id, topic, at, self.section, number))
+            fact = plain_fact(content, entry_id, topic, at, self.section, number)
+            self.facts.append(fact)
+            self.open_entries = {1: fact}
             self.containers = [2]
             self.item_is_empty = False
         elif not self.take_git_marker(number, line):
@@ -184,21 +196,20 @@ class _Scanner:
 
     def scan(self, number: int, source: str) -> None:
         """Read a line by CommonMark's rules, opening and closing blocks as it requires."""
-        line = source.expandtabs(4)
+        line = _with_plain_spaces(source).expandtabs(4)
         rest, depth = self.enter_containers(line)
         all_open = depth == len(self.containers)
         if all_open and self.take_code_or_html(rest):
             return
         while text := rest.lstrip(" "):
             indent = len(rest) - len(text)
-            marker = re.match(_ANY_MARKER, text) if depth < _MAX_DEPTH else None
+            marker = re.match(_MARKER, text) if depth < _MAX_DEPTH else None
             if marker and has_id(text):
                 self.close(depth)
                 self.open_item(indent + marker.end())
                 self.open_paragraph(number, source, text[marker.end() :])
                 self.close_paragraph()
                 return
-            marker = re.match(_MARKER, text) if depth < _MAX_DEPTH else None
             if self.prefix is not None and self.is_wrapped_metadata(text):
                 break
             if indent >= 4:
@@ -296,7 +307,9 @@ class _Scanner:
         return next((end for start, end in kinds if re.match(start, text, re.IGNORECASE)), None)
 
     def add_heading(self, level: int, title: str, number: int) -> None:
-        if level <= 2 and not self.containers:
+        if level > 2 and not self.containers:
+            self.subheadings.append(Heading(level, " ".join(title.split()), number))
+        elif not self.containers:
             self.headings.append(Heading(level, " ".join(title.split()), number))
             if level == 2:
                 self.section = self.headings[-1].text or None
@@ -313,6 +326,8 @@ class _Scanner:
     def start_block(self, depth: int) -> None:
         self.close(depth)
         self.item_is_empty = False
+        if depth == 0:
+            self.lead_in = ""
 
     def close(self, depth: int) -> None:
         """End the open block, and every container deeper than `depth`."""
@@ -320,21 +335,43 @@ class _Scanner:
         self.fence, self.html_end = "", None
         if depth < len(self.containers):
             del self.containers[depth:]
+            self.open_entries = {at: fact for at, fact in self.open_entries.items() if at <= depth}
             self.item_is_empty = False
 
     def close_paragraph(self) -> None:
         """End the open paragraph, and record it as an entry if it starts a list item."""
         if self.paragraph and self.prefix is not None:
-            self.facts.append(
-                parse_fact(" ".join(self.paragraph))._replace(
-                    section=self.section,
-                    start=self.opened_at,
-                    end=self.opened_at + len(self.paragraph),
-                    prefix=self.prefix,
-                    unmerged=self.in_conflict,
-                )
-            )
+            self.add_entry(parse_fact(" ".join(self.paragraph)), self.prefix)
+        elif self.paragraph and not self.containers:
+            text = " ".join(self.paragraph)
+            self.lead_in = Fact(text).words_for_children if text.rstrip("*_").endswith((":", "：")) else ""
         self.paragraph, self.prefix = [], None
+
+    def add_entry(self, fact: Fact, prefix: str) -> None:
+        """Record the entry of the open paragraph, with its place and the words that it stands under."""
+        parent = next(reversed(self.open_entries.values()), None)
+        parents = "" if fact.at or fact.was_under else self.lead_in  # a saved fact only happens to follow it
+        if parent:
+            if parent.start not in self.words_for_children:
+                self.words_for_children[parent.start] = parent.words_for_children
+            parents = self.words_for_children[parent.start]
+        fact = fact._replace(
+            section=self.section,
+            start=self.opened_at,
+            end=self.opened_at + len(self.paragraph),
+            prefix=prefix,
+            unmerged=self.in_conflict,
+            parents=parents,
+            parent_line=parent.start if parent else -1,
+        )
+        self.facts.append(fact)
+        self.open_entries[len(self.containers)] = fact
+
+
+def _with_plain_spaces(line: str) -> str:
+    """Return the line with ordinary spaces around its list markers, where a keyboard put other ones."""
+    opening = None if line.isascii() else re.match(_OPENING_MARKERS, line)
+    return re.sub(r"[^\S\t]", " ", opening[0]) + line[opening.end() :] if opening else line
 
 
 def _cannot_interrupt(marker: re.Match[str]) -> bool:

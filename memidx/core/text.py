@@ -1,6 +1,7 @@
 """Normalizing text, so that two spellings of one thing compare equal."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 from unicodedata import category, normalize
 
@@ -80,16 +81,33 @@ def as_whole_words(text: str) -> str:
     return pattern
 
 
+# The marks that tell names apart: `C#` and `C`, `A*` and `A`, `.NET` and `net`, `3.1.1` and `3.11`.
+_TELLING_MARKS = r"(?<=[a-z])[#*](?![a-z0-9])|(?<![\w.])\.(?=[a-z])|(?<=[0-9])[-._ ](?=[0-9])"
+
+
+@lru_cache(maxsize=4096)
 def topic_key(topic: str | None) -> str:
-    """Return a key that is equal for `indent-style`, `indent_style` and `Indent Style`."""
-    return fold(topic or "").replace(" ", "")
+    """Return a key that is equal for `indent-style` and `Indent Style`, but not for `C` and `C#`."""
+    text = normalize_text(topic or "")
+    marks = re.findall(_TELLING_MARKS, text)
+    if not marks:
+        return letters_of(text)
+    first, *rest = map(letters_of, re.split(_TELLING_MARKS, text))
+    return first + "".join(
+        (mark if mark in "#*" else ".") + part for mark, part in zip(marks, rest, strict=True)
+    )
+
+
+def letters_of(text: str) -> str:
+    """Return the text folded and without spaces."""
+    return fold(text).replace(" ", "")
 
 
 def fact_hash(topic: str | None, content: str) -> str:
-    """Return the hash by which the journal knows a fact, ignoring case and punctuation."""
+    """Return the hash by which the journal knows a fact, ignoring case and all punctuation."""
     from hashlib import sha256  # slow to import, and hooks rarely need it
 
-    return sha256(f"{topic_key(topic)}\0{fold(content)}".encode()).hexdigest()
+    return sha256(f"{letters_of(topic or '')}\0{fold(content)}".encode()).hexdigest()
 
 
 _CJK = r"\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
@@ -112,4 +130,5 @@ def fact_key(content: str) -> str:
     When in doubt the keys differ, since one of two equal facts is dropped.
     """
     text = " ".join(re.sub(_SENTENCE_MARKS, " ", normalize_text(content).replace("’", "'")).split())
-    return "\0".join([re.sub(_MEANINGLESS_SPACE, "", text), *re.findall(_KEPT_AS_TYPED, content)])
+    indents = re.findall(r"\n[ \t]*", content)  # only code has lines, and there they carry meaning
+    return "\0".join([re.sub(_MEANINGLESS_SPACE, "", text), *re.findall(_KEPT_AS_TYPED, content), *indents])

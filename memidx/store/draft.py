@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memidx.core.document import Document, RemovedEntry, facts_in_use, new_document, unfinished_moves
-from memidx.core.fact import NO_NUMBER, Fact, format_fact, format_id, id_number
+from memidx.core.fact import NO_NUMBER, Fact, format_fact, format_id, handle_of, id_number
 from memidx.core.text import fact_hash, topic_key
 from memidx.errors import AmbiguousError, NotFoundError
 from memidx.store.folder import Folder
@@ -69,46 +69,56 @@ class Draft:
         """Add the journal record of a change to an entry in use, in whichever document it is."""
         self.log(op, new, old, archived=self.is_overflow(old) or None, **fields)
 
+    def set_document(self, document: Document, archived: bool) -> None:
+        """Make this the drafted ARCHIVE.md if `archived`, and else the drafted MEMORY.md."""
+        if archived:
+            self.archive = document
+        else:
+            self.memory = document
+
+    def started(self, archived: bool) -> Document:
+        """Return one of the two documents, or a new one with its title if it is empty."""
+        document = self.document(archived)
+        return document if document.text else new_document("archive" if archived else self.folder.scope)
+
     def replace(self, changes: Mapping[Fact, Fact | str | None], archived: bool = False) -> None:
         """Replace entries in one of the two documents; an entry that is mapped to None is removed."""
-        if changes and archived:
-            self.archive = self.archive.replace(changes)
-        elif changes:
-            self.memory = self.memory.replace(changes)
+        if changes:
+            self.set_document(self.document(archived).replace(changes), archived)
 
     def put_back(self, entries: Sequence[RemovedEntry], archived: bool) -> None:
         """Return removed entries to where they stood, starting the file if there is none."""
-        if entries and archived:
-            self.archive = _existing_or_new(self.archive, "archive").put_back(entries)
-        elif entries:
-            self.memory = _existing_or_new(self.memory, self.folder.scope).put_back(entries)
+        if entries:
+            self.set_document(self.started(archived).put_back(entries), archived)
 
     def add(self, new: Sequence[Fact | str], section: str | None, archived: bool = False) -> None:
-        """Add entries to a section, starting the file if there is none."""
-        if archived:
-            self.archive = _existing_or_new(self.archive, "archive").add(new, section)
-        else:
-            self.memory = _existing_or_new(self.memory, self.folder.scope).add(new, section)
+        """Add entries at the end of a section, starting the file if there is none."""
+        self.set_document(self.started(archived).add(new, section), archived)
 
     def find(self, handle: str, archived: bool = False) -> Fact:
-        """Return the one entry with this id or handle.
+        """Return the one entry in use, or in the archive, with this id or handle.
 
-        An overflow entry is found as if it were in MEMORY.md too. A model finds no frozen one.
-        Raises NotFoundError, AmbiguousError.
+        A model finds no frozen one. Raises NotFoundError, AmbiguousError.
         """
-        document, path = (
-            (self.archive, self.folder.archive) if archived else (self.memory, self.folder.memory)
-        )
-        frozen = self.actor.is_model and self.settings.conflict_freeze
-        named = [fact for fact in document.named(handle) if not (frozen and fact.pending)]
-        if not (named or archived) and any(x.overflow and not x.obsolete for x in self.archive.named(handle)):
-            return self.find(handle, archived=True)
+        named = [(fact, True) for fact in self.archive.named(handle) if archived or fact.is_overflow_in_use]
+        if not archived:
+            named = [(fact, False) for fact in self.memory.named(handle)] + named
+        if self.actor.is_model and self.settings.conflict_freeze:
+            named = [(fact, in_archive) for fact, in_archive in named if not fact.pending]
         if not named:
+            path = self.folder.archive if archived else self.folder.memory
             raise NotFoundError(t("facts.not_found", id=handle, path=path))
-        if len({document.source(fact) for fact in named}) > 1:
-            places = "\n".join(f"  {path}:{fact.start + 1}: {fact.content}" for fact in named)
+        if len({self.document(in_archive).source(fact) for fact, in_archive in named}) > 1:
+            places = "\n".join(self._named_line(fact, in_archive) for fact, in_archive in named)
             raise AmbiguousError(t("facts.ambiguous_in_file", id=handle, places=places))
-        return named[0]
+        fact, _ = named[0]
+        return fact
+
+    def _named_line(self, fact: Fact, archived: bool) -> str:
+        """Return a line with a handle that is the entry's alone, its place and its text."""
+        path = self.folder.archive if archived else self.folder.memory
+        content = t("facts.withheld") if self.actor.is_model and fact.obsolete else fact.content
+        return f"  {fact.alias or handle_of(fact.topic, fact.content)}  {path}:{fact.start + 1}: {content}"
 
     def log(self, op: str, new: Fact | None = None, old: Fact | None = None, /, **fields: Any) -> None:
         """Add the journal record of one entry's change from `old` to `new`.
@@ -161,8 +171,3 @@ class Draft:
             for old, new in changes.items():
                 self.log("renumber", new, old, archived=archived or None)
             self.replace(changes, archived)
-
-
-def _existing_or_new(document: Document, kind: str) -> Document:
-    """Return the document, or a new one of this kind if it is empty."""
-    return document if document.text else new_document(kind)

@@ -30,7 +30,9 @@ def conflicts(memory: Memory, output: Output, scope: ReadScope) -> None:
 def resolve(
     memory: Memory, output: Output, id: str, action: Resolution, scope: Scope | None, yes: bool
 ) -> None:
-    matching = [x for x in memory.conflicts(scope or "both") if x.pending.handle == id.lower()]
+    matching = [
+        x for x in memory.conflicts(scope or "both") if id.lower() in (x.pending.handle, x.pending.id)
+    ]
     seen = matching[0] if len(matching) == 1 else None
     if seen and seen.others and action in ("keep-a", "keep-b") and not output.as_json:
         click.echo(_side_by_side(seen, output.mask), err=True)

@@ -29,7 +29,7 @@ def _from_project_root(memory: Memory, paths: tuple[str, ...]) -> list[str]:
 @click.argument("content")
 @click.option("--mode", type=click.Choice(get_args(Mode)), help=t("commands.save_mode"))
 @click.option("--id", help=t("commands.save_id"))
-@click.option("--scope", type=click.Choice(get_args(Scope)), default="project", help=t("commands.save_scope"))
+@click.option("--scope", type=click.Choice(get_args(Scope)), help=t("commands.save_scope"))
 @click.option("--section", help=t("commands.section"))
 @click.option("--area", help=t("commands.area"))
 @_file_option

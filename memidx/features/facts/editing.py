@@ -1,13 +1,15 @@
 """Editing, deleting, archiving and restoring the entries that are already there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from memidx.context import Context
 from memidx.core.fact import Fact
+from memidx.core.placement import family_of
 from memidx.errors import InputError
 from memidx.features.changes import apply_change
-from memidx.features.facts.admission import decide, one_line
+from memidx.features.facts.admission import decide, fact_text, one_line
 from memidx.features.facts.lookup import ARCHIVE_ONLY, BOTH_FILES, IN_USE, find_unchanged, folder_holding
+from memidx.features.facts.moving import move_to_archive, move_to_memory, move_to_section
 from memidx.features.facts.paths import stored_paths
 from memidx.features.facts.saving import reject_if_invalid
 from memidx.store.draft import Draft
@@ -29,7 +31,7 @@ def edit(
     if not folder.project:
         given["area"] = None
     fields = {
-        name: one_line(text, "fact" if name == "content" else "label")
+        name: fact_text(text) if name == "content" else one_line(text)
         for name, text in given.items()
         if text is not None
     }
@@ -102,65 +104,65 @@ def _plan_edit(
         draft.log_in_use("update", new, old)
         draft.replace({old: new}, archived)
     else:
-        draft.log_in_use("update", new._replace(prefix="- "), old)
-        draft.replace({old: None}, archived)
-        draft.add([new], section, archived)
+        move_to_section(draft, old, new)
     return Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
 
 
 def _plan_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -> Result:
+    """Remove the entry alone. The reply tells of its children, which stay."""
+    _, *children = family_of(draft.document(archived), fact)
     draft.log("delete", None, fact, reason=reason, archived=archived or None)
     draft.replace({fact: None}, archived)
-    return Result("deleted", fact.id, t("facts.deleted", id=fact.handle, content=fact.content))
+    told = t("facts.deleted", id=fact.handle, content=fact.content)
+    return Result("deleted", fact.id, _with_children(told, "facts.children_stay", children))
 
 
 def _plan_archive(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:
-    """Move the entry from MEMORY.md to the same section of the archive."""
-    taken = not fact.id or draft.archive.named(fact.id)
-    retired = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=obsolete, overflow=False)
-    draft.log("archive", retired, fact, reason=reason)
-    draft.add([retired], fact.section, archived=True)
-    draft.memory = draft.memory.replace({fact: None})
-    return _archived_result(retired)
+    """Move the entry and its children from MEMORY.md to the same section of the archive."""
+    return _archived_result(*move_to_archive(draft, fact, reason, obsolete=obsolete, overflow=False))
 
 
 def _plan_retire(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:
-    """Take an entry that is in the archive already out of use, and mark it as obsolete if asked to."""
-    marked = fact._replace(obsolete=obsolete, overflow=False)
-    if marked != fact:
-        marked = marked._replace(id=fact.id or draft.new_id())
-        draft.log("update", marked, fact, reason=reason, archived=True)
-        draft.replace({fact: marked}, archived=True)
-    return _archived_result(marked)
+    """Take an archived entry and its children out of use, and mark them as obsolete if asked to."""
+    family = family_of(draft.archive, fact)
+    changes = {
+        old: old._replace(id=old.id or draft.new_id(), obsolete=obsolete or old.obsolete, overflow=False)
+        for old in family
+        if old.overflow or (obsolete and not old.obsolete)
+    }
+    for old, new in changes.items():
+        draft.log("update", new, old, reason=reason, archived=True)
+    draft.replace(changes, archived=True)
+    return _archived_result(*(changes.get(old, old) for old in family))
 
 
-def _archived_result(fact: Fact) -> Result:
+def _archived_result(fact: Fact, *children: Fact) -> Result:
     if fact.obsolete:
         told = "obsolete"
     elif fact.pending:
         told = "archived_pending"
     else:
         told = "archived"
-    return Result("archived", fact.id, t(f"facts.{told}", id=fact.handle))
+    return Result(
+        "archived",
+        fact.id,
+        _with_children(t(f"facts.{told}", id=fact.handle), "facts.children_too", children),
+    )
 
 
 def _plan_restore(draft: Draft, fact: Fact) -> Result:
     """Move the entry back to MEMORY.md, unless the same fact was saved there again."""
     decision = decide([x for x in draft.in_use() if x is not fact], fact, "new")
-    if decision.action == "deduped":
+    if decision.action == "deduped" and not fact.under:
         twin = decision.existing[0]
-        return Result("deduped", twin.id, t("facts.not_restored", id=fact.handle, twin=twin.id))
-    taken = not fact.id or draft.memory.named(fact.id)
-    back = _prepare_for_move(draft, fact, taken=bool(taken))._replace(obsolete=False, overflow=False)
+        return Result("deduped", twin.id, t("facts.not_restored", id=fact.handle, twin=twin.handle))
     rivals = "; ".join(f"{x.id}: {x.content}" for x in decision.existing)
     notes = [t("facts.also_in_use", others=rivals)] if rivals else []
-    draft.log("restore", back, fact)
-    draft.add([back], fact.section)
-    draft.archive = draft.archive.replace({fact: None})
-    return Result("restored", back.id, " ".join([t("facts.restored", id=back.id), *notes]))
+    back, *children = move_to_memory(draft, fact)
+    told = _with_children(t("facts.restored", id=back.id), "facts.children_too", children)
+    return Result("restored", back.id, " ".join([told, *notes]))
 
 
-def _prepare_for_move(draft: Draft, fact: Fact, taken: bool) -> Fact:
-    """Return the entry as a top-level item for the other file, with a new id if its own is `taken` there."""
-    renamed = fact._replace(id=draft.new_id(), was_id=fact.id) if taken else fact
-    return renamed._replace(prefix="- ")
+def _with_children(told: str, key: str, children: Sequence[Fact]) -> str:
+    """Return the message, with a sentence on the entries nested under its entry if there are any."""
+    return f"{told} {t(key, count=len(children))}" if children else told

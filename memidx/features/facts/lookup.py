@@ -1,11 +1,16 @@
 """Finding the entry that an id or a handle names."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from memidx.arguments import scope_or_both
 from memidx.context import Context
+from memidx.core.code_lines import indented_below
+from memidx.core.document import facts_in_use
 from memidx.core.fact import Fact
-from memidx.errors import AmbiguousError, ChangedError, NotFoundError
+from memidx.core.text import topic_key
+from memidx.errors import AmbiguousError, ChangedError, NotFoundError, ReadError
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -46,7 +51,7 @@ def folder_holding(
     for folder in folders:
         for archived in look_in.archived:
             for fact in context.home.document(folder, archived).named(handle):
-                if archived and look_in.only_overflow and (fact.obsolete or not fact.overflow):
+                if archived and look_in.only_overflow and not fact.is_overflow_in_use:
                     continue
                 if folder not in found or context.is_withheld(found[folder].fact):
                     found[folder] = _Match(fact, archived)
@@ -76,6 +81,51 @@ def find_unchanged(draft: Draft, handle: str, seen: Entry | None, archived: bool
     if seen and now._replace(line=seen.line, handle=seen.handle) != seen:
         raise ChangedError(t("facts.changed", id=handle, now=fact.content, seen=seen.content))
     return fact
+
+
+def check_scope_of_update(
+    context: Context, handle: str | None, topic: str | None, scope: Scope | None
+) -> None:
+    """Raise AmbiguousError if an update might be meant for the other scope than the one that it would go to.
+
+    Both scopes count from m001, so an id alone does not tell. `scope` is None if the caller gave none.
+    """
+    if not handle and (scope or not context.actor.is_model):
+        return
+    key = topic_key(topic)
+    named: dict[Scope, list[Fact]] = {}
+    for folder in context.coverage("both").near:
+        with suppress(ReadError):
+            memory, archive = context.home.documents(folder)
+            if handle:
+                facts = [*memory.named(handle), *(x for x in archive.named(handle) if x.is_overflow_in_use)]
+            else:
+                facts = [x for x in facts_in_use(memory, archive) if key and topic_key(x.topic) == key]
+            if facts:
+                named[folder.scope] = facts
+    holders = [
+        name
+        for name, facts in named.items()
+        if key and any(topic_key(x.topic) == key and not context.is_withheld(x) for x in facts)
+    ]
+    if holders and (scope or "project") not in holders:
+        other = handle or named[holders[0]][0].handle
+        raise AmbiguousError(t("facts.other_scope", id=other, topic=topic, scope=holders[0]))
+    if scope is None and len(named) > 1 and holders != ["project"] and (handle or holders):
+        places = "\n".join(f"  {name}: {_shown_content(context, facts[0])}" for name, facts in named.items())
+        raise AmbiguousError(t("facts.ambiguous", id=handle or topic, places=places))
+
+
+def listed(facts: Iterable[Fact]) -> str:
+    """Return a line for each entry, with its handle, topic, area and text, for a reader to choose from."""
+    lines = []
+    for fact in facts:
+        labels = ", ".join(filter(None, (fact.topic, fact.area and f"area:{fact.area}")))
+        content = indented_below(" ".join(filter(None, (fact.under, fact.content))), "    ")
+        lines.append(
+            f"  {fact.own_handle} ({labels}): {content}" if labels else f"  {fact.own_handle}: {content}"
+        )
+    return "\n".join(lines)
 
 
 def _shown_content(context: Context, fact: Fact) -> str:

@@ -7,15 +7,30 @@ from typing import NamedTuple
 
 from memidx.arguments import check_choice
 from memidx.context import Context
+from memidx.core.conflicts import settled
+from memidx.core.document import Document
 from memidx.core.fact import Fact
 from memidx.core.masking import mask_secrets
-from memidx.core.text import fact_hash, topic_key
-from memidx.errors import AmbiguousError, InputError, ReadError
+from memidx.core.placement import add_by_topic
+from memidx.core.text import fact_hash, fact_key, topic_key
+from memidx.errors import InputError, ReadError
 from memidx.features.changes import apply_change
-from memidx.features.facts.admission import decide, is_bare_password, one_line, rejection_reason
+from memidx.features.facts.admission import (
+    Decision,
+    decide,
+    fact_text,
+    is_bare_password,
+    one_line,
+    rejection_reason,
+)
+from memidx.features.facts.lookup import check_scope_of_update, listed
+from memidx.features.facts.neighbours import note_on_neighbours
 from memidx.features.facts.overflow import move_to_overflow
 from memidx.features.facts.paths import stored_paths
+from memidx.store.discovery import git_top_level
 from memidx.store.draft import Draft
+from memidx.store.files import read_plain
+from memidx.store.folder import JOURNAL_NAME, Folder
 from memidx.texts import t
 from memidx.types import Mode, Result, Scope
 
@@ -35,33 +50,43 @@ def save(
     topic: str,
     content: str,
     mode: Mode,
-    scope: Scope,
+    scope: Scope | None,
     id: str | None,
     section: str | None,
     area: str | None,
     reason: str | None,
     files: Iterable[str] = (),
 ) -> Result:
-    """Save one fact, dated today. Raises InputError for an argument that cannot be used."""
+    """Save one fact, dated today; in the project's memory if no scope is given.
+
+    Raises InputError for an argument that cannot be used, and AmbiguousError if an update needs its scope.
+    """
     check_choice("mode", mode, Mode)
+    scope_is_given, scope = scope is not None, scope or "project"
     check_choice("scope", scope, Scope)
     if id and mode != "update":
         raise InputError(t("facts.id_needs_update"))
     folder = context.folder(scope)
     new = Fact(
-        one_line(content, "fact") or "",
+        fact_text(content),
         topic=one_line(topic),
         at=date.today().isoformat(),
         section=one_line(section),
         area=one_line(area) if scope == "project" else None,
         files=stored_paths(files, folder.project),
     )
-    if id and new.topic:
-        _check_scope_of_id(context, id, new.topic, scope)
+    if mode == "update":
+        check_scope_of_update(context, id, new.topic, scope if scope_is_given else None)
     request = _Request(new, mode, id, one_line(reason), context.home.budget(folder))
     saved = apply_change(context, folder, lambda draft: _plan_save(draft, request))
-    if scope == "project" and saved.action != "rejected" and context.project != context.identity:
-        return saved._replace(message=f"{saved.message} {t('projects.on_branch')}")
+    if saved.action == "rejected":
+        return saved
+    if scope == "project" and context.project != context.identity:
+        saved = _with_notes(saved, [t("projects.on_branch")])
+    if saved.action != "deduped":
+        with suppress(ReadError):  # the fact is stored, whatever has happened to the files since
+            if neighbours := note_on_neighbours(context, folder, new._replace(id=saved.id)):
+                return saved._replace(message=f"{saved.message}\n{neighbours}")
     return saved
 
 
@@ -86,39 +111,84 @@ def _plan_save(draft: Draft, request: _Request) -> Result:
     brought = (new.content, new.topic, new.section, new.area, reason, *new.files)
     if refusal := reject_if_invalid(draft, new, brought):
         return refusal
-    decision = decide(draft.in_use(), new, mode, draft.find(request.target) if request.target else None)
-    old: Fact | None = None
+    target = draft.find(request.target) if request.target else None
+    decision = decide(draft.in_use(), new, mode, target, draft.actor.is_model)
+    if decision.action == "unclear":
+        return Result("rejected", None, t("facts.which_one", facts=listed(decision.existing)))
     if decision.action == "deduped":
-        old = decision.existing[0]
-        files = new.files if mode == "update" and new.files else tuple(dict.fromkeys(old.files + new.files))
-        if files == old.files:
-            draft.log("dedupe", id=old.id, topic=new.topic, hash=fact_hash(old.topic, old.content), mode=mode)
-            told = "facts.deduped_pending" if old.pending else "facts.deduped"
-            return Result("deduped", old.id, t(told, id=old.id))
-        new = old._replace(id=old.id or draft.new_id(), files=files)
-        result = Result("updated", new.id, t("facts.files_added", id=new.id, files=", ".join(files)))
-    elif decision.action == "updated":
-        old = decision.existing[0]
-        new = _corrected(draft, old, new)
-        result = Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
-    else:
-        others = tuple(dict.fromkeys(fact.handle for fact in decision.existing))
-        section = draft.memory.section_named(new.section)
-        new = new._replace(id=draft.new_id(), section=section, pending=bool(others), conflict_with=others)
-        in_use = "; ".join(f"{fact.id}: {fact.content}" for fact in decision.existing)
-        scope = t(f"facts.{draft.folder.scope}")
-        result = Result(
-            decision.action, new.id, t(f"facts.{decision.action}", id=new.id, scope=scope, others=in_use)
-        )
-    sentences = [result.message]
-    for fact in decision.dropped:
-        sentences.append(
-            t("facts.dropped", id=fact.id, content=new.content if fact.pending else fact.content)
-        )
-    sentences += _store(draft, request, new, old, decision.dropped)
+        return _plan_repeat(draft, request, decision.existing[0])
+    if decision.action == "thawed":
+        return _plan_thaw(draft, request, decision.existing[0])
+    result = (_plan_update if decision.action == "updated" else _plan_add)(draft, request, decision)
     if draft.settings.sensitive_scan and mask_secrets(new.content) != new.content:
-        sentences.append(t("facts.looks_secret"))
-    return result._replace(message=" ".join(sentences))
+        return _with_notes(result, [t("facts.looks_secret")])
+    return result
+
+
+def _plan_repeat(draft: Draft, request: _Request, twin: Fact) -> Result:
+    """Change nothing but the twin's files: an update sets them, and any other save adds to them."""
+    new = request.new
+    files = (
+        new.files if request.mode == "update" and new.files else tuple(dict.fromkeys(twin.files + new.files))
+    )
+    if files != twin.files and not twin.pending:
+        changed = twin._replace(id=twin.id or draft.new_id(), files=files)
+        result = Result("updated", changed.id, t("facts.files_added", id=changed.id, files=", ".join(files)))
+        return _with_notes(result, _store(draft, request, changed, twin, ()))
+    if not _git_tracks_journal(draft.folder):  # or saying nothing new would leave a dirty tree
+        twin_hash = fact_hash(twin.topic, twin.content)
+        draft.log("dedupe", id=twin.id, topic=twin.topic, hash=twin_hash, mode=request.mode)
+    if twin.pending:
+        told = "facts.deduped_pending"
+    elif topic_key(twin.topic) == topic_key(new.topic):
+        told = "facts.deduped"
+    else:
+        told = "facts.deduped_elsewhere"
+    return Result("deduped", twin.id, t(told, id=twin.own_handle))
+
+
+def _git_tracks_journal(folder: Folder) -> bool:
+    """Tell whether the folder is in a repository, and its own `.gitignore` lets the journal in."""
+    if not git_top_level(folder.directory):
+        return False
+    return JOURNAL_NAME not in read_plain(folder.path(".gitignore")).split()
+
+
+def _plan_thaw(draft: Draft, request: _Request, frozen: Fact) -> Result:
+    """Put a frozen entry in use, as if it had been appended at first."""
+    thawed = settled(frozen)._replace(files=tuple(dict.fromkeys(frozen.files + request.new.files)))
+    outcome = {"action": "keep-both", "keep": ",".join((*frozen.conflict_with, frozen.handle)), "drop": ""}
+    draft.log_in_use("resolve", thawed, frozen, mode=request.mode, reason=request.reason, **outcome)
+    before = draft.memory
+    draft.change_in_use({frozen: thawed})
+    result = Result("created", thawed.id, t("facts.thawed", id=thawed.id))
+    return _with_notes(result, _overflow_if_full(draft, request, thawed, before))
+
+
+def _plan_update(draft: Draft, request: _Request, decision: Decision) -> Result:
+    """Replace the entry that the decision names, and remove those that it drops."""
+    old = decision.existing[0]
+    repeats = [x for x in decision.dropped if fact_key(x.content) == fact_key(request.new.content)]
+    files = request.new.files or tuple(dict.fromkeys(path for x in (old, *repeats) for path in x.files))
+    new = _corrected(draft, old, request.new)._replace(files=files)
+    result = Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
+    return _with_notes(result, _store(draft, request, new, old, decision.dropped))
+
+
+def _plan_add(draft: Draft, request: _Request, decision: Decision) -> Result:
+    """Add a new entry, frozen if the decision names entries that it contradicts."""
+    others = tuple(dict.fromkeys(fact.handle for fact in decision.existing))
+    section = draft.memory.section_named(request.new.section)
+    new = request.new._replace(id=draft.new_id(), section=section, pending=bool(others), conflict_with=others)
+    in_use = "; ".join(f"{fact.own_handle}: {fact.content}" for fact in decision.existing)
+    told = t(f"facts.{decision.action}", id=new.id, scope=t(f"facts.{draft.folder.scope}"), others=in_use)
+    return _with_notes(
+        Result(decision.action, new.id, told), _store(draft, request, new, None, decision.dropped)
+    )
+
+
+def _with_notes(result: Result, notes: Iterable[str]) -> Result:
+    return result._replace(message=" ".join([result.message, *notes]))
 
 
 def _corrected(draft: Draft, old: Fact, new: Fact) -> Fact:
@@ -129,46 +199,34 @@ def _corrected(draft: Draft, old: Fact, new: Fact) -> Fact:
         topic=new.topic or old.topic,
         at=new.at,
         area=old.area or new.area,
-        files=new.files or old.files,
     )
 
 
 def _store(
     draft: Draft, request: _Request, new: Fact, old: Fact | None, dropped: Sequence[Fact]
 ) -> list[str]:
-    """Put `new` in the place of `old`, or add it, and remove the `dropped` entries.
-
-    If a model's save does not fit the budget, it goes to the archive, and the returned note says so.
-    """
+    """Put `new` in the place of `old`, or add it, and remove the `dropped`. Return the reply's notes."""
     before, fields = draft.memory, {"mode": request.mode, "reason": request.reason}
-    retired = [fact for fact in (*dropped, old) if fact and not draft.is_overflow(fact)]
     for fact in dropped:
         draft.log_in_use("delete", None, fact, **fields)
+    notes = [t("facts.dropped", id=x.id, content=new.content if x.pending else x.content) for x in dropped]
     changes: dict[Fact, Fact | None] = dict.fromkeys(dropped)
     if old:
         draft.log_in_use("update", new, old, **fields)
         draft.change_in_use(changes | {old: new})
-    else:
-        fields["with"] = ",".join(new.conflict_with) or None
-        draft.log("conflict" if new.pending else "save", new, **fields)
-        draft.change_in_use(changes)
-        draft.add([new], new.section)
+        return notes + _overflow_if_full(draft, request, new, before)
+    fields["with"] = ",".join(new.conflict_with) or None
+    draft.log("conflict" if new.pending else "save", new, **fields)
+    draft.change_in_use(changes)
+    without = draft.memory
+    draft.memory = add_by_topic(draft.started(archived=False), [new], new.section).document
+    if overflowed := _overflow_if_full(draft, request, new, before):
+        draft.memory = without  # and so without a heading that was added for it
+    return notes + overflowed
+
+
+def _overflow_if_full(draft: Draft, request: _Request, saved: Fact, before: Document) -> list[str]:
+    """Move a model's entry to the archive if MEMORY.md outgrew its budget by it, and return a note if so."""
     if not draft.actor.is_model or draft.memory.size <= max(before.size, request.budget):
         return []
-    without = before.replace(dict.fromkeys(retired)) if retired else before
-    return [move_to_overflow(draft, new, without, request.budget)]
-
-
-def _check_scope_of_id(context: Context, handle: str, topic: str, scope: Scope) -> None:
-    """Raise AmbiguousError if the id and topic of an update belong to the other scope.
-
-    Both scopes count from m001, so an update that leaves its scope out could hit another fact.
-    """
-    topics: dict[Scope, set[str]] = {}
-    for folder in context.coverage("both").near:
-        with suppress(ReadError):
-            named = context.home.document(folder).named(handle)
-            topics[folder.scope] = {topic_key(x.topic) for x in named if not context.is_withheld(x)}
-    holders = [name for name, keys in topics.items() if topic_key(topic) in keys]
-    if holders and scope not in holders:
-        raise AmbiguousError(t("facts.other_scope", id=handle, topic=topic, scope=holders[0]))
+    return [move_to_overflow(draft, saved, request.budget)]

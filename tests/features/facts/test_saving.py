@@ -77,9 +77,9 @@ def test_a_contradiction_is_frozen_and_retrying_it_adds_nothing(memory, memory_f
 
 def test_update_keeps_the_first_entry_and_quotes_those_that_go(memory, memory_file):
     memory.save("tests", "Unit tests: pytest.", section="Conventions", area="api")
-    memory.save("tests", "E2E: playwright.", "append")
+    memory.save("tests", "E2E: playwright.", "append", area="api")
     memory.save("tests", "Run make test.")
-    updated = memory.save("tests", "Run make test", "update", section="Pitfalls", area="web")
+    updated = memory.save("tests", "Run make test", "update", section="Pitfalls")
     assert [(x.id, x.content, x.section, x.area) for x in memory.list()] == [
         ("m001", "Run make test", "Conventions", "api")
     ]
@@ -356,7 +356,7 @@ def test_an_editor_that_saves_during_a_save_loses_nothing(memory, memory_file, m
 
     monkeypatch.setattr(os, "fsync", editor_gets_in)
     memory.save("b", "Second.")
-    assert [entry.content for entry in memory.list()] == ["First.", "Typed meanwhile.", "Second."]
+    assert [entry.content for entry in memory.list()] == ["First.", "Second.", "Typed meanwhile."]
 
 
 @pytest.mark.parametrize("move", ["archive", "restore"])
@@ -384,7 +384,7 @@ def test_eight_processes_with_different_homes_lose_nothing(memory, project, memo
     write(memory_file.with_name("config.toml"), "projectMaxBytes = 100000\n")
     script = (
         "import sys; from memidx import Memory; m = Memory(sys.argv[1], sys.argv[2])\n"
-        "for n in range(25): assert m.save(f'{sys.argv[3]}x{n}', 'A fact.').action == 'created'"
+        "for n in range(25): assert m.save(f'{sys.argv[3]}x{n}', 'Fact.').action == 'created'"
     )
     writers = [
         subprocess.Popen([sys.executable, "-c", script, project, tmp_path / f"home{n % 2}", str(n)])
@@ -421,7 +421,9 @@ def test_an_update_by_id_does_not_hit_the_other_scopes_fact(memory):
     with pytest.raises(AmbiguousError, match="scope user"):
         memory.save("editor", "Prefers helix.", "update", id="m001")
     memory.save("editor", "Prefers helix.", "update", id="m001", scope="user")
-    memory.save("db", "Use PostgreSQL 17.", "update", id="m001")
+    with pytest.raises(AmbiguousError, match="which scope"):
+        memory.save("db", "Use PostgreSQL 17.", "update", id="m001")
+    memory.save("database", "Use PostgreSQL 17.", "update", id="m001")
     assert [entry.content for entry in memory.list()] == ["Use PostgreSQL 17.", "Prefers helix."]
 
 
@@ -474,7 +476,8 @@ def test_an_entry_that_leaves_does_not_hand_its_children_to_another(change, memo
     before = read(write(memory_file, "- Never do these:\n- Before a release:\n  - run the migrations\n"))
     parent = memory.list()[1].handle
     assert (memory.edit(parent, **change) if change else memory.delete(parent)).action != "rejected"
-    assert read(memory_file).startswith("- Never do these:\n- <!-- -->\n  - run the migrations\n")
+    assert memory.list()[-1].under == ("Before a release:" if change else "")
+    assert change or read(memory_file).startswith("- Never do these:\n- <!-- -->\n  - run the migrations\n")
     memory.undo()
     assert read(memory_file).startswith(before)
 
