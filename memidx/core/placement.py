@@ -64,7 +64,7 @@ def add_by_topic(document: Document, family: Sequence[Fact], section: str | None
     if not spans:
         added = document.insert(_nested(family, "- "), document.end, heading=section_line(title))
         return Placed(added, added.facts[-len(family) :])
-    anchors = [x for x in _entries_in(document, spans[0]) if _is_saved(x) and not _is_amid_typed(document, x)]
+    anchors = _anchors_among(_entries_in(document, spans[0]))
     line = _end_of_text(document, spans[0])
     if key and (earlier := [x for x in anchors if topic_key(x.topic) <= key]):
         line = _end_of_item(document, max(reversed(earlier), key=lambda x: topic_key(x.topic)))
@@ -140,13 +140,14 @@ def _is_saved(fact: Fact) -> bool:
     return bool(fact.id and fact.topic and fact.at) and fact.prefix == "- " and not fact.parents
 
 
-def _is_amid_typed(document: Document, fact: Fact) -> bool:
-    """Tell whether the entry has hand-typed entries right above and below it."""
-    at = _position(document, fact.start)
-    if not 0 < at < len(document.facts) - 1:
-        return False
-    above, below = document.facts[at - 1], document.facts[at + 1]
-    return not (above.at or below.at) and above.end == fact.start and fact.end == below.start
+def _anchors_among(entries: list[Fact]) -> list[Fact]:
+    """Return the saved entries that a new one may go beside: not those in the midst of a hand-typed list."""
+    amid_typed = {
+        fact.start
+        for above, fact, below in zip(entries, entries[1:], entries[2:], strict=False)
+        if not (above.at or below.at) and above.end == fact.start and fact.end == below.start
+    }
+    return [fact for fact in entries if _is_saved(fact) and fact.start not in amid_typed]
 
 
 def _position(document: Document, line: int) -> int:

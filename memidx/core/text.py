@@ -98,6 +98,7 @@ def topic_key(topic: str | None) -> str:
     )
 
 
+@lru_cache(maxsize=4096)
 def letters_of(text: str) -> str:
     """Return the text folded and without spaces."""
     return fold(text).replace(" ", "")

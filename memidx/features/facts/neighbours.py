@@ -21,7 +21,7 @@ _MOST_COMPARED = 2000  # of a larger memory the newest, so that a save stays qui
 _MOST_EMBEDDED = 8
 _SHOWN_CHARS = 300
 _NEAR_IN_WORDS = 0.25
-_NEAR_IN_MEANING = 0.55
+_NEAR_IN_MEANING = 0.5
 _LIKELY_REPEAT = 0.5
 
 

@@ -65,11 +65,11 @@ def test_a_model_that_cannot_be_loaded_does_not_stop_a_save(model, project):
 
 @pytest.mark.model
 def test_with_a_model_meaning_counts_too(hub, memory, project):  # noqa: F811
-    memory.save("billing", "Invoices must be settled within thirty days.")
-    assert "m001" not in memory.save("terms", "Customers have a month to pay their bills.").message
+    memory.save("invoicing", "Invoices must be settled within thirty days.")
+    assert "m001" not in memory.save("payment-terms", "A bill is due after one month.").message
     memory.undo()
     with Memory(project, config={"semanticModel": MODEL}) as semantic:
-        assert "m001" in semantic.save("terms", "Customers have a month to pay their bills.").message
+        assert "m001" in semantic.save("payment-terms", "A bill is due after one month.").message
 
 
 @needs_data
