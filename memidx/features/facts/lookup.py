@@ -94,7 +94,7 @@ def check_scope_of_update(
         return
     key = topic_key(topic)
     named: dict[Scope, list[Fact]] = {}
-    for folder in context.coverage("both").near:
+    for folder in (x for x in context.coverage("both").near if x.project in (context.project, None)):
         with suppress(ReadError):
             memory, archive = context.home.documents(folder)
             if handle:

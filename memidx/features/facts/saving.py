@@ -10,7 +10,6 @@ from memidx.context import Context
 from memidx.core.conflicts import settled
 from memidx.core.document import Document
 from memidx.core.fact import Fact
-from memidx.core.masking import mask_secrets
 from memidx.core.placement import add_by_topic
 from memidx.core.text import fact_hash, fact_key, topic_key
 from memidx.errors import InputError, ReadError
@@ -119,10 +118,9 @@ def _plan_save(draft: Draft, request: _Request) -> Result:
         return _plan_repeat(draft, request, decision.existing[0])
     if decision.action == "thawed":
         return _plan_thaw(draft, request, decision.existing[0])
-    result = (_plan_update if decision.action == "updated" else _plan_add)(draft, request, decision)
-    if draft.settings.sensitive_scan and mask_secrets(new.content) != new.content:
-        return _with_notes(result, [t("facts.looks_secret")])
-    return result
+    if decision.action == "updated":
+        return _plan_update(draft, request, decision)
+    return _plan_add(draft, request, decision)
 
 
 def _plan_repeat(draft: Draft, request: _Request, twin: Fact) -> Result:

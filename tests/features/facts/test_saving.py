@@ -439,9 +439,9 @@ def test_a_password_that_only_its_topic_gives_away_is_refused(memory):
         assert memory.save("db-password", harmless, "append").action == "created"
 
 
-def test_a_save_says_when_part_of_it_will_be_masked(memory):
-    assert "masked" in memory.save("a", "The token = abcdefghijkl123 is a sample.").message
-    assert "masked" not in memory.save("b", "The token is in the vault.").message
+def test_what_would_be_masked_is_refused(memory):
+    assert memory.save("a", "The token = abcdefghijkl123 is a sample.").action == "rejected"
+    assert memory.save("b", "The token is in the vault.").action == "created"
 
 
 @pytest.mark.parametrize("typed", [" (ask the team)", ".", " see `a<b`"])
