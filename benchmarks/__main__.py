@@ -19,6 +19,7 @@ MODULES = (
     "commands",
     "search",
     "retrieval",
+    "neighbours",
     "recall",
     "secrets",
     "audit",

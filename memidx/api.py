@@ -245,15 +245,22 @@ class Memory:
         content: str,
         mode: Mode = "new",
         *,
-        scope: Scope = "project",
+        scope: Scope | None = None,
         id: str | None = None,
         section: str | None = None,
         area: str | None = None,
         reason: str | None = None,
+        files: Iterable[str] = (),
     ) -> Result:
-        """Save one fact. The action is `created`, `deduped`, `updated`, `conflicted` or `rejected`."""
+        """Save one fact. The action is `created`, `deduped`, `updated`, `conflicted` or `rejected`.
+
+        `files` are the paths or globs that it is about. With no `scope` it goes to the project, unless an
+        update might be meant for the user's memory: that raises AmbiguousError.
+        """
         context, id = address(self.context, id, scope) if id else (self.context, id)
-        return features.facts.saving.save(context, topic, content, mode, scope, id, section, area, reason)
+        return features.facts.saving.save(
+            context, topic, content, mode, scope, id, section, area, reason, files
+        )
 
     @_operation
     def edit(
@@ -264,13 +271,14 @@ class Memory:
         topic: str | None = None,
         section: str | None = None,
         area: str | None = None,
+        files: Iterable[str] | None = None,
         scope: Scope | None = None,
         seen: Entry | None = None,
     ) -> Result:
         """Change the fields that are given, and keep the date. An empty topic or area removes it."""
         context, id = address(self.context, id, scope)
         return features.facts.editing.edit(
-            context, id, scope, seen, content=content, topic=topic, section=section, area=area
+            context, id, scope, seen, files, content=content, topic=topic, section=section, area=area
         )
 
     @_operation

@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     files: tuple[str, ...] = ()  # the paths or globs that a fact is about, from the project's root
     overflow: bool = False  # it is in the archive only because MEMORY.md was full
     marks: tuple[str, ...] = ()  # sentences that a reader must see beside it, such as what is outdated
+    under: str = ""  # the words of the entries that it is nested under, such as "Never do these:"
 
 
 class Hit(NamedTuple):
@@ -54,6 +55,7 @@ class Hit(NamedTuple):
     overflow: bool = False  # it is in the archive only because MEMORY.md was full
     marks: tuple[str, ...] = ()  # sentences that a reader must see beside it, such as what is outdated
     session: str | None = None  # of a turn: the conversation that it is from
+    under: str = ""  # as an `Entry`'s
 
 
 class Result(NamedTuple):

@@ -80,11 +80,12 @@ class Save(Tool):
 
     topic: str
     content: str
-    scope: Scope = "project"
+    scope: Scope | Absent = None
     mode: Mode = "new"
     id: str | Absent = None
     section: str | Absent = None
     area: str | Absent = None
+    files: Names | Absent = None
     reason: str | Absent = None
 
     def run(self, memory: Memory) -> Result:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from memidx.core.code_lines import indented_below
 from memidx.core.fact import PENDING_MARKER
 from memidx.core.masking import MASK, mask
 from memidx.texts import t
@@ -75,7 +76,9 @@ def fact_line(hit: Hit, masker: Masker, with_project: bool = False) -> str:
         parts.append(f"({', '.join(labels)})")
     if hit.pending:
         parts.append(PENDING_MARKER)
-    parts.append(masker(hit.content))
+    if hit.under:
+        parts.append(f"({t('facts.under', words=masker(hit.under))})")
+    parts.append(indented_below(masker(hit.content), "  "))
     parts += [f"({masker(mark)})" for mark in hit.marks]
     return " ".join(filter(None, parts))
 
@@ -173,10 +176,11 @@ def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[
             body += fact_lines
     usage = f"{round(100 * listing.size / listing.budget)}% ({listing.size}/{listing.budget} bytes)"
     lines = [f'<{tag} path="{path}" usage="{usage}">']
-    # Handles are not in the file, and must not push the end of one that fits its budget out of the reply.
+    # Handles and parents' words are added, and must not push out the end of a file that fits its budget.
     room = listing.most_bytes or listing.budget
     if listing.size <= room:
         room += sum(len(f"[{hit.handle}] ") for hit in listing.hits if hit.handle != hit.id)
+        room += sum(len(f"({t('facts.under', words=x.under)}) ".encode()) for x in listing.hits if x.under)
     text = cut("\n".join(body), room)
     lines.append(text or t("reading.no_match" if filtered else "reading.empty"))
     if listing.unmerged:

@@ -41,6 +41,8 @@ class Row(NamedTuple):
     overflow: int = 0
     files: str = ""  # one a line
     session: str | None = None
+    under: str = ""
+    alias: str | None = None
     folded_topic: str = ""  # the folded texts are for the keyword rule, which covers only facts
     folded_content: str = ""
 
@@ -143,7 +145,7 @@ _pick_hit_fields = itemgetter(*map((_WORKED_OUT + Row._fields).index, Hit._field
 def to_hit(row: Row, score: float, snippet: str | None = None) -> Hit:
     """Return the row as a public result."""
     scope = "project" if row.project else "user"
-    handle = row.id or (handle_of(row.topic, row.content) if row.kind in FACT_KINDS else "")
+    handle = row.alias or row.id or (handle_of(row.topic, row.content) if row.kind in FACT_KINDS else "")
     files = tuple(row.files.split("\n")) if row.files else ()
     worked_out = (
         score,

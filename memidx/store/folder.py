@@ -99,7 +99,8 @@ class Folder(NamedTuple):
             project=self.project,
             path=self.archive if archived else self.memory,
             line=fact.start + 1,
-            handle=fact.handle,
+            handle=fact.own_handle,
+            under=fact.under,
         )
 
 

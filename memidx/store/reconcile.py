@@ -3,7 +3,7 @@
 A merge driver may write only the file that git hands it, so what it did is journaled by the next write.
 """
 
-from memidx.core.fact import Fact
+from memidx.core.fact import Fact, areas_overlap
 from memidx.core.journal.comparison import Comparison, Difference, StoredFact, stored_facts
 from memidx.core.journal.records import Forgotten, to_record
 from memidx.core.journal.replay import EntryLife, Replay
@@ -119,6 +119,8 @@ def _freeze_rivals(draft: Draft, comparison: Comparison) -> list[str]:
     for entry, version in untouched.items():
         for rival in (by_life[life] for life in version.rivals if life in by_life):
             if rival.hash == entry.hash or topic_key(rival.fact.topic) != topic_key(entry.fact.topic):
+                continue
+            if not areas_overlap(rival.fact, entry.fact):
                 continue
             # Of two entries with one id, the later in the file is the one that gets a new id.
             swap = rival.fact.id == entry.fact.id and rival.fact.start > entry.fact.start

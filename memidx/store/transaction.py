@@ -14,7 +14,7 @@ from memidx.store import files, journal
 from memidx.store.conflicts_file import refresh_conflicts_file
 from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
-from memidx.store.home import Home
+from memidx.store.home import Home, team_budget
 from memidx.store.reconcile import blank_forgotten, settle_merge
 from memidx.texts import t
 from memidx.types import Actor, Result
@@ -111,9 +111,15 @@ def _reject_oversize(draft: Draft, memory: Document, budget: int) -> Result:
     topic = draft.records[-1].get("topic") if draft.records else None
     draft.records = [{"op": "reject", "reason": "oversize", "topic": topic}]
     sizes = {"size": draft.memory.size, "now": memory.size, "limit": budget}
-    key = "facts.oversize_model" if draft.actor.is_model else "facts.oversize"
+    key = "facts.oversize_team" if draft.folder.project and team_budget(draft.folder) else "facts.oversize"
+    if draft.actor.is_model:
+        key = "facts.oversize_model"
     scope = draft.folder.scope
-    return Result("rejected", None, t(key, scope=t(f"facts.{scope}"), setting=f"{scope}MaxBytes", **sizes))
+    return Result(
+        "rejected",
+        None,
+        t(key, scope=t(f"facts.{scope}"), setting=f"{scope}MaxBytes", path=draft.folder.config, **sizes),
+    )
 
 
 def _write_documents(home: Home, draft: Draft, memory: Document, archive: Document) -> None:
@@ -155,7 +161,7 @@ def _journal_and_report(home: Home, draft: Draft, result: Result, note: str = ""
     except MemidxError as error:
         notes.append(t("store.journal_failed", cause=error))
     try:
-        refresh_conflicts_file(draft.folder, draft.memory)
+        refresh_conflicts_file(draft.folder, draft.in_use())
     except MemidxError as error:
         notes.append(str(error))
     return result._replace(message=" ".join(filter(None, [result.message, *notes])))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from memidx.cli.output import Mask, short_path, style
+from memidx.core.code_lines import indented_below
 from memidx.core.highlighting import split_matches
 from memidx.core.keywords import Keywords
 from memidx.texts import t
@@ -30,7 +31,7 @@ def format_hits(hits: Sequence[Hit], mask: Mask, keywords: Keywords = _NO_KEYWOR
         where = style(mask(f"{short_path(hit.path)}:{hit.line}"), dim=True)
         lines += [
             f"{_heading(hit, mask, keywords)}  {where}",
-            f"    {highlight(mask(hit.content), keywords)}",
+            "    " + indented_below(highlight(_text(hit, mask), keywords), "    "),
             *(style(f"    ({mask(mark)})", fg="magenta") for mark in hit.marks),
         ]
     return "\n".join(lines)
@@ -44,12 +45,20 @@ def format_entries(entries: Sequence[Entry], mask: Mask) -> str:
         for section, in_section in groupby(in_file, lambda entry: entry.section):
             if section:
                 lines.append(style(f"  {mask(section)}", bold=True))
-            lines += [f"    {_heading(x, mask, _NO_KEYWORDS)}  {mask(x.content)}" for x in in_section]
+            for entry in in_section:
+                text = indented_below(_text(entry, mask), "        ")
+                lines.append(f"    {_heading(entry, mask, _NO_KEYWORDS)}  {text}")
     return "\n".join(lines)
 
 
+def _text(entry: Entry | Hit, mask: Mask) -> str:
+    """Return the entry's content, after the words of those that it is nested under."""
+    under = f"({t('facts.under', words=mask(entry.under))}) " if entry.under else ""
+    return under + mask(entry.content)
+
+
 def _heading(entry: Entry | Hit, mask: Mask, keywords: Keywords) -> str:
-    """Return an entry's handle, topic, date, area and flags on one line."""
+    """Return an entry's handle, topic, date, area, files and flags on one line."""
     flags = {"pending": entry.pending}
     if isinstance(entry, Hit):
         flags |= {"archived": entry.kind == "archived", "disputed": entry.disputed}
@@ -58,6 +67,8 @@ def _heading(entry: Entry | Hit, mask: Mask, keywords: Keywords) -> str:
         entry.topic and highlight(mask(entry.topic), keywords, fg="cyan"),
         entry.at and style(entry.at, dim=True),
         entry.area and style(f"@{mask(entry.area)}", dim=True),
+        style(f"({mask(', '.join(entry.files))})", dim=True) if entry.files else None,
+        style(f"[{t('facts.overflow_flag')}]", fg="magenta") if entry.overflow else None,
         *(style(f"[{t(f'cli.{name}')}]", fg="magenta") for name, is_set in flags.items() if is_set),
     ]
     return " ".join(filter(None, parts))

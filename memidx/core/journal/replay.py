@@ -208,10 +208,11 @@ class Replay:
                 version.life.add_record(record)
                 self._end_version(version)
         if record.was_hash:
-            self._rewrite(record, "active")
+            self._rewrite(record, "archived" if record.archived else "active")
         for name in kept:
             if version := self._best_version_named(name, record):
-                version.state, version.rivals = "active", ()
+                version.state = "archived" if version.state == "archived" else "active"
+                version.rivals = ()
                 version.life.add_record(record)
             elif assumed := self._assume_version(self.latest.get(name) or EntryLife(), name, record):
                 assumed.doubted = bool(record.txn)

@@ -75,7 +75,7 @@ def _pinned(context: Context, facts: Mapping[str, Hit]) -> dict[str, Hit]:
     return {
         key: fact
         for key, fact in facts.items()
-        if (handle := without_prefix(fact.handle)) in handles
+        if (handle := fact.id or without_prefix(fact.handle)) in handles
         and Pin.of(identities.get(fact.project), handle, fact.topic) in pins
     }
 

@@ -129,7 +129,8 @@ def _scope_listing(context: Context, folder: Folder, query: Query, filtered: boo
         hits = best_hits(passed, query.limit)
     else:
         hits = [hit for hit in (to_hit(row, 0) for *_, row in passed) if hit.kind == "fact"]
-    pending, conflicts = sum(fact.pending for fact in document.facts), folder.path(CONFLICTS_NAME)
+    pending = sum(row.pending for row in rows if row.kind == "fact" or row.overflow)
+    conflicts = folder.path(CONFLICTS_NAME)
     return ScopeListing(
         folder.scope,
         folder.memory,

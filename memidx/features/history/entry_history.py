@@ -80,7 +80,7 @@ class TracedEntry(NamedTuple):
         else:
             deletion = _last_deletion(self.records)
             fact = fact_in(deletion.was if deletion and deletion.was else "")
-        return handle_of(fact.topic, fact.content)
+        return fact.alias or handle_of(fact.topic, fact.content)
 
 
 class Traces(NamedTuple):
@@ -112,7 +112,11 @@ def find_entries(
         return TracedEntry(entry, own, frozenset(filter(None, ids)), kin)
 
     def is_named(fact: Fact) -> bool:
-        return fact.id in names or (is_handle and handle_of(fact.topic, fact.content) in names)
+        return (
+            fact.id in names
+            or fact.alias in names
+            or (is_handle and handle_of(fact.topic, fact.content) in names)
+        )
 
     found = [traced(x, comparison.life_of(x), x.fact.id) for x in comparison.entries if is_named(x.fact)]
     gone = []

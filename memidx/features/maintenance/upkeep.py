@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memidx.context import Context
+from memidx.core.document import facts_in_use
 from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask_secrets
 from memidx.errors import MemidxError
@@ -141,5 +142,5 @@ def _tidy(context: Context) -> str:
     sessions = newest_sessions(context.home, lambda _: True)  # spares the next hook reading them
     if os.path.exists((user := context.home.folder(None)).memory):
         with user.locked():
-            refresh_conflicts_file(user, context.home.document(user))
+            refresh_conflicts_file(user, facts_in_use(*context.home.documents(user)))
     return t("upkeep.sessions", count=len(sessions))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memidx.core.document import Document
-from memidx.core.fact import STORED_FIELDS, Fact, format_fact
+from memidx.core.fact import STORED_FIELDS, Fact, areas_overlap, format_fact
 from memidx.core.text import fact_key, fold, topic_key, with_bom_of
 from memidx.errors import WriteError
 from memidx.features.merge.lines import Token, interleave
@@ -173,7 +173,7 @@ def _drop_duplicates(entries: list[_Entry]) -> None:
 
     def duplicate_key(fact: Fact) -> Hashable:
         # Stricter than a save: the two must also have one hash in the journal, which is of folded text.
-        return fact.topic and (fact.dedupe_key, fold(fact.content), fact.pending)
+        return fact.topic and (fact.dedupe_key, fold(fact.content), fact.pending, topic_key(fact.area))
 
     ours = {duplicate_key(x.outcome): x.outcome for x in entries if x.outcome and not (x.base or x.theirs)}
     joined = {}
@@ -231,7 +231,9 @@ def _contradict(ours: _Entry, theirs: _Entry) -> bool:
     """Tell whether two entries on one topic disagree. Rewording one that both sides have does not count."""
     assert ours.outcome and theirs.outcome
     shared = (ours.base and ours.theirs) or (theirs.base and theirs.ours)
-    return not shared and fact_key(ours.outcome.content) != fact_key(theirs.outcome.content)
+    if shared or not areas_overlap(ours.outcome, theirs.outcome):
+        return False
+    return fact_key(ours.outcome.content) != fact_key(theirs.outcome.content)
 
 
 def _freeze_theirs(contradictions: list[tuple[_Entry, _Entry]], notes: list[str]) -> None:

@@ -62,7 +62,7 @@ def address(context: Context, handle: str, scope: str | None, pending: bool = Fa
         root: fact
         for root in prefixes
         for fact in _facts_of(context, root)
-        if fact.handle == handle.lower() and (fact.pending or not pending)
+        if handle.lower() in (fact.handle, fact.alias) and (fact.pending or not pending)
     }
     if len(holders) > 1:
         places = "\n".join(

@@ -9,7 +9,7 @@ from memidx.core.fact import NO_NUMBER, DedupeKey, Fact, format_fact, free_texts
 from memidx.core.journal.records import Record
 from memidx.core.text import fact_hash, topic_key
 from memidx.errors import InputError
-from memidx.features.facts.admission import is_bare_password, one_line, rejection_reason
+from memidx.features.facts.admission import fact_text, is_bare_password, one_line, rejection_reason
 from memidx.features.transfer.batch import Batch
 from memidx.features.transfer.earlier_imports import (
     remove_earlier_readings,
@@ -84,7 +84,7 @@ def _admit(draft: Draft, found: FoundFact, day: str) -> FoundFact | Placement:
     fact = found.fact
     try:
         fact = fact._replace(
-            content=one_line(fact.content, "fact") or "",
+            content=fact_text(fact.content) if found.native else one_line(fact.content, "fact") or "",
             topic=one_line(fact.topic),
             at=fact.at if found.native else fact.at or found.source.day or day,
             section=one_line(fact.section) or (None if found.native else t("files.unsorted")),

@@ -47,7 +47,8 @@ def fact_rows(home: Home, folder: Folder) -> list[Row]:
 @lru_cache(maxsize=8)
 def _rows(folder: Folder, memory: Document, archive: Document) -> list[Row]:
     retired = still_archived(memory, archive)
+    disputed = memory.disputed.union(*(x.conflict_with for x in retired if x.pending and x.overflow))
     return [
-        *rows_from_facts(memory.facts, folder.project, folder.memory, "fact", memory.disputed),
-        *rows_from_facts(retired, folder.project, folder.archive, "archived", frozenset()),
+        *rows_from_facts(memory.facts, folder.project, folder.memory, "fact", disputed),
+        *rows_from_facts(retired, folder.project, folder.archive, "archived", disputed),
     ]

@@ -70,8 +70,8 @@ def test_a_backup_takes_no_id_that_was_used_and_freezes_what_it_contradicts(memo
     elsewhere.import_(write(tmp_path / "backup.jsonl", memory.export()))
     assert [(x.id, x.content, x.pending) for x in elsewhere.list()] == [
         ("m001", "PostgreSQL.", False),
-        ("m003", "MySQL.", True),
-        ("m004", "Actions.", False),
+        ("m003", "Actions.", False),
+        ("m004", "MySQL.", True),
     ]
     assert [x.id for x in elsewhere.conflicts()[0].others] == ["m001"]
 

@@ -39,7 +39,7 @@ def as_older_import(memory, tmp_path, *entries):
 def test_room_is_left_for_the_next_saves(memory, bring):
     bring(bullets(180))
     assert all(
-        memory.save(f"new-{n}", "A fact of ordinary length. " * 4).action == "created" for n in range(10)
+        memory.save(f"new-{n}", f"Fact {n} of ordinary length. " * 4).action == "created" for n in range(10)
     )
     assert {entry.overflow for entry in memory.list(archived=True)} == {True}
 
