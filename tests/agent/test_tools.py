@@ -33,7 +33,11 @@ def test_rules_and_schemas_are_small(monkeypatch, language):
         ("memory_save", {"topic": "a"}, "`content` is required"),
         ("memory_save", {"topic": " ", "content": "b"}, "`topic` is required"),
         ("memory_save", {"topic": "a", "text": "b"}, "no argument `text`"),
-        ("memory_save", {}, "memory_save(topic, content, scope?, mode?, id?, section?, area?, files?, reason?)"),
+        (
+            "memory_save",
+            {},
+            "memory_save(topic, content, scope?, mode?, id?, section?, area?, files?, reason?)",
+        ),
         ("memory_save", {"topic": "a", "content": "b", "scope": "all"}, "one of: project, user"),
         ("memory_save", {"topic": "a", "content": {"b": 1}}, "`content` must be a string"),
         ("memory_save", {"topic": "a", "content": "b", "id": "m001"}, "mode `update`"),
