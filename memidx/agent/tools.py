@@ -85,7 +85,7 @@ class Save(Tool):
     id: str | Absent = None
     section: str | Absent = None
     area: str | Absent = None
-    files: Names | Absent = None
+    files: Names = []
     reason: str | Absent = None
 
     def run(self, memory: Memory) -> Result:
