@@ -1,6 +1,6 @@
 """Finds passwords that only the command around them gives away, as in `mysql -pX`."""
 
-from memidx.core.secrets.scanning import Rule, Span, compiled, text_before
+from memidx.core.secrets.scanning import Rule, Span, compiled
 from memidx.core.secrets.values import Value, find_value, is_password_like
 
 _COMMAND_CHARS = 300
@@ -86,30 +86,7 @@ def _find_piped(text: str, at: int) -> Span | None:
     return find_value(text, lead.end(), _is_argument)
 
 
-def _find_last_argument(text: str, at: int) -> Span | None:
-    """Return the span of the password that ends an `htpasswd -b`."""
-    lead = compiled(r"passwd -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:[\w./-]{1,99} ){1,2}(?=\S)").match(text, at)
-    if not lead or text_before(text, at, 2) != "ht":
-        return None
-    return find_value(text, lead.end(), lambda value: is_password_like(value.text) or value.is_last)
-
-
-def _find_secure_string(text: str, at: int) -> Span | None:
-    """Return the span of the text that PowerShell's `ConvertTo-SecureString` is given."""
-    lead = compiled(r"SecureString (?:-String )?").search(text, max(at - _COMMAND_CHARS, 0), at)
-    return find_value(text, lead.end(), _is_argument) if lead else None
-
-
-def _find_after_user(text: str, at: int) -> Span | None:
-    """Return the span of the password in `net user NAME PASSWORD` or `add_user NAME PASSWORD`."""
-    lead = compiled(r"(?:(?<=net )|(?<=add_))user [\w.-]{1,40} ").match(text, at)
-    return find_value(text, lead.end(), _is_chosen_argument) if lead else None
-
-
 RULES = (
-    Rule(("user ",), _find_after_user, needs=("net user ", "add_user ")),
-    Rule((" -",), _find_secure_string, needs=("-asplaintext",)),
     Rule((" -",), _find_option_value),
     Rule(("echo ",), _find_piped, needs=("sudo -s", "passw", "with-token")),
-    Rule(("pass",), _find_last_argument, needs=("htpasswd",)),
 )

@@ -23,15 +23,15 @@ class Label(Enum):
     VAGUE = "the value is secret only if it looks generated"
 
 
-_PASSWORDS = "password passwd passphrase passcode pwd pw psk pass pin 密码 密碼 口令"
-_SECRETS = "secret token credential credentials creds authorization bearer 密钥 密鑰 秘钥 私钥 令牌 授权码"
+_PASSWORDS = "password passwd passphrase passcode pwd pw psw pswd psk pass pin 密码 密碼 口令 授权码"
+_SECRETS = "secret token credential credentials cred creds authorization bearer 密钥 密鑰 秘钥 私钥 令牌"
 _LABELS = {
     **dict.fromkeys(_PASSWORDS.split(), Label.PASSWORD),
     **dict.fromkeys(_SECRETS.split(), Label.SECRET),
     **dict.fromkeys(("key", "auth", "salt", "sig", "signature"), Label.VAGUE),
 }
 _TRIGGERS = (
-    *("pass", "pw", "psk", "pin", "secret", "token", "cred", "auth", "bearer", "key", "salt", "sig"),
+    *("pas", "pw", "psk", "psw", "pin", "secret", "token", "cred", "auth", "bearer", "key", "salt", "sig"),
     *(word for word in _LABELS if not word.isascii()),
 )
 # The label's word, then an ending such as that of `SECRET_KEY_BASE` or `password2`.
@@ -44,7 +44,7 @@ _PUBLIC_KEYS = ("public", "pub", "primary", "foreign", "cache", "sort", "partiti
 
 _ASSIGNMENT = (
     r"""[\\"'`*\]]{0,3}[ \t]{0,40}(?:: ?&?[A-Za-z]+ = |:=|=>|={1,3}|:(?!:))(?:\*\* )?[ \t]{0,40}"""
-    r"""(?:[|>]-?\s{1,40}|[bfr@](?=["']))?"""
+    r"""(?:[|>]-?\s{1,40}|[bfrN@](?=["']))?"""
     r"""|" \{\s{1,20}default {1,20}= | FOR \S{1,80} = |["']?,?\s{1,40}"?[Vv]alue"?(?:=|: ?)"""
     r"""|(?:</key>\s{0,40}<string|(?: \w{1,20}="[^"]{0,200}"){0,3}"?)>(?=[^<\n]{1,200}</)"""
 )
@@ -59,6 +59,8 @@ _MENTION = (
 _LINK_WORDS = "is are was be will should has been now still just set reset changed to as by for of on in i we"
 _LINKS = frozenset(_LINK_WORDS.split())
 _SCHEME = r"(?i)(?:basic|bearer|token|api-?key|bot|key|ssws|oauth) "
+# Long, and without the ending of an English word that could describe a password.
+_INVENTED_WORD = r"[a-z]{10,}(?<!ed|ly|ic|al|ry|ss|us|nt|ct|te|se)(?<!ing|ble|ive|ion|ure|ere|den)"
 # What configs and type annotations say about a password, in its place.
 _SETTING_WORDS = (
     "true false null none nil undefined empty blank unset required optional string text bytes bool boolean "
@@ -74,7 +76,7 @@ def _find_labelled(text: str, at: int) -> Span | None:
         # Chinese needs no space before the value.
         return None if text[at].isascii() else _find_mentioned(text, at + 2, _LABELS.get(text[at : at + 2]))
     word = name[1].lower()
-    if word not in _LABELS:
+    if not _label_of(word):
         return None
     before, end = text_before(text, at, 20), name.end()
     label = _classify(before, name[1], name[2].strip("-_0123456789").lower())
@@ -99,11 +101,9 @@ def _find_labelled(text: str, at: int) -> Span | None:
         name[1].isupper() or label is Label.PASSWORD
     )
     is_setting = word not in ("pass", "pin") or before[-1:].strip() != "" or assignment[0] == "="
-    return (
-        find_value(text, start, lambda value: _is_assigned_secret(value, label, is_literal, is_setting))
-        or _find_second_of_pair(text, start, label)
-        or (None if assignment[0].strip() != ":" else _find_mentioned(text, end, label))
-    )
+    return find_value(
+        text, start, lambda value: _is_assigned_secret(value, label, is_literal, is_setting)
+    ) or (None if assignment[0].strip() != ":" else _find_mentioned(text, end, label))
 
 
 def _is_plain_sentence(text: str, at: int) -> bool:
@@ -145,7 +145,14 @@ def _classify(before: str, word: str, ending: str) -> Label | None:
         return Label.VAGUE
     if lower == "key" and qualifier.endswith(_SECRET_KEYS):
         return Label.SECRET
-    return _LABELS[lower]
+    return _label_of(lower)
+
+
+def _label_of(word: str) -> Label | None:
+    """Return the kind of the lower-case label. "Password" may have letters swapped, doubled or left out."""
+    if word.startswith("pas") and 6 <= len(word) <= 9 and set("paswr") <= set(word) <= set("password"):
+        return None if word.endswith("s") else Label.PASSWORD
+    return _LABELS.get(word)
 
 
 def _is_assigned_secret(value: Value, label: Label, is_literal: bool, is_setting: bool) -> bool:
@@ -185,11 +192,14 @@ def _find_mentioned(text: str, at: int, label: Label | None) -> Span | None:
         return None
     is_sql = text[at - 8 : at + 2].lower() == "password '"
     is_stated = is_sql or bool(link and link[0].strip(" :").endswith(("is", "are", "是", "为", "為")))
+    is_given = is_stated or bool(link and link[0].rstrip(" ").endswith(":"))
 
     def is_secret(value: Value) -> bool:
         if label is Label.PASSWORD:
             if is_stated and value.is_quoted and len(value.text) >= 4:
                 return is_password_like(value.text, 4) or not _is_name_or_setting(value.text, label)
+            if is_given and value.is_last and compiled(_INVENTED_WORD).fullmatch(value.text):
+                return not _is_name_or_setting(value.text, label)
             return is_password_like(value.text, 4 if is_stated and value.text.isdigit() else 6)
         if label is Label.SECRET and is_stated and is_password_like(value.text, 8):
             return True
@@ -204,13 +214,6 @@ def _find_before_label(text: str, at: int, label: Label) -> Span | None:
         return None
     found = compiled(r"(?<!\S)\S+ (?:as|is) (?:the|my|your|our) (?:\w+ )?$").search(text, max(at - 80, 0), at)
     return find_value(text, found.start(), _looks_chosen) if found else None
-
-
-def _find_second_of_pair(text: str, at: int, label: Label) -> Span | None:
-    """Return the span of the password in `admin / hunter22`."""
-    if label is Label.VAGUE or " / " not in text[at : at + 60]:
-        return None
-    return _after(r"[\w.@`-]{1,50} / ", _looks_chosen)(text, at)
 
 
 def _looks_chosen(value: Value) -> bool:
@@ -253,8 +256,6 @@ def is_bare_secret(topic: str, content: str) -> bool:
     return is_password_like(value) if label is Label.PASSWORD else is_generated(value)
 
 
-_USER_ARGUMENT = r"""["'][^"'\n]{1,80}["'], ?(?=["'])"""
-
 RULES = (
     Rule(_TRIGGERS, _find_labelled),
     Rule(("cookie",), _find_cookies, needs=("=",)),
@@ -264,15 +265,5 @@ RULES = (
             r"(?i)identified (?:with \w{1,40} )?by ", lambda value: value.is_quoted or _looks_chosen(value)
         ),
         needs=("identified by", "identified with"),
-    ),
-    # `login("bob", "…")`, `auth=("bob", "…")`, `login: bob / …`
-    Rule(
-        ("auth", "login", "cred", "账号"),
-        _after(
-            rf"(?i)(?:[a-z]{{3,14}} ?=? ?\({_USER_ARGUMENT}"
-            r"|(?:login(?: with| as| is)?|账号是?):? ?[\w.@-]{1,50} ?/ ?)",
-            lambda value: _looks_chosen(value) or is_generated(value.text),
-        ),
-        needs=('", ', "', ", '","', "','", " / ", "login:", "账号"),
     ),
 )

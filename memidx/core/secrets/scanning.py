@@ -11,6 +11,9 @@ from functools import cache
 Span = tuple[int, int]
 Finder = Callable[[str, int], Span | None]  # takes the text and the position of a trigger
 
+# In UTF-8, every common Chinese character begins with one of the other bytes.
+_NOT_CHINESE = bytes(byte for byte in range(256) if not 0xE4 <= byte <= 0xE9)
+
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
@@ -34,9 +37,9 @@ def matching(pattern: str) -> Finder:
 
 
 class Rule:
-    """Calls `find` at each of the lower-case `triggers`, in a text that also holds one of `needs`."""
+    """Calls `find` at each of the lower-case `triggers`. With `needs`, the text must hold one of them too."""
 
-    def __init__(self, triggers: tuple[str, ...], find: Finder, needs: tuple[str, ...] = ("",)) -> None:
+    def __init__(self, triggers: tuple[str, ...], find: Finder, needs: tuple[str, ...] = ()) -> None:
         self.triggers = triggers
         self.find = find
         self.needs = needs
@@ -50,6 +53,7 @@ class Scanner:
         for rule in rules:
             for trigger in rule.triggers:
                 self._rules.setdefault(trigger, []).append(rule)
+        self.triggers = list(self._rules)
         self._ascii_triggers = [trigger for trigger in self._rules if trigger.isascii()]
         self._other_triggers = [trigger for trigger in self._rules if not trigger.isascii()]
 
@@ -57,16 +61,16 @@ class Scanner:
         """Return the spans that the rules find."""
         # Unlike `str.lower`, this keeps every position, and it is much faster beyond ASCII.
         lower = text.encode("ascii", "replace").lower().decode()
-        spans = self._apply(self._ascii_triggers, lower, text)
-        if not text.isascii():
-            spans += self._apply(self._other_triggers, text, text)
+        spans = self._apply([trigger for trigger in self._ascii_triggers if trigger in lower], lower, text)
+        if not text.isascii() and text.encode(errors="replace").translate(None, _NOT_CHINESE):
+            spans += self._apply([trigger for trigger in self._other_triggers if trigger in text], text, text)
         return spans
 
     def _apply(self, triggers: list[str], searched: str, text: str) -> list[Span]:
         spans = []
-        for trigger in [trigger for trigger in triggers if trigger in searched]:
+        for trigger in triggers:
             for rule in self._rules[trigger]:
-                if not any(map(searched.__contains__, rule.needs)):
+                if rule.needs and not any(map(searched.__contains__, rule.needs)):
                     continue
                 at = searched.find(trigger)
                 while at >= 0:

@@ -42,6 +42,7 @@ _SHAPES = "|".join(_SHAPES_BY_PROVIDER.values())
 _PATH = r"/[a-z/]*+(?:[A-Z][a-z]++)?"  # as after a token in `/bot…/sendMessage`
 _WEB_TOKEN = r"eyJ[\w-]{8,}+(?:\.[\w-]{8,}+\.[\w-]*+|[\w.-]*+)"
 
+_MOST_JUDGED = 1000
 _SHORTEST_WORD = 20
 _SHORTEST_RANDOM = 32
 _WORD_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.~-"
@@ -60,12 +61,14 @@ def find_tokens(text: str) -> list[Span]:
     """Return the spans of the tokens, looking only at words that are long enough to be one."""
     outline = text.encode("ascii", "replace").translate(_WORDS_AS_W) + b" "
     spans = []
+    judged = 0
     start = outline.find(_LONG_WORD)
     while start >= 0:
         end = outline.find(b" ", start)
         word = text[start:end]
         if (_is_noisy_cached if len(word) <= JUDGED_CHARS else _is_noisy)(word):
-            for find in (_find_prefixed, _find_shaped, _find_random):
+            judged += 1
+            for find in _FINDERS if judged <= _MOST_JUDGED else (_find_generated,):
                 if span := find(text, start, word):
                     spans.append(span)
                     end = max(end, span[1])
@@ -76,12 +79,14 @@ def find_tokens(text: str) -> list[Span]:
 
 def _is_noisy(word: str) -> bool:
     """Return whether the word could hold a token. Most long words are names, and end here."""
+    if not word.strip("0123456789abcdef-"):  # a hash or a UUID
+        return False
     noise = word.encode().translate(None, _NOT_DIGITS_OR_CAPITALS)
     if not noise or (noise.isalpha() and len(noise) * 5 < len(word)):
         return word.startswith(("gh", "hf_", "sk-"))
     if len(word) >= _SHORTEST_RANDOM or "eyJ" in word:
         return True
-    return any(prefix in word for prefix in _PREFIXES) or is_random(word)
+    return is_random(word) or any(map(word.__contains__, _PREFIXES))
 
 
 _is_noisy_cached = lru_cache(maxsize=8192)(_is_noisy)
@@ -139,6 +144,14 @@ def _find_random(text: str, start: int, word: str) -> Span | None:
         return None
     start, end = start - len(lead), _token_end(text, start + len(word))
     return (start, end) if end - start >= _SHORTEST_RANDOM else None
+
+
+_FINDERS = (_find_prefixed, _find_shaped, _find_random)
+
+
+def _find_generated(text: str, start: int, word: str) -> Span | None:
+    """Return the span of any word that looks generated: the quick, wary test for a text with too many."""
+    return (start, _token_end(text, start + len(word))) if is_generated(word[:JUDGED_CHARS]) else None
 
 
 def _token_end(text: str, word_end: int) -> int:

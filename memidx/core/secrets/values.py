@@ -25,7 +25,7 @@ _PLACEHOLDER = (
     r"(?i)(?:my|the|db|user|new|old|some|test|dev|a)?[-_ ]?"
     r"(?:pass(?:word|wd)?|pwd|secret|token|(?:api)?[-_]?key)$"
     r"|your|change[-_]?(?:me|it)$|(?:example|dummy|fake|sample|placeholder|redacted|masked)(?![a-z0-9])"
-    r"|.*(?:[-_]here$|\.\.\.|\*\*\*|xxxxxx)|[x\W_]+$"
+    r"|.*(?:[-_](?:here|value)$|\.\.\.|\*\*\*|xxxxxx)|[x\W_]+$"
 )
 # `sha256`, `argon2id`, `AES-256-GCM`, `12-character`
 _TECHNICAL_TERM = (

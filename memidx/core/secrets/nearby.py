@@ -1,0 +1,127 @@
+"""Finds words that look like a password or a key, wherever the text around them is about access.
+
+This needs no knowledge of a program's arguments, a file's format or a sentence's grammar.
+"""
+
+from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase, digits
+
+from memidx.core.secrets.scanning import Span, compiled
+from memidx.core.secrets.shapes import Shape, shape_of
+from memidx.core.secrets.values import JUDGED_CHARS
+
+_SHORTEST = 7
+_REACH = 128
+# Judging is slow, so the middle of a text with more such words is left to the other rules.
+_MOST_AT_EACH_END = 400
+# An earlier mask counts as a word, so that masking does not move the ends.
+_KINDS = {"a": ascii_lowercase + "!@#$%^&*+_-", "A": ascii_uppercase, "0": digits + "\0"}
+_KIND_OF = {ord(char): ord(kind) for kind, chars in _KINDS.items() for char in chars}
+_AS_KINDS = bytes(_KIND_OF.get(byte, ord(" ")) for byte in range(256))
+# Digits and capitals in a row are rare, and so are quick to search for.
+_ODD_KINDS = (b"0", b"AA")
+
+# These are matched in lower case, at the start of a word or of a part of a name.
+_LOGGING_IN = (
+    r"p?ass?[wo]{1,2}r|htpasswd|(?:net|add) user|pass(?:wd|phrase|code|in\b)|(?<!-- )pass(?=\W{0,2}[:=|\t])|ps?wd?\b(?!=/)|cred(?:s?\b|ential)"
+    r"|(?:log|sign)(?:g?ed|g?ing|s)? [io]n\b|log[io]n\b(?! (?!is|with|as|info|details|for|to|-)[a-z])|authenticat|secret|wi[ -]?fi|unlock|bcrypt|access denied"
+    r"|protected with|secure ?string|ssh in"
+)
+_SYSTEMS = (
+    r"log[io]n|user|account|admin|root\b|sudo|pass\b|conn|ssh|[sl]?ftp|smtp|imap|ldap|vpn|rdp|smb|vnc|db|database|dsn"
+    r"|\w{0,4}sql|postgres|redis|mongo|oracle|schema|(?:de|en)?crypt|zip|cert|pfx|sys(?:tem)?/|(?<=[-/])r?[pu][ :]"
+    r"|\d+\.\d+\.\d+\.\d|(?<=\w@)[\w-]+\.[a-z]"
+)
+_KEYS = r"(?:api|app|access)?(?:keys?|tok(?:en)?s?|tkn)\b|secret|cred|auth(?!ors?\b)|bearer|hmac|app ?id\b"
+_SIGNING = r"sign|jwt|api|cookie|session|salt|pepper|cipher|licen[cs]e|client|[as]k\b"
+_LOGGING_IN_ZH = "密码|密碼|口令|登[录陆入錄](?!模块|页|功能|接口|流程)|[账帐帳][号户號]|用户名|管理员"
+_SYSTEMS_ZH = "用户|连接|数据库|服务器|主机|后台|邮箱|解压"
+_KEYS_ZH = "[密秘私][钥鑰]|令牌|凭[证据]|授权|鉴权"
+
+_LOGIN_TALK = rf"\b(?:{_LOGGING_IN})|{_LOGGING_IN_ZH}"
+_ACCESS_TALK = rf"\b(?:{_LOGGING_IN}|{_SYSTEMS}|{_KEYS}|{_SIGNING})|{_LOGGING_IN_ZH}|{_SYSTEMS_ZH}|{_KEYS_ZH}"
+_KEY_TALK = rf"\b(?:{_KEYS}|passw|log ?in\b)|{_KEYS_ZH}|密码"
+_HASH_TALK = (
+    r"\b(?:commit|sha|md5|hash|digest|checksum|fingerprint|rev|git\b|merge|gpg|pgp|public|cache|etag|trace"
+    r"|(?<!app )ids?\b|uuid|fix|pin|head\b)|提交|哈希"
+)
+# What makes the next word a part of a path, of a dotted name, or the name of something public.
+_NAME_LEAD = (
+    r"(?:[.\\]|[/.~][\w-]*/|[?&][a-z]=|(?:\b(?:[Ii]ds?|ID|branch|commit|class|def|var|func|import|model|table|bucket)|[a-z_]I[Dd]|_id)"
+    r"""\W{1,4})$"""
+)
+_NAME_GOES_ON = r"""[(/\\]|\.\w|=[^=\s'"]"""
+# What makes the next word the second of a pair, as a password is after its user: `"bob", "…"`, `bob:…`, `root …`.
+_PAIR_LEAD = r"""(?:["'], ?["']|\w[:,/]|\w / |\w [和加] |\| |\t|\b(?:root|admin) |/r?p[ :])$"""
+# What makes a doubtful word the name of a user or a host.
+_USER_OR_HOST_LEAD = (
+    r"(?i)(?:\b(?:user(?:name)?|account|name|host|server|database|db|as|on|in|at|for|from|of|the|an?|via)"
+    r"|(?:log ?in|connect\w{0,3}|ssh) (?:in)?to|-[uhd]|账号是?|用户名?是?)\W{0,4}$"
+)
+
+
+def find_nearby(text: str) -> list[Span]:
+    """Return the spans of the words that their shape and their surroundings show to be secrets."""
+    kinds = text.encode("ascii", "replace").translate(_AS_KINDS) + b" "
+    words = set()
+    for odd in _ODD_KINDS:
+        at = kinds.find(odd)
+        while at >= 0:
+            start, end = kinds.rfind(b" ", 0, at) + 1, kinds.find(b" ", at)
+            if _SHORTEST <= end - start <= JUDGED_CHARS and not text[start:end].isupper():
+                words.add((start, end))
+            at = kinds.find(odd, end)
+    if not words:
+        return []
+    judged = sorted(words)
+    del judged[_MOST_AT_EACH_END:-_MOST_AT_EACH_END]
+    return [span for start, end in judged if (span := _find_secret(text, start, end))]
+
+
+def _find_secret(text: str, start: int, end: int) -> Span | None:
+    """Return the span of the secret in the word, if there is one."""
+    word = text[start:end]
+    if "@" in word and text[start - 1 : start] in ("/", ":") and not word[-1].isdigit():
+        word = word.rpartition("@")[0]  # `user/password@host`
+    if word.startswith("-") and text[start - 1 : start] == ":":  # `${PASSWORD:-default}`
+        start, word = start + 1, word[1:]
+    if len(word) < _SHORTEST or not (shape := shape_of(word)):
+        return None
+    surroundings = _surroundings(text, start)
+    if not _is_talked_about(surroundings, _KEY_TALK if shape is Shape.HEX else _ACCESS_TALK):
+        return None
+    lead = text[max(start - 24, 0) : start]
+    if compiled(_NAME_LEAD).search(lead) or compiled(_NAME_GOES_ON).match(text, start + len(word)):
+        return None
+    if shape is Shape.HEX and _is_talked_about(surroundings, _HASH_TALK):
+        return None
+    if shape is Shape.DOUBTFUL and not _stands_as_password(lead, surroundings):
+        return None
+    return start, start + len(word)
+
+
+def _stands_as_password(lead: str, surroundings: str) -> bool:
+    """Return whether a doubtful word, after the `lead`, is in a password's place."""
+    if compiled(_USER_OR_HOST_LEAD).search(lead):
+        return False
+    if not lead.endswith(("\n", "'", '"')):  # only an answer or an argument follows from the line before
+        surroundings = surroundings.rpartition("\n")[2]
+    return bool(compiled(_PAIR_LEAD).search(lead)) or _is_talked_about(surroundings, _LOGIN_TALK)
+
+
+def _surroundings(text: str, at: int) -> str:
+    """Return the line at the position and the one before, or for a table's row all that is in reach."""
+    # The limits move in steps, so that the words of a long line share their surroundings.
+    step = at - at % _REACH
+    before = text[max(step - _REACH, 0) : at]
+    earlier, _, line = before.rpartition("\n")
+    if not line.startswith("|") and "\t" not in line:
+        earlier = earlier.rstrip().rpartition("\n")[2]
+    return earlier + "\n" + line + text[at : step + 2 * _REACH].partition("\n")[0]
+
+
+@lru_cache(maxsize=64)
+def _is_talked_about(surroundings: str, talk: str) -> bool:
+    """Return whether the pattern is found in the text, also as a part of a name such as `dbUser`."""
+    words = compiled(r"_|(?<=[a-z])(?=[A-Z])").sub(" ", surroundings).lower()
+    return bool(compiled(talk).search(words))
