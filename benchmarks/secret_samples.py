@@ -13,10 +13,12 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
-SETS = ("first", "second", "third")
+SETS = ("first", "second", "third", "fourth", "fifth")
 ALPHABETS = {
     "hex": "0123456789abcdef",
     "num": string.digits,
+    "az": string.ascii_lowercase,
+    "sym": string.ascii_letters + string.digits + "!#%^*+",
     "low": string.ascii_lowercase + string.digits,
     "up": string.ascii_uppercase + "234567",
     "mix": string.ascii_letters + string.digits,
@@ -58,6 +60,22 @@ class Inventor:
 
     def strong(self) -> str:
         return self.weak() + self._random.choice("!#*%^") + self.invent("mix3")
+
+    def chosen(self) -> str:
+        """Return a password made by one of people's habits."""
+        pick, number = self._random.choice, self._random.randrange
+        first, second = self._random.sample(WORDS, 2)
+        return pick(
+            [
+                f"{first.title()}{number(2015, 2028)}{pick(['', '!', '#'])}",
+                f"{first}{number(10, 10_000)}",
+                f"{first.title().translate(str.maketrans('aeio', '4310'))}{pick('!$_')}{number(1, 100)}",
+                f"{first.title()}{pick('@#_')}{number(100, 1_000_000)}",
+                f"{first.title()}{second.title()}{number(1, 100)}{pick(['', '!'])}",
+                f"{first}-{second.title()}-{number(10, 100)}",
+                self.invent(f"mix{number(10, 17)}"),
+            ]
+        )
 
     def phrase(self) -> str:
         return " ".join(self._random.sample(WORDS, 4))

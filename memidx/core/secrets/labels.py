@@ -216,6 +216,14 @@ def _find_before_label(text: str, at: int, label: Label) -> Span | None:
     return find_value(text, found.start(), _looks_chosen) if found else None
 
 
+def _find_second_of_pair(text: str, at: int) -> Span | None:
+    """Return the span of the password in `login: admin / blue-sky-9`, whatever its shape."""
+    user = compiled(r"(?i)(?:login(?: with| as| is)?|creds?|credentials|账号是?):? ?[\w.@`-]{1,50}$")
+    return (
+        find_value(text, at + len(" / "), _looks_chosen) if user.search(text_before(text, at, 70)) else None
+    )
+
+
 def _looks_chosen(value: Value) -> bool:
     return is_password_like(value.text)
 
@@ -258,6 +266,7 @@ def is_bare_secret(topic: str, content: str) -> bool:
 
 RULES = (
     Rule(_TRIGGERS, _find_labelled),
+    Rule((" / ",), _find_second_of_pair),
     Rule(("cookie",), _find_cookies, needs=("=",)),
     Rule(
         ("identified ",),

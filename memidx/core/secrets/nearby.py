@@ -23,13 +23,16 @@ _ODD_KINDS = (b"0", b"AA")
 
 # These are matched in lower case, at the start of a word or of a part of a name.
 _LOGGING_IN = (
-    r"p?ass?[wo]{1,2}r|htpasswd|(?:net|add) user|pass(?:wd|phrase|code|in\b)|(?<!-- )pass(?=\W{0,2}[:=|\t])|ps?wd?\b(?!=/)|cred(?:s?\b|ential)"
-    r"|(?:log|sign)(?:g?ed|g?ing|s)? [io]n\b|log[io]n\b(?! (?!is|with|as|info|details|for|to|-)[a-z])|authenticat|secret|wi[ -]?fi|unlock|bcrypt|access denied"
+    r"p?ass?[wo]{1,2}r|htpasswd|(?:net|add) user|pass(?:wd|phrase|code|in\b)"
+    r"|(?<!-- )pass(?=\W{0,2}[:=|\t])|ps?wd?\b(?!=/)|cred(?:s?\b|ential)"
+    r"|(?:log|sign)(?:g?ed|g?ing|s)? [io]n\b|log[io]n\b(?! (?!is|with|as|info|details|for|to|-)[a-z])"
+    r"|authenticat|secret|wi[ -]?fi|unlock|bcrypt|access denied"
     r"|protected with|secure ?string|ssh in"
 )
 _SYSTEMS = (
-    r"log[io]n|user|account|admin|root\b|sudo|pass\b|conn|ssh|[sl]?ftp|smtp|imap|ldap|vpn|rdp|smb|vnc|db|database|dsn"
-    r"|\w{0,4}sql|postgres|redis|mongo|oracle|schema|(?:de|en)?crypt|zip|cert|pfx|sys(?:tem)?/|(?<=[-/])r?[pu][ :]"
+    r"log[io]n|user|account|[a-z]{0,8}admin|root\b|sudo|pass\b|conn|ssh|[sl]?ftp"
+    r"|smtp|imap|ldap|vpn|rdp|smb|vnc|db|database|dsn|\w{0,4}sql|postgres|redis|mongo|oracle|schema"
+    r"|(?:de|en)?crypt|zip|cert|pfx|sys(?:tem)?/|(?<=[-/])r?[pu][ :]"
     r"|\d+\.\d+\.\d+\.\d|(?<=\w@)[\w-]+\.[a-z]"
 )
 _KEYS = r"(?:api|app|access)?(?:keys?|tok(?:en)?s?|tkn)\b|secret|cred|auth(?!ors?\b)|bearer|hmac|app ?id\b"
@@ -51,7 +54,7 @@ _NAME_LEAD = (
     r"""\W{1,4})$"""
 )
 _NAME_GOES_ON = r"""[(/\\]|\.\w|=[^=\s'"]"""
-# What makes the next word the second of a pair, as a password is after its user: `"bob", "…"`, `bob:…`, `root …`.
+# What makes the next word the second of a pair, like a password: `"bob", "…"`, `bob:…`, `root …`.
 _PAIR_LEAD = r"""(?:["'], ?["']|\w[:,/]|\w / |\w [和加] |\| |\t|\b(?:root|admin) |/r?p[ :])$"""
 # What makes a doubtful word the name of a user or a host.
 _USER_OR_HOST_LEAD = (
@@ -81,8 +84,9 @@ def find_nearby(text: str) -> list[Span]:
 def _find_secret(text: str, start: int, end: int) -> Span | None:
     """Return the span of the secret in the word, if there is one."""
     word = text[start:end]
-    if "@" in word and text[start - 1 : start] in ("/", ":") and not word[-1].isdigit():
-        word = word.rpartition("@")[0]  # `user/password@host`
+    password, _, host = word.rpartition("@")
+    if text[start - 1 : start] in ("/", ":") and host.islower() and shape_of(password):
+        word = password  # `user/password@host`
     if word.startswith("-") and text[start - 1 : start] == ":":  # `${PASSWORD:-default}`
         start, word = start + 1, word[1:]
     if len(word) < _SHORTEST or not (shape := shape_of(word)):

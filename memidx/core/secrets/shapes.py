@@ -17,11 +17,16 @@ class Shape(Enum):
 _PASSWORD_SYMBOL = r"[A-Za-z\d][!#$%^&*@]"
 # `issue#123`, `react@18`, `deploy@web1`, `a%20b`, `2*size`
 _SYMBOL_IN_USE = (
-    r"(?:(?i:issue|pr|bug|pull|ticket|pkcs)|[a-z_-]+)#\d+$|[a-z][a-z_-]*@\d\d?$|[\w-]+@[a-z][a-z\d-]*$"
+    r"(?:(?i:issue|pr|bug|pull|ticket|pkcs)|[a-z_-]+)#(?!20\d\d$|123$)\d+$|(?i:issue|pr)#|[a-z][a-z_-]*@\d\d?$|[a-z\d_-]{2,}@[a-z][a-z-]*\d*$"
     r"|[\w+-]*(?:%(?:[23][\dA-F]|[45][0B-D]|[sd])[\w+-]*)+$|(?![a-z]{4,}\d)[a-z\d_-]*(?:[*^&][a-z\d_-]*)+$"
     r"|[A-Za-z_]+[*%^&]\d\d?(?:[-+]\d+)?$"
 )
 _LEETSPEAK = r"[A-Z]?[a-z]*[01345][a-z]+[01345](?:[a-z][a-z01345]*)?(?:[-_]?\d+)?$"
+# One letter as a digit, a number inside or in front, or a run along the keyboard.
+_OTHER_HABITS = (
+    r"(?=.{8})[A-Za-z_]*[A-Za-z][013][a-z]{2}[A-Za-z_]*\d*$|[A-Za-z]{4,}(?!32|64)\d{2,}[a-z]{1,3}$|\d{4,}[A-Za-z]{3,}$"
+    r"|[^-_]*(?i:12345|qwer|qaz|asdf|1q2w)[^-_]*$"
+)
 _WORD_AND_NUMBER = r"[A-Za-z]{3,}(?:[-_][A-Za-z]{3,}){0,2}[-_]?(?!0\d\d?$)\d+$"
 _PART_OF_NAME = (
     r"[A-Z]?(?=[a-z]{0,2}[aeiouy])[a-z]{3,}|[AEIOU][a-z]{2,}|Key|For|Get|Set|[-_]|^(?:to|is)(?=[A-Z])"
@@ -53,7 +58,9 @@ def _shape_of(word: str) -> Shape | None:
     if compiled(r"0x|\d{4}-?\d\d-?\d\d").match(word):
         return None
     if compiled(_PASSWORD_SYMBOL).search(word):
-        is_mixed = is_password_like(word) and not compiled(_SYMBOL_IN_USE).match(word)
+        is_mixed = _is_jumbled(compiled(r"\W").sub("", word)) or (
+            is_password_like(word) and not compiled(_SYMBOL_IN_USE).match(word)
+        )
         return Shape.CHOSEN if is_mixed and compiled("[a-z]").search(word) else None
     if word.isupper():
         return None
@@ -64,14 +71,17 @@ def _shape_of(word: str) -> Shape | None:
         return Shape.RANDOM if len(word) >= 20 else Shape.CHOSEN
     if word.isalnum() and word.islower() and is_generated(word):
         return Shape.DOUBTFUL
-    is_leetspeak = compiled(_LEETSPEAK).match(word) and not compiled(_NUMBERED_NAME).match(word)
-    return Shape.CHOSEN if is_leetspeak and is_password_like(word) else None
+    if compiled(_NUMBERED_NAME).match(word) or not is_password_like(word):
+        return None
+    if compiled(_LEETSPEAK).match(word):
+        return Shape.CHOSEN
+    return Shape.DOUBTFUL if compiled(_OTHER_HABITS).match(word) else None
 
 
 def _numbered_shape(word: str) -> Shape | None:
     if compiled(_NUMBERED_NAME).match(word) or not is_password_like(word):
         return None
-    if compiled(r"[a-z_-]+[-_]\d+$|[A-Za-z][a-z_-]+\d$|.*\D(?:32|64|128|256|512)$").match(word):
+    if compiled(r"[a-z_-]+[-_]\d+$|[A-Za-z][a-z_-]+\d$|.*[a-z](?:32|64|128|256|512)$").match(word):
         return None  # `feature-123`, `sqlite3`, `Buffer64`
     if compiled(r"[A-Z][a-z]+(?:20\d\d|123\d*)$|[a-z]+-[A-Z][a-z]+-\d+$").match(word):
         return Shape.CHOSEN
@@ -82,8 +92,8 @@ def _is_jumbled(word: str) -> bool:
     """Return whether case and digits change too often for a name made of words and acronyms."""
     if len(word) >= 20 and is_random(word):
         return True
-    if len(word) < 10 or word.islower():
+    if len(word) < 8 or word.islower():
         return False
     words = compiled(_PART_OF_NAME).findall(word)
     pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(word)
-    return len(pieces) >= 4 and sum(map(len, words)) < len(word) * 0.5
+    return len(pieces) >= (4 if len(word) >= 10 else 6) and sum(map(len, words)) < len(word) * 0.5
