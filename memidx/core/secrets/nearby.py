@@ -13,7 +13,7 @@ from memidx.core.secrets.values import JUDGED_CHARS
 _SHORTEST = 7
 _REACH = 128
 # Judging is slow, so the middle of a text with more such words is left to the other rules.
-_MOST_AT_EACH_END = 400
+_MOST_AT_EACH_END = 300
 # An earlier mask counts as a word, so that masking does not move the ends.
 _KINDS = {"a": ascii_lowercase + "!@#$%^&*+_-", "A": ascii_uppercase, "0": digits + "\0"}
 _KIND_OF = {ord(char): ord(kind) for kind, chars in _KINDS.items() for char in chars}
