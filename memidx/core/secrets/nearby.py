@@ -4,7 +4,6 @@ This needs no knowledge of a program's arguments, a file's format or a sentence'
 """
 
 from functools import lru_cache
-from string import ascii_lowercase, ascii_uppercase, digits
 
 from memidx.core.secrets.scanning import Span, compiled
 from memidx.core.secrets.shapes import Shape, shape_of
@@ -14,8 +13,9 @@ _SHORTEST = 7
 _REACH = 128
 # Judging is slow, so the middle of a text with more such words is left to the other rules.
 _MOST_AT_EACH_END = 300
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"  # importing `string` would compile a pattern in every hook
 # An earlier mask counts as a word, so that masking does not move the ends.
-_KINDS = {"a": ascii_lowercase + "!@#$%^&*+_-", "A": ascii_uppercase, "0": digits + "\0"}
+_KINDS = {"a": _LETTERS + "!@#$%^&*+_-", "A": _LETTERS.upper(), "0": "0123456789\0"}
 _KIND_OF = {ord(char): ord(kind) for kind, chars in _KINDS.items() for char in chars}
 _AS_KINDS = bytes(_KIND_OF.get(byte, ord(" ")) for byte in range(256))
 # Digits and capitals in a row are rare, and so are quick to search for.
