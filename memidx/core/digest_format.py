@@ -2,33 +2,82 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from memidx.core.speech import shortened
 from memidx.core.text import BOM, without_bom
 
-_HEADING = r"## (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)[ \t]*"
+_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
+_HEADING = rf"## ({_TIME})[ \t]*"
 _PROJECT = r"<!-- project:(.+) -->[ \t]*"
-_SPEAKER = r"\[(user|assistant)\](?: |$)"
+# The newer notes and labels have shapes that no log or page pasted into an older digest is likely to have.
+_NOTE_NAME = r"<!-- conversation:(host|branch|title|scripted) "
+_NOTE = rf"{_NOTE_NAME}(.*) -->[ \t]*"
+_LABEL = r"\[(user|assistant|command:(?:ok|failed|started|error)|file:changed)\](?: |$)"
 # A line of text that would be read as one of those gets a backslash in front.
-_RESERVED = rf"(?=\\*(?:{_HEADING}$|<!-- project:|{_SPEAKER}))"
+_RESERVED = rf"(?=\\*(?:{_HEADING}$|<!-- project:|{_NOTE_NAME}|{_LABEL}))"
+
+StepKind = Literal["prompt", "answer", "command", "file"]
+
+_ERROR_LABEL = "command:error"
+# What each label starts: a kind of step, and whether it failed.
+_MEANINGS: dict[str, tuple[StepKind, bool | None]] = {
+    "user": ("prompt", None),
+    "assistant": ("answer", None),
+    "command:ok": ("command", False),
+    "command:failed": ("command", True),
+    "command:started": ("command", None),
+    "file:changed": ("file", None),
+}
+_TITLE_CHARS = 80
+
+
+class Step(NamedTuple):
+    """One thing that was typed, said, run or changed in a turn."""
+
+    kind: StepKind
+    text: str  # for a file, its path: relative, with "/", if it lies in the project
+    line: int = 0  # in the digest
+    failed: bool | None = None  # of a command, if its outcome is known
+    error: str = ""  # the telling lines of a failed command's output
 
 
 class Turn(NamedTuple):
     """What the person typed and the assistant answered. `project` is None in the older plugin's files."""
 
     at: str
-    user: str
-    assistant: str
+    user: str  # empty if nobody typed, as when a background task's end woke the agent
+    assistant: str  # all that it said
     project: str | None
     session: str | None  # None once it has been evicted
     path: str
     line: int
+    steps: tuple[Step, ...] = ()  # in order, what `user` and `assistant` hold among them
+    host: str | None = None
+    branch: str | None = None
+    title: str | None = None  # the conversation's, if the host gave it one
+    scripted: bool = False  # whether a script ran the conversation
 
     @property
     def text(self) -> str:
         """Return what was said, each part after its speaker's label."""
         said = (("user", self.user), ("assistant", self.assistant))
         return "\n".join(f"[{speaker}] {text}" for speaker, text in said if text)
+
+
+class Conversation(NamedTuple):
+    """What one digest says of its conversation as a whole."""
+
+    session: str  # the digest's name, without ".md"
+    path: str
+    project: str | None
+    title: str  # the host's, or else the start of the first prompt
+    host: str | None
+    branch: str | None  # the latest
+    first_at: str
+    last_at: str
+    turns: int
+    scripted: bool
 
 
 def _with_plain_newlines(text: str) -> str:
@@ -60,30 +109,84 @@ def project_of(text: str) -> str | None:
     return found and found[1]
 
 
-def newest_time(text: str) -> str:
-    """Return the time of the latest turn, or "" if there is none."""
-    return max(re.findall(rf"(?m)^{_HEADING}$", _with_plain_newlines(text)), default="")
-
-
 def parse(text: str, path: str, session: str | None) -> list[Turn]:
     """Return the turns in file order. With no `session` they are evicted ones, each naming its project."""
-    preamble, *blocks = _split_at_turns(_with_plain_newlines(text))
+    text = _with_plain_newlines(text)
+    preamble, *blocks = _split_at_turns(text)
+    # A branch holds from the turn in which it is noted. Of the other notes, the last holds for all turns.
+    notes, branch = _notes(text), _notes(preamble).get("branch")
     turns, line, whole = [], preamble.count("\n") + 1, project_of(text)
     for block in blocks:
         heading, _, body = block.partition("\n")
-        project = whole if session is not None else project_of(body)
-        turns.append(Turn(heading[3:].rstrip(), *_prompt_and_answer(body), project, session, path, line))
+        steps, own_notes = _steps(body, line + 1), _notes(body)
+        branch = own_notes.get("branch", branch)
+        about = notes if session is not None else own_notes
+        turn = Turn(
+            at=heading[3:].rstrip(),
+            user="\n".join(step.text for step in steps if step.kind == "prompt"),
+            assistant="\n".join(step.text for step in steps if step.kind == "answer"),
+            project=whole if session is not None else project_of(body),
+            session=session,
+            path=path,
+            line=line,
+            steps=steps,
+            host=about.get("host"),
+            branch=branch if session is not None else own_notes.get("branch"),
+            title=about.get("title"),
+            scripted=about.get("scripted") == "yes",
+        )
+        turns.append(turn)
         line += block.count("\n")
     return turns
 
 
-def _prompt_and_answer(body: str) -> tuple[str, str]:
-    unattributed, *rest = re.split(rf"(?m)^{_SPEAKER}", _without_project(body))
-    said = {"user": [unattributed], "assistant": []}
-    for speaker, text in zip(rest[::2], rest[1::2], strict=True):
-        said[speaker].append(text)
-    user, assistant = ("\n".join(filter(None, map(str.strip, texts))) for texts in said.values())
-    return _unescaped(user), _unescaped(assistant)
+def summary(turns: list[Turn]) -> Conversation | None:
+    """Return what a session's turns, in any order, say of their conversation; None if there are none."""
+    if not turns:
+        return None
+    turns = sorted(turns, key=lambda turn: turn.at)
+    first, last = turns[0], turns[-1]
+    opening = next((turn.user for turn in turns if turn.user), first.assistant)
+    return Conversation(
+        session=last.session or "",
+        path=last.path,
+        project=last.project,
+        title=last.title or shortened(" ".join(opening[: 4 * _TITLE_CHARS].split()), _TITLE_CHARS),
+        host=last.host,
+        branch=last.branch,
+        first_at=first.at,
+        last_at=last.at,
+        turns=len(turns),
+        scripted=last.scripted,
+    )
+
+
+def _notes(text: str) -> dict[str, str]:
+    """Return the last value that the text notes under each name."""
+    return dict(re.findall(rf"(?m)^{_NOTE}$", text)) if "<!-- conversation:" in text else {}
+
+
+def _steps(body: str, line: int) -> tuple[Step, ...]:
+    """Return the steps in a turn's body, which starts on this line. Text before any label is a prompt."""
+    unlabelled, *rest = re.split(rf"(?m)\n{_LABEL}", f"\n{body}")
+    steps = [Step("prompt", _step_text(unlabelled), line)]
+    line += unlabelled.count("\n")
+    for label, written in zip(rest[::2], rest[1::2], strict=True):
+        text = _step_text(written)
+        if label != _ERROR_LABEL:
+            kind, failed = _MEANINGS[label]
+            steps.append(Step(kind, text, line, failed))
+        elif steps[-1].kind == "command":
+            steps[-1] = steps[-1]._replace(error=f"{steps[-1].error}\n{text}".strip())
+        line += written.count("\n") + 1
+    return tuple(step for step in steps if step.text)
+
+
+def _step_text(written: str) -> str:
+    """Return what follows a label, without the comments and the backslashes that are the format's own."""
+    if "\n<!-- " in written:
+        written = re.sub(rf"(?m)\n(?:{_PROJECT}|{_NOTE})$", "", written)
+    return _unescaped(written.strip())
 
 
 def _escaped(text: str) -> str:
@@ -139,7 +242,7 @@ def with_project_moved(text: str, old: str, new: str) -> str:
 
 def with_speech_changed(text: str, change: Callable[[str], str]) -> str:
     """Apply `change` to all that was said, and to no heading, project line or speaker's label."""
-    structure = rf"(?m)^{BOM}?(?:{_HEADING}\r?$|{_PROJECT}\r?$|{_SPEAKER})"
+    structure = rf"(?m)^{BOM}?(?:{_HEADING}\r?$|{_PROJECT}\r?$|{_NOTE_NAME}|{_LABEL})"
     parts, done = [], 0
     for found in re.finditer(structure, text):
         parts += [change(text[done : found.start()]), found[0]]

@@ -9,12 +9,12 @@ import time
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memidx.core import digest_format
+from memidx.core.digest_format import Conversation, summary
 from memidx.errors import MemidxError, MemidxWarning, ReadError
 from memidx.store import files
-from memidx.store.digests import CANDIDATES_NAME, digest_folder, digest_names, written_folder
+from memidx.store.digests import CANDIDATES_NAME, digest_folder, digest_names, read_turns, written_folder
 from memidx.store.home import Home
 
 _FEW = 200  # files whose signatures even a hook has the time to check
@@ -28,6 +28,7 @@ class _Summary(NamedTuple):
     signature: str
     newest_time: str  # empty if it has no turn
     project: str  # empty if it names none
+    details: list[Any]  # the fields of its `Conversation` from `title` on
 
 
 Listing = dict[str, _Summary]  # by file name
@@ -35,7 +36,14 @@ Wanted = Callable[[str | None], bool]
 
 
 def newest_sessions(home: Home, is_wanted: Wanted, most: int | None = None, quick: bool = False) -> list[str]:
-    """Return the paths of the digests whose project is wanted, newest first. Raises ReadError.
+    """Return the paths of the digests that `newest_conversations` lists. Raises ReadError."""
+    return [conversation.path for conversation in newest_conversations(home, is_wanted, most, quick)]
+
+
+def newest_conversations(
+    home: Home, is_wanted: Wanted, most: int | None = None, quick: bool = False
+) -> list[Conversation]:
+    """Return the conversations whose project is wanted, newest first. Raises ReadError.
 
     Among many, `quick` checks only those that are new, that memidx wrote, or that were the newest.
     """
@@ -53,7 +61,20 @@ def newest_sessions(home: Home, is_wanted: Wanted, most: int | None = None, quic
     read = _refresh_listing(home, folder, listing, suspects)
     if (gone or read > _WORTH_KEEPING or len(written) > _FEW) and _store_listing(home, folder, listing):
         _remove_old_marks(home, written, started)
-    return [f"{folder}{os.sep}{name}" for name in _wanted_newest_first(listing, is_wanted)[:most]]
+    return [_conversation(folder, x, listing[x]) for x in _wanted_newest_first(listing, is_wanted)[:most]]
+
+
+def _conversation(folder: str, name: str, said: _Summary) -> Conversation:
+    path = f"{folder}{os.sep}{name}"
+    return Conversation(name.removesuffix(".md"), path, said.project or None, *said.details)
+
+
+def _read_summary(path: str, signature: str) -> _Summary:
+    """Return what a digest says now. Raises ReadError."""
+    if (found := summary(read_turns(path))) is None:
+        return _Summary(signature, "", "", [])
+    _session, _path, project, *details = found
+    return _Summary(signature, found.last_at, project or "", details)
 
 
 def _wanted_newest_first(listing: Listing, is_wanted: Wanted) -> list[str]:
@@ -72,10 +93,7 @@ def _refresh_listing(home: Home, folder: str, listing: Listing, names: Iterable[
             continue
         read += 1
         try:
-            text = files.read_text(path) or ""
-            listing[name] = _Summary(
-                signature, digest_format.newest_time(text), digest_format.project_of(text) or ""
-            )
+            listing[name] = _read_summary(path, signature)
         except ReadError as error:
             listing.pop(name, None)
             warnings.warn(str(error), MemidxWarning, stacklevel=1)
