@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from memidx.agent.briefer import Briefer, InstructionFiles
 from memidx.agent.save_stamp import save_stamp
 from memidx.api import Memory
-from memidx.core.speech import PROMPT_CHARS, in_own_tag, text_to_store
+from memidx.context import Context
+from memidx.core.speech import in_own_tag, text_to_store
 from memidx.errors import ProjectError, WriteError
 from memidx.store.conversation_state import ConversationState, changing_state
 from memidx.texts import t
@@ -40,6 +41,11 @@ class Conversation:
         self._memory, self._session = memory, session
         self._instruction_files = instruction_files
 
+    @property
+    def context(self) -> Context:
+        """The context of the project to which the last event belonged."""
+        return self._memory.context
+
     def briefer(self, subagent: str = "") -> Briefer:
         """Return what gives facts to this conversation or one of its subagents, in the turn's project."""
         return Briefer(self._memory.context, self._session, subagent, self._instruction_files)
@@ -66,9 +72,12 @@ class Conversation:
         with self._state(may_move=not steering) as state:
             typed = f"{state.prompt}\n{text}" if steering else text
             state.started, state.answer, state.captured = "", "", False
-            state.prompt = (
-                text_to_store(typed, PROMPT_CHARS, settings.sensitive_scan) if settings.capture else ""
-            )
+            state.prompt = text_to_store(typed, 0, settings.sensitive_scan) if settings.capture else ""
+
+    def is_in_turn(self) -> bool:
+        """Tell whether a prompt has been typed that is not answered yet."""
+        with self._state() as state:
+            return bool(state.prompt)
 
     def answered(self, text: str) -> None:
         """Note what the agent said. The last answer of a turn is the one that is kept."""
@@ -78,16 +87,14 @@ class Conversation:
                 state.answer = text_to_store(text, settings.assistant_max_chars, settings.sensitive_scan)
 
     def finished(self, answer: str | None = None, completed: bool = True, continued: bool = False) -> None:
-        """End the turn, and capture it if it was completed. One that `continued` gets its later answer."""
+        """End the turn, and store it from the payloads if `completed`. If `continued`, amend its answer."""
         with self._state() as state:
             if completed and state.prompt:
                 state.captured = self._memory.capture(self._session, state.prompt, answer or state.answer)
             elif completed and continued and state.captured and answer:
-                from memidx.store.digests import amend_newest_turn
+                from memidx.features.conversations.capture import amend_newest_turn  # only a stop pays for it
 
-                settings = self._memory.settings
-                answer = text_to_store(answer, settings.assistant_max_chars, settings.sensitive_scan)
-                amend_newest_turn(self._memory.store, self._session, self._memory.identity, answer)
+                amend_newest_turn(self.context, self._session, answer)
             state.started = state.prompt = state.answer = ""
 
     def wrote(self, paths: Iterable[str]) -> None:

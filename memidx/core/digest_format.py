@@ -1,9 +1,14 @@
-"""The format of turn digests: a heading with the time starts a turn, and a comment names the project."""
+"""The format of digests: a heading with the time starts a turn, and a label each of its steps.
+
+Turns are appended, but older versions put the newest on top: only the headings tell their order.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from memidx.core.journal.records import timestamp
 from memidx.core.speech import shortened
 from memidx.core.text import BOM, without_bom
 
@@ -11,7 +16,7 @@ _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
 _HEADING = rf"## ({_TIME})[ \t]*"
 _PROJECT = r"<!-- project:(.+) -->[ \t]*"
 # The newer notes and labels have shapes that no log or page pasted into an older digest is likely to have.
-_NOTE_NAME = r"<!-- conversation:(host|branch|title|scripted) "
+_NOTE_NAME = r"<!-- conversation:(host|branch|title|scripted|session) "
 _NOTE = rf"{_NOTE_NAME}(.*) -->[ \t]*"
 _LABEL = r"\[(user|assistant|command:(?:ok|failed|started|error)|file:changed)\](?: |$)"
 # A line of text that would be read as one of those gets a backslash in front.
@@ -29,6 +34,7 @@ _MEANINGS: dict[str, tuple[StepKind, bool | None]] = {
     "command:started": ("command", None),
     "file:changed": ("file", None),
 }
+_LABELS = {meaning: label for label, meaning in _MEANINGS.items()}
 _TITLE_CHARS = 80
 
 
@@ -95,12 +101,9 @@ def _join_blocks(blocks: list[str]) -> str:
     return "\n".join(block.strip("\n") + "\n" for block in blocks if block.strip())
 
 
-def _project_line(project: str | None) -> str:
+def project_line(project: str | None) -> str:
+    """Return the line that names a digest's project; nothing for no project."""
     return f"<!-- project:{project} -->\n" if project else ""
-
-
-def _without_project(text: str) -> str:
-    return re.sub(rf"(?m)^{_PROJECT}$\n?", "", text)
 
 
 def project_of(text: str) -> str | None:
@@ -190,33 +193,65 @@ def _step_text(written: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Put a backslash before each line that would be read as a heading, a project or a speaker."""
-    # The older plugin ends a line at more characters than "\n".
-    return re.sub(rf"(?m)^{_RESERVED}", r"\\", "\n".join(text.strip().splitlines()))
+    """Put a backslash before each line that would be read as a heading, a comment of ours or a label."""
+    text = "\n".join(text.strip().splitlines())  # the older plugin ends a line at more characters than "\n"
+    return re.sub(rf"\n{_RESERVED}", r"\n\\", f"\n{text}")[1:]
 
 
 def _unescaped(text: str) -> str:
     return re.sub(rf"(?m)^\\{_RESERVED}", "", text) if "\\" in text else text
 
 
-def with_turn(text: str, turn: Turn, most: int) -> tuple[str, list[str]]:
-    """Return a session's file with the turn on top, and the turns, oldest first, that no longer fit."""
-    preamble, *blocks = _split_at_turns(_without_project(_with_plain_newlines(text)))
-    escaped = turn._replace(user=_escaped(turn.user), assistant=_escaped(turn.assistant))
-    blocks.insert(0, f"## {turn.at}\n{escaped.text}")
-    project = _project_line(turn.project)
-    evicted = [f"{at}\n{project}{body}" for at, _, body in (x.partition("\n") for x in blocks[most:])]
-    return project + _join_blocks([preamble, *blocks[:most]]), evicted[::-1]
+def later_than(previous: str, at: str) -> str:
+    """Return a turn's time, moved to just after that of the turn before if need be, to keep their order."""
+    return at if at > previous else timestamp(datetime.fromisoformat(previous) + timedelta(milliseconds=1))
 
 
-def without_first_turn(text: str) -> str:
-    """Return a session's file without its top turn, which is the newest."""
-    preamble, _, *others = _split_at_turns(_with_plain_newlines(text))
-    return "".join([preamble, *others])
+def heading_line(at: str) -> str:
+    """Return what starts a turn, with the blank line before it."""
+    return f"\n## {at}\n"
+
+
+def note_lines(notes: Mapping[str, str | None]) -> str:
+    """Return a comment for each of the notes, such as `host` or `title`, that has a value."""
+    return "".join(
+        f"<!-- conversation:{name} {' '.join(value.split())} -->\n" for name, value in notes.items() if value
+    )
+
+
+def step_lines(steps: Iterable[Step]) -> str:
+    """Return the steps as they are written. Nothing in their texts can pass for the format's own lines."""
+    lines = []
+    for step in steps:
+        if step.text.strip():
+            lines.append(f"[{_LABELS[step.kind, step.failed]}] {_escaped(step.text)}\n")
+            if step.error:
+                lines.append(f"[{_ERROR_LABEL}] {_escaped(step.error)}\n")
+    return "".join(lines)
+
+
+def without_turns(text: str, lines: Collection[int]) -> str:
+    """Return a session's file without the turns that start on these lines, but with their comments."""
+    preamble, *blocks = _split_at_turns(_with_plain_newlines(text))
+    kept, line = [preamble], preamble.count("\n") + 1
+    for block in blocks:
+        if line not in lines:
+            kept.append(block)
+        elif comments := [x[0] for x in re.finditer(rf"(?m)^(?:{_PROJECT}|{_NOTE})$", block)]:
+            kept[-1] = "\n".join([kept[-1].rstrip("\n"), *comments])
+        line += block.count("\n")
+    return _join_blocks(kept)
+
+
+def as_evicted(turn: Turn) -> str:
+    """Return a turn as it is written among the evicted ones, where each says whose it is."""
+    notes = {"session": turn.session, "host": turn.host, "branch": turn.branch}
+    about = project_line(turn.project) + note_lines(notes | {"scripted": "yes" if turn.scripted else None})
+    return f"## {turn.at}\n{about}{step_lines(turn.steps)}"
 
 
 def with_evicted(text: str, evicted: list[str], most: int) -> str:
-    """Add turns to the file of evicted ones, keeping the newest `most`. None is added twice."""
+    """Add turns to the file of evicted ones, keeping the newest `most`, or for 0 all. None is added twice."""
     preamble, *blocks = _split_at_turns(_with_plain_newlines(text))
     unique = dict.fromkeys(block.strip("\n") for block in [*blocks, *evicted])
     return _join_blocks([preamble, *sorted(unique, key=lambda block: block.partition("\n")[0])[-most:]])
@@ -227,10 +262,14 @@ def evicted_parts(text: str) -> list[str]:
     return _split_at_turns(_with_plain_newlines(text))
 
 
-def without_projects(text: str, is_wiped: Callable[[str | None], bool]) -> str:
-    """Return the file of evicted turns without those of the projects for which `is_wiped` is true."""
+def without_evicted(text: str, is_removed: Callable[[Turn], bool]) -> str:
+    """Return the file of evicted turns without those for which `is_removed`, told their sessions, is true."""
     preamble, *blocks = evicted_parts(text)
-    kept = [block for block in blocks if not is_wiped(project_of(block))]
+    kept = [
+        block
+        for block in blocks
+        if not is_removed(parse(block, "", None)[0]._replace(session=_notes(block).get("session")))
+    ]
     return text if kept == blocks else _join_blocks([preamble, *kept])
 
 
@@ -241,8 +280,9 @@ def with_project_moved(text: str, old: str, new: str) -> str:
 
 
 def with_speech_changed(text: str, change: Callable[[str], str]) -> str:
-    """Apply `change` to all that was said, and to no heading, project line or speaker's label."""
-    structure = rf"(?m)^{BOM}?(?:{_HEADING}\r?$|{_PROJECT}\r?$|{_NOTE_NAME}|{_LABEL})"
+    """Apply `change` to all that was said, and to no heading, project line or label."""
+    fixed_note = r"<!-- conversation:(?:host|scripted|session) .*"
+    structure = rf"(?m)^{BOM}?(?:{_HEADING}\r?$|{_PROJECT}\r?$|{fixed_note}|{_NOTE_NAME}|{_LABEL})"
     parts, done = [], 0
     for found in re.finditer(structure, text):
         parts += [change(text[done : found.start()]), found[0]]

@@ -1,10 +1,10 @@
-"""Cleaning prompts and answers before they are stored: no injected text, no secrets, a bounded length."""
+"""Cleaning prompts and answers before they are stored: nothing injected, nothing private, no secrets."""
 
 import re
 
-from memidx.core.masking import mask_secrets
+from memidx.core.masking import mask_secrets, without_private
 
-PROMPT_CHARS = 4000
+PROMPT_CHARS = 4000  # of a prompt, as much as any excerpt is made from
 
 # What hosts add to a prompt. Gemini CLI escapes the tags of whatever a hook gave it.
 _HOST_TAGS = (
@@ -17,7 +17,8 @@ _HOST_TAGS = (
     "environment_context",
 )
 _OWN_FRAME = r"(?s)(?:<|&lt;)(memidx-[a-z]{1,20})(?:>|&gt;)\s.*?(?:(?:<|&lt;)/\1(?:>|&gt;)|\Z)"
-_MASKED_BEYOND = 8000  # so that a secret which straddles the cut is still recognised
+_END_CHARS = 500_000  # at each end of a longer text: a hook has no time to mask more
+_MASKED_BEYOND = 8000  # so that a secret which straddles a cut is still recognised
 
 
 def in_own_tag(name: str, lines: list[str]) -> str:
@@ -39,10 +40,19 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: max(most - 1, 0)].rstrip() + "…"
 
 
+def both_ends(text: str, most: int) -> str:
+    """Return the text cut to `most` characters, with an ellipsis for its middle if it was longer."""
+    end = max(most - 3, 0) // 2
+    return text if len(text) <= most else f"{text[:end].rstrip()} … {text[len(text) - end :].lstrip()}"
+
+
 def text_to_store(text: str, most: int, scan: bool) -> str:
-    """Return what is stored of a text: `most` characters, nothing injected and, with `scan`, no secrets."""
-    text = without_injected(text).strip()
-    start = text[: most + _MASKED_BEYOND].encode(errors="replace").decode()
-    if len(start) < len(text):
-        start = start.rsplit(None, 1)[0] + "…"  # half a token would not be recognised
-    return shortened(mask_secrets(start) if scan else start, most)
+    """Return what is stored of a text: nothing injected or private and, with `scan`, no secrets.
+
+    Unless `most` is 0, that is cut to so many characters.
+    """
+    if "<" in text or "&lt;" in text:  # asking first is much quicker
+        text = without_private(without_injected(text))
+    text = both_ends(text.strip(), 2 * (_END_CHARS + _MASKED_BEYOND)).encode(errors="replace").decode()
+    text = both_ends(mask_secrets(text) if scan else text, 2 * _END_CHARS)
+    return shortened(text, most) if most else text

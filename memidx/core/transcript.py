@@ -1,6 +1,7 @@
 """A conversation as it is read from a host's transcript, in terms that are the same for every host."""
 
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple, Protocol
 
 # prompt: something that the person typed.
 # wake: the start of a turn that nobody typed, as when a background task ends. It has no text.
@@ -57,3 +58,13 @@ class Reading(NamedTuple):
     position: Position
     skipped: int  # records that were damaged or of an unknown type
     more: bool  # whether to read on from `position` at once
+
+
+class Readers(Protocol):
+    """The hosts' readers, as the features that store conversations are handed them."""
+
+    def find(self, path: str | None) -> Iterable[Transcript]:
+        """Return the transcripts at a path, or for None all on this machine. Raises ReadError."""
+
+    def read_all(self, transcript: Transcript, position: Position | None) -> Iterator[Reading]:
+        """Yield one reading after another, from the position to the transcript's end. Raises ReadError."""

@@ -55,11 +55,12 @@ def changing_state(home: Home, session: str) -> Iterator[ConversationState]:
         yield state
 
 
-def change_states(home: Home, change: Callable[[ConversationState], None]) -> None:
-    """Let `change` edit every conversation's state in place, and store the results. Raises WriteError."""
+def change_states(home: Home, change: Callable[[ConversationState], None], stem: str | None = None) -> None:
+    """Let `change` edit every conversation's state in place, or the one named `stem`. Raises WriteError."""
     for path in _locked_state_paths(home):
-        with _editing_state(path) as state:
-            change(state)
+        if stem is None or os.path.basename(path) == f"{stem}.json":
+            with _editing_state(path) as state:
+                change(state)
 
 
 def remove_old_states(home: Home) -> None:

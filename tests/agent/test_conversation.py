@@ -3,8 +3,8 @@ import time
 import pytest
 
 from memidx.agent.conversation import Conversation
-from memidx.store.digests import blank_text
 from memidx.store.home import Home
+from memidx.store.removals import blank_text
 from tests.support import read, write
 
 

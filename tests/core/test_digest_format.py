@@ -2,12 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memidx.core import digest_format
-from memidx.core.digest_format import Turn
+from memidx.core.digest_format import Step, Turn
 from memidx.core.speech import in_own_tag, text_to_store
 from memidx.features.conversations.recall import render_recall
 
 AT = "2026-10-01T08:30:00.000Z"
-FORGERIES = [f"## {AT}", "<!-- project:/other -->", "[user] ", "[assistant] ", "[user]", "\\", "\n", " "]
+SHOP = "<!-- project:/shop -->\n"
+NEWER = ["[command:ok] ", "[command:error]", "[file:changed] ", "<!-- conversation:title x -->"]
+FORGERIES = [*NEWER, f"## {AT}", "<!-- project:/other -->", "[user] ", "[assistant] ", "[user]", "\\", "\n", " "]
 speech = st.lists(st.sampled_from([*FORGERIES, "\r", "\u2028"]) | st.text(max_size=5), max_size=12).map(
     "".join
 )
@@ -21,32 +23,62 @@ def plain(text):
     return "\n".join(text.strip().splitlines())
 
 
-@given(speech, speech)
-def test_nothing_that_is_said_can_forge_a_turn_a_speaker_or_a_project(user, assistant):
-    text, _ = digest_format.with_turn("", turn(user, assistant), 50)
-    assert digest_format.parse(text, "s.md", "s") == [turn(plain(user), plain(assistant))]
+def written(*steps, at=AT):
+    return digest_format.heading_line(at) + digest_format.step_lines(steps)
+
+
+def without_lines(found):
+    return [step._replace(line=0) for step in found.steps]
+
+
+@given(speech, speech, speech, speech)
+def test_nothing_that_is_said_can_forge_a_turn_a_step_or_a_note(user, assistant, command, error):
+    error = error.strip()
+    steps = [Step("prompt", user), Step("command", command, 0, True, error), Step("answer", assistant)]
+    text = SHOP + written(*steps)
+    (found,) = digest_format.parse(text, "s.md", "s")
+    assert found._replace(steps=(), line=2) == turn(plain(user), plain(assistant))
+    expected = [x._replace(text=plain(x.text), error=plain(x.error)) for x in steps if x.text.strip()]
+    assert without_lines(found) == expected
+    assert all(text.split("\n")[step.line - 1].startswith("[") for step in found.steps)
 
 
 @given(speech)
-def test_an_evicted_turn_keeps_its_text_and_project(user):
-    text, _ = digest_format.with_turn("", turn(user), 1)
-    _, evicted = digest_format.with_turn(text, turn("next"), 1)
-    (found,) = digest_format.parse(digest_format.with_evicted("", evicted * 2, 5), "c.md", None)
-    assert (found.user, found.project) == (plain(user), "/shop")
+def test_an_evicted_turn_keeps_its_text_project_and_host(user):
+    text = SHOP + digest_format.note_lines({"host": "codex"}) + written(Step("prompt", user))
+    evicted = map(digest_format.as_evicted, digest_format.parse(text, "s.md", "s") * 2)
+    (found,) = digest_format.parse(digest_format.with_evicted("", list(evicted), 5), "c.md", None)
+    assert (found.user, found.project, found.host) == (plain(user), "/shop", "codex")
 
 
 def test_a_digest_saved_on_windows_reads_the_same():
-    text, _ = digest_format.with_turn("", turn("one\ntwo"), 50)
-    assert digest_format.parse("\ufeff" + text.replace("\n", "\r\n").rstrip(), "s.md", "s") == [
-        turn("one\ntwo")
-    ]
+    text = SHOP + written(Step("prompt", "one\ntwo"), Step("file", "a.py"))
+    (found,) = digest_format.parse("\ufeff" + text.replace("\n", "\r\n").rstrip(), "s.md", "s")
+    assert [found] == digest_format.parse(text, "s.md", "s") and found.user == "one\ntwo"
 
 
 def test_the_project_line_counts_below_a_turn_that_the_older_plugin_added():
-    ours, _ = digest_format.with_turn("", turn("ours"), 50)
+    ours = SHOP + written(Step("prompt", "ours"), Step("answer", "ok"))
     text = f"## 2026-10-02T08:30:00.000Z\n[user] theirs\n[assistant] a\n[assistant] b\nc\n\n{ours}"
     found = [(x.user, x.assistant, x.project) for x in digest_format.parse(text, "s.md", "s")]
     assert found == [("theirs", "a\nb\nc", "/shop"), ("ours", "ok", "/shop")]
+
+
+def test_a_log_pasted_into_an_older_digest_stays_its_prompt():
+    pasted = "Why?\n[error] no such key\n[command] make\n[file] a.py\n<!-- title: x -->"
+    (found,) = digest_format.parse(f"## {AT}\n[user] {pasted}\n", "s.md", "s")
+    assert (found.user, found.title, len(found.steps)) == (pasted, None, 1)
+
+
+def test_a_branch_holds_from_its_turn_and_notes_outlast_it():
+    text = SHOP + digest_format.note_lines({"branch": "main"}) + written(Step("prompt", "one"))
+    text += written(Step("prompt", "two"), at="2026-10-02T08:30:00.000Z")
+    text += digest_format.note_lines({"branch": "fix", "title": "A\ntitle"})
+    text += written(Step("prompt", "three"), at="2026-10-03T08:30:00.000Z")
+    turns = digest_format.parse(text, "s.md", "s")
+    assert [(x.user, x.branch) for x in turns] == [("one", "main"), ("two", "fix"), ("three", "fix")]
+    (last,) = digest_format.parse(digest_format.without_turns(text, {x.line for x in turns[:2]}), "s.md", "s")
+    assert (last.user, last.branch, last.title, last.project) == ("three", "fix", "A title", "/shop")
 
 
 def test_injected_text_is_dropped_and_a_mere_mention_of_a_tag_is_not():
@@ -66,3 +98,8 @@ def test_a_cut_never_leaves_part_of_a_secret(before):
 @given(st.lists(st.lists(speech, max_size=4), max_size=6), st.integers(1, 3000))
 def test_recall_never_passes_its_budget(sessions, most):
     assert len(render_recall([[turn(x * 30) for x in said] for said in sessions], most, True)) <= most
+
+
+def test_of_a_huge_text_both_ends_are_kept():
+    stored = text_to_store("Look: " + "line of a log\n" * 100_000 + "What is wrong?", 0, True)
+    assert stored.startswith("Look: ") and stored.endswith("What is wrong?") and len(stored) <= 1_000_000

@@ -1,4 +1,4 @@
-"""The turns of past conversations: capturing, recalling and compiling them."""
+"""Past conversations: capturing, importing, recalling, compiling and forgetting them."""
 
 from memidx.lazy import load_on_first_use
 

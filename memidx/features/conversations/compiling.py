@@ -8,9 +8,9 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.digest_format import Turn
 from memidx.core.rendering import Masker, fact_line
-from memidx.core.speech import in_own_tag, shortened
+from memidx.core.speech import PROMPT_CHARS, both_ends, in_own_tag, shortened
 from memidx.errors import ProjectError
-from memidx.features.conversations.recall import recent_sessions, turn_line
+from memidx.features.conversations.newest import newest_sessions
 from memidx.features.conversations.subjects import group_by_subject
 from memidx.features.facts.searching import search
 from memidx.store import files
@@ -23,6 +23,9 @@ _BATCH_TURNS = 40
 _BATCH_BYTES = 8000  # hosts cut long output, and a turn that was cut off would still count as compiled
 _RELATED_BYTES = 4000
 _TURN_CHARS = 1500
+_PROMPT_CHARS = 500
+_DETAIL_CHARS = 100
+_FAILURES = 2
 _RELATED = 2
 _RELATED_CHARS = 300
 
@@ -70,9 +73,34 @@ def _all_turns(context: Context) -> list[Turn]:
     if context.ignored:
         raise ProjectError(t("projects.is_ignored", path=root))
     evicted = readable_turns(os.path.join(digest_folder(context.home), CANDIDATES_NAME))
-    identity, sessions = context.identity, [evicted, *recent_sessions(context, None)]
+    identity = context.identity
+    paths = newest_sessions(context.home, lambda project: project == identity)
+    sessions = [evicted, *map(readable_turns, paths)]
     turns = (turn for session in sessions for turn in session if turn.project == identity and turn.text)
     return sorted(turns, key=lambda turn: turn.at)
+
+
+def _turn_line(turn: Turn, masker: Masker) -> str:
+    """Return what may last of a turn, as one line: its prompt, failures, changed files and conclusion."""
+
+    def excerpt(text: str, most: int) -> str:
+        return both_ends(" ".join(masker(both_ends(text, PROMPT_CHARS * 3)).split()), most)
+
+    failures = [step for step in turn.steps if step.failed][-_FAILURES:]
+    changed = dict.fromkeys(step.text for step in turn.steps if step.kind == "file")
+    parts = [f"[user] {excerpt(turn.user, _PROMPT_CHARS)}"] if turn.user else []
+    parts += [
+        f"[failed] {excerpt(x.text, _DETAIL_CHARS)}: {excerpt(x.error, _DETAIL_CHARS)}" for x in failures
+    ]
+    if changed:
+        parts.append(f"[changed] {excerpt(', '.join(changed), 2 * _DETAIL_CHARS)}")
+    if answers := [step.text for step in turn.steps if step.kind == "answer"]:
+        room = _TURN_CHARS - sum(map(len, parts))
+        said = answers.pop()
+        while answers and len(answers[-1]) + len(said) < room:  # the conclusion, and what fits before it
+            said = f"{answers.pop()} {said}"
+        parts.append(f"[assistant] {excerpt(said, room)}")
+    return " ".join([f"- {turn.at[:16]}Z", *parts])
 
 
 def _subject_lines(context: Context, turns: list[Turn], masker: Masker, mentioned: set[str]) -> list[str]:
@@ -86,7 +114,7 @@ def _subject_lines(context: Context, turns: list[Turn], masker: Masker, mentione
     related = [shortened(line, _RELATED_CHARS) for line in related]
     related = [line for line in related if line not in mentioned]
     mentioned.update(related)
-    lines = [turn_line(turn, _TURN_CHARS, masker) for turn in turns]
+    lines = [_turn_line(turn, masker) for turn in turns]
     if related:
         lines += [t("sessions.related"), *related]
     return lines
@@ -96,7 +124,7 @@ def _first_batch(turns: list[Turn]) -> list[Turn]:
     """Return as many of the first turns as fit in one batch."""
     room = _BATCH_BYTES
     for count, turn in enumerate(turns[:_BATCH_TURNS]):
-        room -= len(turn.text[:_TURN_CHARS].encode())
+        room -= len(_turn_line(turn, Masker(scan=False)).encode())
         if room < 0:
             return turns[:count]
     return turns[:_BATCH_TURNS]

@@ -14,7 +14,14 @@ from typing import Any, NamedTuple
 from memidx.core.digest_format import Conversation, summary
 from memidx.errors import MemidxError, MemidxWarning, ReadError
 from memidx.store import files
-from memidx.store.digests import CANDIDATES_NAME, digest_folder, digest_names, read_turns, written_folder
+from memidx.store.digests import (
+    CANDIDATES_NAME,
+    digest_folder,
+    digest_names,
+    listing_path,
+    read_turns,
+    written_folder,
+)
 from memidx.store.home import Home
 
 _FEW = 200  # files whose signatures even a hook has the time to check
@@ -103,14 +110,10 @@ def _refresh_listing(home: Home, folder: str, listing: Listing, names: Iterable[
     return read
 
 
-def _listing_path(home: Home) -> str:
-    return os.path.join(home.index_folder, "sessions.json")
-
-
 def _load_listing(home: Home, folder: str) -> Listing:
     """Return the stored listing of this folder; an empty one if it is absent or broken."""
     with suppress(MemidxError, ValueError, TypeError, AttributeError, LookupError):
-        stored = json.loads(files.read_text(_listing_path(home)) or "{}")[folder]
+        stored = json.loads(files.read_text(listing_path(home)) or "{}")[folder]
         return {name: _Summary._make(fields) for name, fields in stored.items()}
     return {}
 
@@ -119,8 +122,8 @@ def _store_listing(home: Home, folder: str, listing: Listing) -> bool:
     """Store the listing, and tell whether that worked: the home may be read-only."""
     # Stored by time, which makes the next sort quick.
     in_order = {name: listing[name] for name in sorted(listing, key=lambda name: listing[name].newest_time)}
-    with suppress(MemidxError), files.locked_for_turns(os.path.dirname(_listing_path(home))):
-        files.write_text(_listing_path(home), json.dumps({folder: in_order}, separators=(",", ":")))
+    with suppress(MemidxError), files.locked_for_turns(os.path.dirname(listing_path(home))):
+        files.write_text(listing_path(home), json.dumps({folder: in_order}, separators=(",", ":")))
         return True
     return False
 

@@ -14,7 +14,7 @@ from memidx.core.transcript import Event, Kind
 Record = dict[str, Any]
 Time = str | float  # in ISO form, or milliseconds since 1970
 
-_FULL_CHARS = 4_000_000
+_FULL_CHARS = 1_000_000
 _EVENT_OVERHEAD_CHARS = 300
 _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 

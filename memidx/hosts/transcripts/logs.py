@@ -19,6 +19,7 @@ LONGEST_RECORD = 64 << 20  # bytes; a longer one is skipped
 DAMAGED = b"?"  # stands for a record that cannot be read
 
 _BUFFER_BYTES = 1 << 18
+_READING_BYTES = 16 << 20  # so that a hook always gets to the end of a reading
 _CHECKED_BYTES = 1024  # at each end of what was read, to notice that it was rewritten
 _MOST_WAITING = 64  # a call that was cut off by a crash waits for ever
 _CHUNKS_TO_RECOGNISE = 50
@@ -143,12 +144,12 @@ class LogReader(Reader):
             raise unreadable(transcript.path, error) from error
 
     def _read_on(self, file: BinaryIO, parser: Parser) -> Reading:
-        skipped = 0
-        file.seek(parser.offset)
+        skipped, more = 0, False
+        start = file.seek(parser.offset)
         for chunk in self.chunks(file):
             skipped += _take(parser, chunk)
             parser.offset = chunk.end
-            if parser.events.full:
+            if more := parser.events.full or parser.offset - start >= _READING_BYTES:
                 break
         position = {
             "offset": parser.offset,
@@ -158,7 +159,7 @@ class LogReader(Reader):
             "unprompted": parser.events.unprompted,
             "waiting": {name: parser.offsets[name] for name in parser.waiting},
         }
-        return Reading(parser.header, parser.events.found, position, skipped, parser.events.full)
+        return Reading(parser.header, parser.events.found, position, skipped, more)
 
     def _resumed(self, file: BinaryIO, transcript: Transcript, position: Position | None) -> Parser:
         """Return a parser as it was at the position, or a new one if that does not fit the file."""

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memidx import MemidxWarning, Memory
-from memidx.store.digests import blank_text
 from memidx.store.home import Home
+from memidx.store.removals import blank_text
 from tests.support import eventually, git, lay_out_older_plugins, needs_data, read, write
 
 
@@ -36,7 +36,7 @@ def test_a_turn_is_stored_in_the_older_plugins_format_and_privately(memory, proj
     memory.capture("session-1", "Why is the build slow?", "x" * 500)
     (turn,) = memory.turns()
     assert read(shortterm / "session-1.md") == (
-        f"<!-- project:{project} -->\n## {turn.at}\n[user] Why is the build slow?\n[assistant] {'x' * 279}…\n"
+        f"<!-- project:{project} -->\n\n## {turn.at}\n[user] Why is the build slow?\n[assistant] {'x' * 500}\n"
     )
     assert os.name == "nt" or stat.S_IMODE((shortterm / "session-1.md").stat().st_mode) == 0o600
     assert list(project.iterdir()) == []

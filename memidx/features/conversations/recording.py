@@ -1,0 +1,232 @@
+"""Adding what was read from transcripts to the digests: each event once, and nothing that was removed."""
+
+import os
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from memidx.context import Context
+from memidx.core.digest_format import (
+    Step,
+    Turn,
+    heading_line,
+    later_than,
+    note_lines,
+    project_line,
+    step_lines,
+)
+from memidx.core.speech import text_to_store
+from memidx.core.transcript import Position, Reading, Transcript
+from memidx.features.conversations.cleaning import Blanker, Stretch, with_answer_cut
+from memidx.features.conversations.overlap import take_match
+from memidx.features.conversations.placing import Place, register
+from memidx.store import files
+from memidx.store.conversation_state import file_stem
+from memidx.store.digests import (
+    CANDIDATES_NAME,
+    check_room,
+    digest_path,
+    read_turns,
+    readable_turns,
+    remove_turns,
+    size_of,
+    write_within_limit,
+)
+from memidx.store.ledger import Ledger, number_of, project_number
+
+_TITLE_CHARS = 200
+_ENDING_CHARS = 4
+
+
+class Progress(SimpleNamespace):
+    """How far one transcript has been stored."""
+
+    signature: str = ""  # of the transcript, when it was last read to its end
+    position: Position | None = None
+    folder: str | None = None  # where the conversation went on, if it left the project in which it began
+    turn: int = 0  # the key of the turn that the position is in
+    turn_at: str = ""
+    turn_left_out: bool = False
+    ending: int | None = None  # the `ending_of` the last event, if that is an answer
+
+
+class Piece(NamedTuple):
+    """A reading, or a part of one, that is ready to be stored."""
+
+    transcript: Transcript
+    progress: Progress  # shared by all of the transcript's pieces
+    reading: Reading
+    place: Place | None  # None if nothing of it is kept
+    stretches: list[Stretch]
+
+
+class Added(NamedTuple):
+    """What one piece added."""
+
+    place: Place
+    path: str
+    host: str
+    turns: int  # 0 if it only went on with one
+
+
+def ending_of(answer: str) -> int:
+    """Return a number for an answer's last few characters, by which a payload's copy of it is recognised."""
+    return number_of(answer.rstrip()[-_ENDING_CHARS:])
+
+
+def progress_of(ledger: Ledger, transcript: Transcript) -> Progress:
+    """Return how far the transcript has been stored."""
+    return Progress(**ledger.get("transcript", _name_of(transcript)) or {})
+
+
+def record(context: Context, ledger: Ledger, pieces: list[Piece], dry_run: bool = False) -> list[Added]:
+    """Store the pieces, all or none, and return what they added. Raises ReadError, WriteError."""
+    added = []
+    digests: dict[tuple[str, str | None], _Digest] = {}
+    with ledger.changing():
+        for piece in pieces:
+            if piece.place and piece.reading.header.session:
+                header, whose = piece.reading.header, (piece.reading.header.session, piece.place.project)
+                if whose not in digests:
+                    taken = [digest.path for digest in digests.values()]
+                    digests[whose] = _Digest(context, ledger, header.session, piece.place, taken)
+                if (turns := digests[whose].take(piece)) is not None:
+                    added.append(Added(piece.place, digests[whose].path, header.host, turns))
+            _advance(ledger, piece)
+        texts = {digest.path: text for digest in digests.values() if (text := digest.finish(dry_run))}
+        ledger.append(texts)
+    if context.settings.max_entries and texts and not dry_run:
+        with ledger.changing():
+            for path in filter(os.path.exists, texts):
+                write_within_limit(context.home, path, files.read_text(path) or "")
+    return added
+
+
+def _advance(ledger: Ledger, piece: Piece) -> None:
+    """Note that the transcript has been read up to the end of the piece."""
+    progress, reading = piece.progress, piece.reading
+    progress.position = reading.position
+    progress.signature = "" if reading.more else piece.transcript.signature
+    if reading.events:
+        last = reading.events[-1]
+        progress.ending = ending_of(last.text) if last.kind == "answer" else None
+    ledger.put("transcript", _name_of(piece.transcript), vars(progress))
+
+
+def _name_of(transcript: Transcript) -> int:
+    return number_of(f"{transcript.host} {os.path.realpath(transcript.path)} {transcript.row}")
+
+
+class _Digest:
+    """What is about to be added to one digest. The file is read only if something else has changed it."""
+
+    def __init__(
+        self, context: Context, ledger: Ledger, session: str, place: Place, taken: list[str]
+    ) -> None:
+        self._context, self._ledger, self._place = context, ledger, place
+        self.path = digest_path(context.home, session, place.project, taken)
+        self._project, self._blanker = project_number(place.project), Blanker(ledger, place.project)
+        self._known, self._size = ledger.digest(self.path), size_of(self.path)
+        self._lines: list[str] = []
+        self._unmatched: list[Turn] = []  # stored turns that came from no transcript, oldest first
+        self._replaced: list[Turn] = []
+        self._is_read_to_end = False
+        if self._size is None:
+            if self._known.newest_at:  # it was deleted
+                ledger.keep_out("session", file_stem(session), self._known.newest_at)
+            self._known = self._known._replace(last_turn=0, unmatched=None, notes=None)
+        elif self._size != self._known.size or self._known.unmatched:
+            self._read_stored_turns()
+        marks = ledger.get("session", file_stem(session)), ledger.get("project", self._project)
+        self._removed_until: str = max(mark or "" for mark in marks)
+
+    def _read_stored_turns(self) -> None:
+        known, turns = self._known, read_turns(self.path)
+        if not turns or turns[-1].at != known.last_at:
+            self._known = known._replace(last_turn=0)
+        headings = set(known.unmatched or ())
+        unmatched = [turn for turn in turns if turn.at > known.last_at or turn.at in headings]
+        if unmatched:
+            evicted = readable_turns(os.path.join(os.path.dirname(self.path), CANDIDATES_NAME))
+            unmatched += [turn for turn in evicted if turn.project == self._place.project]
+        self._unmatched = sorted(unmatched, key=lambda turn: turn.at)
+
+    def take(self, piece: Piece) -> int | None:
+        """Add the piece's new events, and count the turns that they start; None if there are no events."""
+        progress, turns, count_before = piece.progress, 0, len(self._lines)
+        notes = self._changed_notes(piece.reading)
+        self._is_read_to_end = not piece.reading.more
+        for number, stretch in enumerate(piece.stretches, 1):
+            if stretch.key or not progress.turn:
+                following = piece.stretches[number].at if number < len(piece.stretches) else None
+                progress.turn, progress.turn_at = stretch.key or number_of(stretch.at), stretch.at
+                progress.turn_left_out = (
+                    stretch.private or self._place.ignored or self._is_stored_already(stretch, following)
+                )
+            steps = [step for key, step in stretch.steps if self._ledger.is_new(self._project, key)]
+            is_removed = progress.turn_at <= self._removed_until or self._place.ignored
+            if steps and not (progress.turn_left_out or is_removed or stretch.is_host_command):
+                turns += self._add_steps(progress.turn, stretch.at, steps, notes)
+                notes = {}
+        if "title" in notes and self._known.last_turn and not self._place.ignored:  # it may come last
+            self._add_notes({"title": notes["title"]})
+        return turns if len(self._lines) > count_before else None
+
+    def _is_stored_already(self, stretch: Stretch, next_at: str | None) -> bool:
+        """Tell whether a stored turn stands for this one. One that is a mere excerpt makes way for it."""
+        match = take_match(self._unmatched, stretch, next_at) if self._unmatched else None
+        if match and match.is_excerpt and stretch.at > self._removed_until:
+            self._replaced.append(match.turn)
+            return False
+        return match is not None
+
+    def _add_steps(self, turn: int, at: str, steps: list[Step], notes: dict[str, str]) -> bool:
+        """Add steps of a turn, and tell whether they start it in this digest."""
+        known = self._known
+        if not (self._size or self._lines):
+            self._lines.append(project_line(self._place.project))
+            self._add_notes(notes)
+            notes = {}
+        if starts := known.last_turn != turn:
+            at = later_than(known.last_at, at)
+            self._known = self._known._replace(newest_at=max(known.newest_at, at), last_at=at, last_turn=turn)
+            self._lines.append(heading_line(at))
+        self._add_notes(notes)
+        steps = with_answer_cut(self._blanker.steps(steps), self._context.settings.assistant_max_chars)
+        self._lines.append(step_lines(steps))
+        return starts
+
+    def _changed_notes(self, reading: Reading) -> dict[str, str]:
+        """Return what the digest does not yet say of the conversation as a whole."""
+        header, scan = reading.header, self._context.settings.sensitive_scan
+        notes = {
+            "host": header.host,
+            "branch": self._blanker.text(text_to_store(header.branch or "", _TITLE_CHARS, scan)),
+            "title": self._blanker.text(text_to_store(header.title or "", _TITLE_CHARS, scan)),
+        }
+        written = self._known.notes or {}
+        if header.scripted or "scripted" in written:
+            notes["scripted"] = "yes" if header.scripted else "no"
+        return {
+            name: value for name, value in notes.items() if value and written.get(name) != number_of(value)
+        }
+
+    def _add_notes(self, notes: dict[str, str]) -> None:
+        if notes:
+            self._lines.append(note_lines(notes))
+            hashes = {name: number_of(value) for name, value in notes.items()}
+            self._known = self._known._replace(notes=(self._known.notes or {}) | hashes)
+
+    def finish(self, dry_run: bool) -> str:
+        """Take out the turns that are replaced, note all in the ledger, and return the text to append."""
+        text = "".join(self._lines)
+        if not dry_run:
+            # If the process is killed after this, the transcript is read again and gives the fuller turns.
+            remove_turns(self._context.home, self.path, self._replaced)
+            if text:
+                register(self._context, self._place)
+        if text or self._size is not None:
+            size = (size_of(self.path) or 0) + len(text.encode())
+            check_room(self.path, size)
+            unmatched = None if self._is_read_to_end else [x.at for x in self._unmatched if x.session]
+            self._ledger.put_digest(self.path, self._known._replace(size=size, unmatched=unmatched))
+        return text

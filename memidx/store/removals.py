@@ -1,0 +1,131 @@
+"""Removing turns and texts from the digests, so that no transcript brings them back; and moving turns."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Collection, Iterator
+
+from memidx.core import digest_format
+from memidx.core.fingerprints import fingerprint_of
+from memidx.core.journal.records import timestamp
+from memidx.core.text import as_whole_words
+from memidx.errors import MemidxWarning, ReadError, WriteError
+from memidx.store import files
+from memidx.store.conversation_state import ConversationState, change_states
+from memidx.store.digests import CANDIDATES_NAME, digest_folder, digest_names, listing_path, write_digest
+from memidx.store.home import Home
+from memidx.store.ledger import changing_ledger, project_number
+
+
+def wipe_turns(home: Home, projects: Collection[str]) -> None:
+    """Delete these projects' turns, those under way too. Raises ReadError, WriteError."""
+
+    def wipe(name: str, text: str) -> str:
+        if name == CANDIDATES_NAME:
+            return digest_format.without_evicted(text, lambda turn: turn.project in projects)
+        return "" if digest_format.project_of(text) in projects else text
+
+    def drop(state: ConversationState) -> None:
+        if state.project in projects:
+            state.project, state.prompt, state.answer, state.written = None, "", "", []
+
+    with changing_ledger(home) as ledger:
+        for project in projects:
+            ledger.keep_out("project", project_number(project), timestamp())
+    change_states(home, drop)
+    _rewrite_digests(home, wipe)
+
+
+def remove_conversation(home: Home, session: str) -> None:
+    """Delete the digest of this name, its evicted turns and the turn under way. Raises MemidxError."""
+    stem = session.partition(".")[0]  # a session that moved has a second digest
+
+    def remove(name: str, text: str) -> str:
+        if name == CANDIDATES_NAME:
+            return digest_format.without_evicted(text, lambda turn: turn.session == session)
+        return ""
+
+    def drop(state: ConversationState) -> None:
+        state.prompt, state.answer, state.captured = "", "", False
+
+    with changing_ledger(home) as ledger:
+        ledger.keep_out("session", stem, timestamp())
+    change_states(home, drop, stem)
+    _rewrite_digests(home, remove, (CANDIDATES_NAME, f"{session}.md"))
+
+
+def remove_older(home: Home, paths: Collection[str], before: str) -> None:
+    """Delete those of the digests that have no turn since that time, and all older evicted turns.
+
+    Raises ReadError, WriteError.
+    """
+
+    def expire(name: str, text: str) -> str:
+        if name == CANDIDATES_NAME:
+            return digest_format.without_evicted(text, lambda turn: turn.at < before)
+        return text if any(turn.at >= before for turn in digest_format.parse(text, name, name)) else ""
+
+    _rewrite_digests(home, expire, {CANDIDATES_NAME, *map(os.path.basename, paths)})
+
+
+def move_turns(home: Home, old: str, new: str) -> None:
+    """Give the turns of the project `old` to the project `new`. Raises ReadError, WriteError."""
+    with changing_ledger(home) as ledger:
+        ledger.move_project(old, new)
+    _rewrite_digests(home, lambda _, text: digest_format.with_project_moved(text, old, new))
+
+
+def blank_text(home: Home, text: str, replacement: str, only: str | None = None) -> None:
+    """Replace the text, whatever its case and spacing, in all turns: stored, under way and yet to come.
+
+    Given `only`, the digests of other projects than that one are spared. Raises ReadError, WriteError.
+    """
+    if not (text := text.strip().rstrip(".。").strip()):
+        return
+    pattern = re.compile(as_whole_words(text), re.IGNORECASE)
+
+    def blank(said: str) -> str:
+        return pattern.sub(lambda _: replacement, said)
+
+    def blank_state(state: ConversationState) -> None:
+        if pattern.search(state.prompt) or pattern.search(state.answer):
+            state.prompt, state.answer = blank(state.prompt), blank(state.answer)
+
+    def blank_digest(name: str, old: str) -> str:
+        if not pattern.search(old):
+            return old
+        parts = digest_format.evicted_parts(old) if only and name == CANDIDATES_NAME else [old]
+        spared = {x for x in parts if only and digest_format.project_of(x) not in (None, only)}
+        return "".join(x if x in spared else digest_format.with_speech_changed(x, blank) for x in parts)
+
+    try:
+        with changing_ledger(home) as ledger:
+            ledger.put_forgotten(fingerprint_of(text), only)
+    except WriteError as error:  # a sandbox may keep the home read-only, and the fact itself must still go
+        warnings.warn(str(error), MemidxWarning, stacklevel=1)
+    change_states(home, blank_state)
+    _rewrite_digests(home, blank_digest)
+
+
+def _rewrite_digests(home: Home, change: Callable[[str, str], str], names: Collection[str] = ()) -> None:
+    """Replace the text of each digest, or each named one, by `change(name, text)`; remove one left empty."""
+    files.remove_unfinished_turns(folder := digest_folder(home))
+    for path, text in _digest_texts(folder, names or digest_names(folder)):
+        name = os.path.basename(path)
+        if change(name, text) != text:
+            with changing_ledger(home):  # file by file, so that no hook waits long
+                if new := change(name, files.read_text(path) or ""):
+                    write_digest(home, path, new)
+                else:
+                    files.remove(path)
+            files.remove(listing_path(home))
+
+
+def _digest_texts(folder: str, names: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield each digest's path and text, and warn of one that cannot be read."""
+    for name in names:
+        path = os.path.join(folder, name)
+        try:
+            yield path, files.read_text(path) or ""
+        except ReadError as error:
+            warnings.warn(str(error), MemidxWarning, stacklevel=1)
