@@ -90,17 +90,19 @@ def check_room(path: str, size: int) -> None:
 
 def append_to_digests(home: Home, texts: dict[str, str]) -> None:
     """Add a text to the end of each digest, which is named by its path. Hold the lock. Raises WriteError."""
-    for path, text in texts.items():
-        _mark_as_written(home, path)
-        size = size_of(path)
-        try:
+    sizes = {path: size_of(path) for path in texts}
+    try:
+        for path, text in texts.items():
+            _mark_as_written(home, path)
             with files.appending(path) as file:
                 file.write(text.encode())
-                file.flush()
+        for path in texts:  # only now, so that the disk takes them together
+            with files.writing(path), open(path, "ab") as file:
                 os.fsync(file.fileno())
-        except WriteError:
+    except WriteError:
+        for path, size in sizes.items():
             cut_back(path, size)
-            raise
+        raise
     with suppress(OSError):  # a running search looks at the files again only when their folder has changed
         os.utime(digest_folder(home))
 

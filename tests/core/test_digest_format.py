@@ -9,7 +9,17 @@ from memidx.features.conversations.recall import render_recall
 AT = "2026-10-01T08:30:00.000Z"
 SHOP = "<!-- project:/shop -->\n"
 NEWER = ["[command:ok] ", "[command:error]", "[file:changed] ", "<!-- conversation:title x -->"]
-FORGERIES = [*NEWER, f"## {AT}", "<!-- project:/other -->", "[user] ", "[assistant] ", "[user]", "\\", "\n", " "]
+FORGERIES = [
+    *NEWER,
+    f"## {AT}",
+    "<!-- project:/other -->",
+    "[user] ",
+    "[assistant] ",
+    "[user]",
+    "\\",
+    "\n",
+    " ",
+]
 speech = st.lists(st.sampled_from([*FORGERIES, "\r", "\u2028"]) | st.text(max_size=5), max_size=12).map(
     "".join
 )

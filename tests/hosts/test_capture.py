@@ -55,7 +55,13 @@ def test_missed_late_and_repeated_hooks_lose_and_double_nothing(host, memory, ho
     host.talk.say("Two.")
     host.stop("Two.")
     host.stop("Two.")
-    expected = [("no hook ran", "Done."), ("interrupted", ""), ("first", "One."), ("", "Woken."), ("second", "Two.")]
+    expected = [
+        ("no hook ran", "Done."),
+        ("interrupted", ""),
+        ("first", "One."),
+        ("", "Woken."),
+        ("second", "Two."),
+    ]
     assert said(memory) == expected and last_failures(home) == []
     assert memory.import_conversations().conversations == 0
     assert list((home / "memidx" / "unread").iterdir()) == []
@@ -119,7 +125,9 @@ def test_a_conversation_that_moves_gets_a_second_digest(host, memory, tmp_path):
     assert said(memory.at(host.project)) == [("in the blog", "Done."), ("still there", "Done.")]
 
 
-def test_a_huge_transcript_is_taken_in_parts_and_then_neither_file_is_read_again(memory, project, monkeypatch):
+def test_a_huge_transcript_is_taken_in_parts_and_then_neither_file_is_read_again(
+    memory, project, monkeypatch
+):
     monkeypatch.setattr(logs, "_READING_BYTES", 20_000)
     monkeypatch.setattr(live, "_TURN_SECONDS", 0)
     talk = Talk(project)

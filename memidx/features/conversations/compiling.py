@@ -23,7 +23,6 @@ _BATCH_TURNS = 40
 _BATCH_BYTES = 8000  # hosts cut long output, and a turn that was cut off would still count as compiled
 _RELATED_BYTES = 4000
 _TURN_CHARS = 1500
-_PROMPT_CHARS = 500
 _DETAIL_CHARS = 100
 _FAILURES = 2
 _RELATED = 2
@@ -88,19 +87,17 @@ def _turn_line(turn: Turn, masker: Masker) -> str:
 
     failures = [step for step in turn.steps if step.failed][-_FAILURES:]
     changed = dict.fromkeys(step.text for step in turn.steps if step.kind == "file")
-    parts = [f"[user] {excerpt(turn.user, _PROMPT_CHARS)}"] if turn.user else []
-    parts += [
-        f"[failed] {excerpt(x.text, _DETAIL_CHARS)}: {excerpt(x.error, _DETAIL_CHARS)}" for x in failures
-    ]
+    work = [f"[failed] {excerpt(x.text, _DETAIL_CHARS)}: {excerpt(x.error, _DETAIL_CHARS)}" for x in failures]
     if changed:
-        parts.append(f"[changed] {excerpt(', '.join(changed), 2 * _DETAIL_CHARS)}")
-    if answers := [step.text for step in turn.steps if step.kind == "answer"]:
-        room = _TURN_CHARS - sum(map(len, parts))
-        said = answers.pop()
-        while answers and len(answers[-1]) + len(said) < room:  # the conclusion, and what fits before it
-            said = f"{answers.pop()} {said}"
-        parts.append(f"[assistant] {excerpt(said, room)}")
-    return " ".join([f"- {turn.at[:16]}Z", *parts])
+        work.append(f"[changed] {excerpt(', '.join(changed), 2 * _DETAIL_CHARS)}")
+    room = _TURN_CHARS - sum(map(len, work))
+    user = excerpt(turn.user, max(room // 3, room - len(turn.assistant)))
+    answers, said = [step.text for step in turn.steps if step.kind == "answer"], ""
+    while answers and (not said or len(answers[-1]) + len(said) < room - len(user)):
+        said = f"{answers.pop()} {said}"  # the conclusion, and what fits before it
+    said = excerpt(said, room - len(user))
+    parts = [user and f"[user] {user}", *work, said and f"[assistant] {said}"]
+    return " ".join([f"- {turn.at[:16]}Z", *filter(None, parts)])
 
 
 def _subject_lines(context: Context, turns: list[Turn], masker: Masker, mentioned: set[str]) -> list[str]:

@@ -109,6 +109,7 @@ class _Import:
         self._excluded = {place.project for place in excluded if place}
         self._batch: list[Piece] = []
         self._batch_chars = 0
+        self._unreadable: set[Transcript] = set()
         self.added: list[Added] = []
         self.left_out = Counter[str]()
         self.skipped_records = 0
@@ -126,14 +127,29 @@ class _Import:
                 if len(self._batch) >= _BATCH_PIECES or self._batch_chars >= _BATCH_CHARS:
                     self.write()
         except ReadError as error:
-            warnings.warn(str(error), MemidxWarning, stacklevel=1)
-            self.left_out["unreadable"] += 1
+            self._give_up(transcript, error)
 
     def write(self) -> None:
         """Store what has been read. Raises WriteError."""
         batch, self._batch, self._batch_chars = self._batch, [], 0
-        if batch:
-            self.added += record(self._context, self._ledger, batch, self._dry_run)
+        try:
+            self._record(batch)
+        except ReadError:  # of one digest, which must not keep the others out
+            for piece in batch:
+                try:
+                    self._record([piece])
+                except ReadError as error:
+                    self._give_up(piece.transcript, error)
+
+    def _record(self, pieces: list[Piece]) -> None:
+        if pieces:
+            self.added += record(self._context, self._ledger, pieces, self._dry_run)
+
+    def _give_up(self, transcript: Transcript, error: ReadError) -> None:
+        if transcript not in self._unreadable:
+            warnings.warn(str(error), MemidxWarning, stacklevel=1)
+            self._unreadable.add(transcript)
+            self.left_out["unreadable"] += 1
 
     def _pieces(self, transcript: Transcript, progress: Progress) -> Iterator[Piece]:
         """Yield the transcript's new readings, or count why it is left out. Raises ReadError."""

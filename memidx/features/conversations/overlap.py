@@ -1,9 +1,12 @@
 """Recognising a transcript's turns among those that were stored from a hook's payload, as all once were."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from memidx.core.digest_format import Turn
+from memidx.core.journal.records import timestamp
 from memidx.features.conversations.cleaning import Stretch
 
 _COMPARED_CHARS = 200
@@ -19,39 +22,43 @@ class Match(NamedTuple):
     )
 
 
-def take_match(stored: list[Turn], stretch: Stretch, next_at: str | None) -> Match | None:
+def take_match(stored: list[Turn], stretch: Stretch, later: Sequence[Stretch]) -> Match | None:
     """Remove from `stored`, which is oldest first, the turn that the stretch starts, and return it.
 
-    A payload's turn has the time at which it ended, which is before the transcript's next turn, `next_at`.
+    A payload's turn has the time at which it ended, and may span some of the `later` stretches.
     """
-    opening = _plain(stretch.prompt)[:_COMPARED_CHARS]
-    same_time = (turn for turn in stored if turn.at == stretch.at)
-    alike = [turn for turn in stored if opening and _plain(turn.user)[:_COMPARED_CHARS] == opening]
-    meanwhile = [turn for turn in stored if opening and _ended_in(turn, stretch.at, next_at)]
-    excerpts = (turn for turn in alike if turn.session and _is_excerpt(turn, stretch))
-    candidates = (
-        *same_time,
-        *(turn for turn in meanwhile if turn in alike),
-        *excerpts,
-        *(turn for turn in meanwhile if turn.session),  # which was edited; an evicted one may be anybody's
+    opening = _opening(stretch.prompt)
+    end = later[0].at if later else timestamp(datetime.fromisoformat(stretch.at) + _LONGEST_TURN)
+    alike = [turn for turn in stored if opening and _opening(turn.user) == opening]
+    meanwhile = [turn for turn in stored if opening and stretch.at <= turn.at < end]
+
+    def is_excerpt(turn: Turn) -> bool:
+        spanned = [stretch, *takewhile(lambda other: other.at <= turn.at, later)]
+        is_from_payload = turn.session is not None and turn.at != stretch.at
+        return is_from_payload and _is_quoted_from(turn, spanned)
+
+    candidates = chain(
+        (turn for turn in stored if turn.at == stretch.at),
+        (turn for turn in meanwhile if turn in alike),
+        filter(is_excerpt, alike),
+        (turn for turn in meanwhile if turn.session),  # which was edited; an evicted one may be anybody's
     )
-    if not candidates:
+    if (turn := next(candidates, None)) is None:
         return None
-    stored.remove(turn := candidates[0])
-    return Match(turn, turn.session is not None and turn.host is None and _is_excerpt(turn, stretch))
+    stored.remove(turn)
+    return Match(turn, is_excerpt(turn))
 
 
 def _plain(text: str) -> str:
     return "".join(text.split()).removesuffix("…")
 
 
-def _ended_in(turn: Turn, start: str, next_at: str | None) -> bool:
-    if next_at is None:
-        next_at = (datetime.fromisoformat(start) + _LONGEST_TURN).isoformat()
-    return start <= turn.at < next_at
+def _opening(prompt: str) -> str:
+    return _plain(prompt[: 4 * _COMPARED_CHARS])[:_COMPARED_CHARS]
 
 
-def _is_excerpt(turn: Turn, stretch: Stretch) -> bool:
-    """Tell whether nobody has changed the stored turn: all its words are in the stretch."""
-    said = "".join(_plain(step.text) for _, step in stretch.steps if step.kind == "answer")
-    return _plain(stretch.prompt).startswith(_plain(turn.user)) and _plain(turn.assistant) in said
+def _is_quoted_from(turn: Turn, stretches: list[Stretch]) -> bool:
+    """Tell whether nobody has changed the stored turn: all its words are in the stretches."""
+    typed = _plain("".join(stretch.prompt for stretch in stretches))
+    said = _plain("".join(step.text for x in stretches for _, step in x.steps if step.kind == "answer"))
+    return typed.startswith(_plain(turn.user)) and _plain(turn.assistant) in said

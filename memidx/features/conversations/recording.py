@@ -79,18 +79,23 @@ def progress_of(ledger: Ledger, transcript: Transcript) -> Progress:
 
 
 def record(context: Context, ledger: Ledger, pieces: list[Piece], dry_run: bool = False) -> list[Added]:
-    """Store the pieces, all or none, and return what they added. Raises ReadError, WriteError."""
+    """Store the pieces, all or none, and return what they added.
+
+    Raises WriteError; or ReadError for a digest, in which case the pieces can still be stored apart.
+    """
     added = []
     digests: dict[tuple[str, str | None], _Digest] = {}
     with ledger.changing():
         for piece in pieces:
-            if piece.place and piece.reading.header.session:
-                header, whose = piece.reading.header, (piece.reading.header.session, piece.place.project)
-                if whose not in digests:
-                    taken = [digest.path for digest in digests.values()]
-                    digests[whose] = _Digest(context, ledger, header.session, piece.place, taken)
-                if (turns := digests[whose].take(piece)) is not None:
-                    added.append(Added(piece.place, digests[whose].path, header.host, turns))
+            session = piece.reading.header.session
+            if piece.place and (session, piece.place.project) not in digests:
+                taken = [digest.path for digest in digests.values()]
+                digests[session, piece.place.project] = _Digest(context, ledger, session, piece.place, taken)
+        for piece in pieces:
+            if piece.place:
+                digest = digests[piece.reading.header.session, piece.place.project]
+                if (turns := digest.take(piece)) is not None:
+                    added.append(Added(piece.place, digest.path, piece.transcript.host, turns))
             _advance(ledger, piece)
         texts = {digest.path: text for digest in digests.values() if (text := digest.finish(dry_run))}
         ledger.append(texts)
@@ -155,13 +160,11 @@ class _Digest:
         progress, turns, count_before = piece.progress, 0, len(self._lines)
         notes = self._changed_notes(piece.reading)
         self._is_read_to_end = not piece.reading.more
-        for number, stretch in enumerate(piece.stretches, 1):
+        for number, stretch in enumerate(piece.stretches):
             if stretch.key or not progress.turn:
-                following = piece.stretches[number].at if number < len(piece.stretches) else None
                 progress.turn, progress.turn_at = stretch.key or number_of(stretch.at), stretch.at
-                progress.turn_left_out = (
-                    stretch.private or self._place.ignored or self._is_stored_already(stretch, following)
-                )
+                is_withheld = stretch.private or self._place.ignored
+                progress.turn_left_out = is_withheld or self._is_stored_already(piece.stretches, number)
             steps = [step for key, step in stretch.steps if self._ledger.is_new(self._project, key)]
             is_removed = progress.turn_at <= self._removed_until or self._place.ignored
             if steps and not (progress.turn_left_out or is_removed or stretch.is_host_command):
@@ -171,9 +174,10 @@ class _Digest:
             self._add_notes({"title": notes["title"]})
         return turns if len(self._lines) > count_before else None
 
-    def _is_stored_already(self, stretch: Stretch, next_at: str | None) -> bool:
-        """Tell whether a stored turn stands for this one. One that is a mere excerpt makes way for it."""
-        match = take_match(self._unmatched, stretch, next_at) if self._unmatched else None
+    def _is_stored_already(self, stretches: list[Stretch], number: int) -> bool:
+        """Tell whether a stored turn stands for that stretch's. One that is a mere excerpt makes way."""
+        stretch = stretches[number]
+        match = take_match(self._unmatched, stretch, stretches[number + 1 :]) if self._unmatched else None
         if match and match.is_excerpt and stretch.at > self._removed_until:
             self._replaced.append(match.turn)
             return False

@@ -12,7 +12,7 @@ from memidx.features.conversations.recording import ending_of
 from memidx.hosts.transcripts import AllReaders, reader_for
 from memidx.store.unread import Source, mark_read, mark_unread
 
-_TURN_SECONDS = 0.6  # of a hook's 1.5; what is left of a huge transcript waits for the next hook
+_TURN_SECONDS = 0.5  # of a hook's 1.5; what is left of a huge transcript waits for the next hook
 _CATCH_UP_SECONDS = 0.2  # a start must still make its briefing
 _PAUSES = (0.02, 0.04, 0.08, 0.16)  # for a host that writes an answer down only after it has reported it
 _IDLE = timedelta(hours=1)

@@ -19,7 +19,7 @@ LONGEST_RECORD = 64 << 20  # bytes; a longer one is skipped
 DAMAGED = b"?"  # stands for a record that cannot be read
 
 _BUFFER_BYTES = 1 << 18
-_READING_BYTES = 16 << 20  # so that a hook always gets to the end of a reading
+_READING_BYTES = 8 << 20  # so that a hook always gets to the end of a reading
 _CHECKED_BYTES = 1024  # at each end of what was read, to notice that it was rewritten
 _MOST_WAITING = 64  # a call that was cut off by a crash waits for ever
 _CHUNKS_TO_RECOGNISE = 50

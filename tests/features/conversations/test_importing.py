@@ -36,7 +36,9 @@ def test_the_work_itself_is_kept_and_nothing_else(memory, project, shortterm, ho
     talk.use("Bash", "Exit code 1\nnoise\nerror: failed to push", True, command="git push")
     talk.use("Write", file_path=str(project / "src" / "a.py"), content="contents of a file")
     talk.use("Bash", command="git push -f").say("Pushed.").turn("<private>all</private>", "On zeppelin.")
-    talk.ask("<command-name>/exit</command-name>").add({"type": "ai-title", "aiTitle": "Pushing"}, {"type": "?"})
+    talk.ask("<command-name>/exit</command-name>").add(
+        {"type": "ai-title", "aiTitle": "Pushing"}, {"type": "?"}
+    )
     before = talk.file.read_bytes(), talk.file.stat().st_mtime_ns
     done = memory.import_conversations()
     assert (done.conversations, done.turns, done.skipped_records) == (1, 1, 1)
@@ -80,7 +82,10 @@ def test_a_dry_run_writes_nothing_and_counts_as_the_import_does(memory, project,
     Talk(project).turn("one").fork("session-2").turn("two")
     Talk(blog, "session-3").turn("three")
     dry = memory.import_conversations(dry_run=True)
-    assert [(x.project, x.conversations) for x in memory.projects_to_import()] == [(str(project), 2), (str(blog), 1)]
+    assert [(x.project, x.conversations) for x in memory.projects_to_import()] == [
+        (str(project), 2),
+        (str(blog), 1),
+    ]
     assert not home.exists()
     assert memory.import_conversations() == dry._replace(dry_run=False)
 
@@ -112,7 +117,10 @@ def test_a_conversation_whose_folder_is_gone(memory, project, blog, tmp_path):
     (tmp_path / "secret").mkdir()
     memory.projects_ignore(tmp_path / "secret")
     done = memory.import_conversations()
-    assert [(x.project, x.gone) for x in done.projects] == [(str(project), False), (str(tmp_path / "was"), True)]
+    assert [(x.project, x.gone) for x in done.projects] == [
+        (str(project), False),
+        (str(tmp_path / "was"), True),
+    ]
     assert [step.text for step in memory.turns()[0].steps] == ["one", "a.py"]
     memory.projects_move(tmp_path / "was", blog)
     moved.fork("in-fork").turn("four")
@@ -139,12 +147,23 @@ def test_turns_that_the_released_version_stored_are_completed_not_doubled(memory
     ]
 
 
+def test_a_stored_turn_may_span_a_prompt_that_no_hook_saw(memory, project, shortterm):
+    talk = Talk(project).turn("Pick one", "Which?").turn("The first", "Picked.")
+    at = timestamp(talk.now + timedelta(seconds=1))
+    write(
+        shortterm / "session-1.md",
+        f"<!-- project:{project} -->\n## {at}\n[user] Pick one\n[assistant] Picked.",
+    )
+    memory.import_conversations()
+    assert said(memory) == [("Pick one", "Which?"), ("The first", "Picked.")]
+
+
 def test_without_the_ledger_nothing_is_doubled(memory, project, home):
     Talk(project).turn("one").turn("one").ask("<task-notification>x</task-notification>").say("Woken.")
     memory.import_conversations()
     before = said(memory)
     (home / "memidx" / "captured.db").write_bytes(b"damaged" * 999)
-    with pytest.raises(WriteError, match="captured.db is damaged"):
+    with pytest.raises(WriteError, match=r"captured\.db is damaged"):
         memory.import_conversations()
     (home / "memidx" / "captured.db").unlink()
     assert memory.import_conversations().turns == 0 and said(memory) == before
@@ -163,7 +182,9 @@ def test_what_was_removed_stays_removed(removal, memory, project, shortterm, hom
         assert memory.maintain().ok
         memory.config_set("keepDays", None)
     else:
-        (shortterm / "session-1.md").unlink() if removal == "delete" else write(shortterm / "session-1.md", "")
+        (shortterm / "session-1.md").unlink() if removal == "delete" else write(
+            shortterm / "session-1.md", ""
+        )
         memory.maintain()
     assert not is_stored(home, "zeppelin")
     shutil.rmtree(home / "memidx" / "index", ignore_errors=True)
@@ -283,7 +304,10 @@ def test_a_kill_at_any_write_loses_and_doubles_nothing(memory, project, home, sh
 def test_a_full_disk_loses_nothing(memory, project):
     Talk(project).turn("question", "word " * 20_000)
     limited = "import resource, memidx; resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)); "
-    done = subprocess.run([sys.executable, "-B", "-c", limited + "memidx.Memory(None).import_conversations()"], capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", limited + "memidx.Memory(None).import_conversations()"],
+        capture_output=True,
+    )
     assert b"WriteError" in done.stderr and said(memory) == []
     memory.import_conversations()
     assert said(memory) == [("question", ("word " * 20_000).strip())]
@@ -302,7 +326,11 @@ def test_conversations_are_listed_and_shown_by_pages(memory, project, blog):
         with pytest.raises(error):
             memory.conversation_forget(name)
     model = memory.as_model()
-    for call in (model.conversations, model.import_conversations, lambda: model.conversation_show("scripted")):
+    for call in (
+        model.conversations,
+        model.import_conversations,
+        lambda: model.conversation_show("scripted"),
+    ):
         with pytest.raises(InputError):
             call()
 

@@ -36,7 +36,8 @@ def test_a_turn_is_stored_in_the_older_plugins_format_and_privately(memory, proj
     memory.capture("session-1", "Why is the build slow?", "x" * 500)
     (turn,) = memory.turns()
     assert read(shortterm / "session-1.md") == (
-        f"<!-- project:{project} -->\n\n## {turn.at}\n[user] Why is the build slow?\n[assistant] {'x' * 500}\n"
+        f"<!-- project:{project} -->\n\n## {turn.at}\n"
+        f"[user] Why is the build slow?\n[assistant] {'x' * 500}\n"
     )
     assert os.name == "nt" or stat.S_IMODE((shortterm / "session-1.md").stat().st_mode) == 0o600
     assert list(project.iterdir()) == []
