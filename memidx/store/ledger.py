@@ -178,6 +178,7 @@ def open_ledger(home: Home, dry_run: bool = False) -> Iterator[Ledger]:
     path = os.path.join(home.own_folder, "captured.db")
     if not dry_run and not os.path.exists(path):
         files.make_folder(home.own_folder, private=True)
+        files.keep_out_of_git(home.own_folder)
         with files.writing(path), suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     try:

@@ -23,6 +23,7 @@ class Source(NamedTuple):
 def mark_unread(home: Home, source: Source) -> None:
     """Leave a mark for the conversation. It is not synced: an import makes up for one that is lost."""
     files.make_folder(_folder(home), private=True)
+    files.keep_out_of_git(home.own_folder)
     path = _mark_path(home, source)
     with files.writing(path), open(path, "w", encoding="utf-8") as file:
         json.dump(source, file)

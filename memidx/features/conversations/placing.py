@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from memidx.context import Context
-from memidx.store.discovery import git_top_level, is_no_project
+from memidx.store.discovery import git_top_level, is_no_project, real_path
 from memidx.store.ledger import Ledger, project_number
 from memidx.store.projects import Project, changing_projects, is_ignored
 
@@ -19,7 +19,7 @@ class Place(NamedTuple):
 
     def relative(self, path: str) -> str:
         """Return a changed file's path as it is stored: relative, with "/", if it lies in the project."""
-        real = os.path.realpath(path) if "\0" not in path and os.path.isabs(path) else path
+        real = real_path(path) if "\0" not in path and os.path.isabs(path) else path
         for spelling in (os.path.normpath(path), real):
             for folder in self.checkouts:
                 if spelling.startswith(folder + os.sep):
@@ -31,7 +31,7 @@ def place_of(context: Context, ledger: Ledger, folder: str | None) -> Place | No
     """Return the place for a conversation that ran in this folder; None if that is unknown here."""
     if not (folder and os.path.isabs(folder) and folder.isprintable()):
         return None
-    folder = os.path.realpath(folder)
+    folder = real_path(folder)
     if not os.path.isdir(folder):
         return _place_of_gone(context, ledger, folder)
     if is_no_project(folder):

@@ -85,6 +85,10 @@ def record(context: Context, ledger: Ledger, pieces: list[Piece], dry_run: bool 
     """
     added = []
     digests: dict[tuple[str, str | None], _Digest] = {}
+    # Before the digests are locked: following a project that has moved takes the two locks in this order.
+    for piece in pieces:
+        if piece.place and not (dry_run or piece.place.ignored or _is_all_wiped(ledger, piece, piece.place)):
+            register(context, piece.place)
     with ledger.changing():
         for piece in pieces:
             session = piece.reading.header.session
@@ -104,6 +108,11 @@ def record(context: Context, ledger: Ledger, pieces: list[Piece], dry_run: bool 
             for path in filter(os.path.exists, texts):
                 write_within_limit(context.home, path, files.read_text(path) or "")
     return added
+
+
+def _is_all_wiped(ledger: Ledger, piece: Piece, place: Place) -> bool:
+    wiped_at = ledger.get("project", project_number(place.project)) or ""
+    return all(stretch.at <= wiped_at for stretch in piece.stretches)
 
 
 def _advance(ledger: Ledger, piece: Piece) -> None:
@@ -226,8 +235,6 @@ class _Digest:
         if not dry_run:
             # If the process is killed after this, the transcript is read again and gives the fuller turns.
             remove_turns(self._context.home, self.path, self._replaced)
-            if text:
-                register(self._context, self._place)
         if text or self._size is not None:
             size = (size_of(self.path) or 0) + len(text.encode())
             check_room(self.path, size)

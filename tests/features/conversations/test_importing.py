@@ -128,6 +128,15 @@ def test_a_conversation_whose_folder_is_gone(memory, project, blog, tmp_path):
     assert said(memory.at(blog)) == [("two", "Done."), ("four", "Done.")]
 
 
+def test_past_conversations_follow_a_renamed_repository(memory, project, tmp_path):
+    git(project, "init")
+    memory.projects_add()
+    Talk(project).ask("one").use("Edit", file_path=str(project / "a.py"))
+    renamed = memory.at(project.rename(tmp_path / "store"))
+    renamed.import_conversations()
+    assert [step.text for step in renamed.turns()[0].steps] == ["one", "a.py"]
+
+
 def test_turns_that_the_released_version_stored_are_completed_not_doubled(memory, project, shortterm):
     talk, blocks = Talk(project).turn("before memidx"), []
     stored = {"evicted": "Done.", "yes": "Long " * 20 + "…", "edited": "It is [forgotten]."}
@@ -206,6 +215,7 @@ def test_removal_covers_what_was_not_imported_yet(memory, project, blog, shortte
     memory.projects_add(blog)
     memory.projects_remove(blog, wipe=True)
     assert memory.import_conversations().turns == 0
+    assert [known.path for known in memory.projects()] == [str(project)]
 
 
 def test_a_forgotten_fact_is_blanked_in_what_is_imported_later(memory, project, blog, home):
