@@ -78,6 +78,7 @@ def _import_row(bench: Bench, user: Path, roots: list[Path]) -> list[object]:
     floor, ours, again = _median(parsing), _median(importing), _cost(command, env)
     with Memory(None, home) as memory:
         (each,) = {len(memory.at(root).conversations(limit=None)) for root in roots}
+    assert each * len(roots) == len(list(transcripts.glob("*/*.jsonl")))
     left, whole = _megabytes(home), _digests(home)
 
     shutil.rmtree(home)

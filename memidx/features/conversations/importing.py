@@ -4,6 +4,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
@@ -62,8 +63,7 @@ def import_conversations(
         raise InputError(t("talks.capture_off"))
     earliest = max(parse_time(since) if since else "", kept_since(context))
     source = None if path is None else os.path.expanduser(path)
-    # Oldest first, so that what a fork repeats stays with the conversation in which it was said.
-    transcripts = sorted(readers.find(source), key=lambda transcript: transcript.modified)
+    transcripts = sorted(readers.find(source), key=_parents_first)
     if source is not None and not transcripts:
         raise InputError(t("talks.no_transcripts", path=source))
     with open_ledger(context.home, dry_run) as ledger:
@@ -185,6 +185,16 @@ class _Import:
         if folder not in self._places:
             self._places[folder] = place_of(self._context, self._ledger, folder)
         return self._places[folder]
+
+
+def _parents_first(transcript: Transcript) -> tuple[int, str]:
+    """Return a key that puts a conversation before the fork which repeats it, so that it keeps its turns.
+
+    The size tells that best: a file's time is lost when it is copied.
+    """
+    with suppress(OSError):
+        return os.path.getsize(transcript.path), transcript.modified
+    return 0, transcript.modified
 
 
 def _by_project(added: list[Added]) -> tuple[ProjectConversations, ...]:

@@ -79,7 +79,7 @@ def test_repeats_forks_and_copies_add_nothing_twice(memory, project, blog, tmp_p
 
 
 def test_a_dry_run_writes_nothing_and_counts_as_the_import_does(memory, project, blog, home):
-    Talk(project).turn("one").fork("session-2").turn("two")
+    os.utime(Talk(project).turn("one").fork("session-2").turn("two").file, (1, 1))
     Talk(blog, "session-3").turn("three")
     dry = memory.import_conversations(dry_run=True)
     assert [(x.project, x.conversations) for x in memory.projects_to_import()] == [

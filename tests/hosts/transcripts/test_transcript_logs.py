@@ -52,7 +52,7 @@ def test_a_long_transcript_comes_in_parts_and_a_new_turn_reads_little_of_it(file
     append(file, lines(*(claude("assistant", "word " * 20_000) for _ in range(60))))
     reader = reader_for("claude-code")
     readings = list(reader.read_all(reader.in_file(file)[0]))
-    assert [len(x.events) for x in readings] == [40, 20]
+    assert [len(x.events) for x in readings] == [*[10] * 6, 0]
     sizes = []
 
     class Counted(io.FileIO):
