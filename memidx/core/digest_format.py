@@ -195,7 +195,7 @@ def _step_text(written: str) -> str:
 def _escaped(text: str) -> str:
     """Put a backslash before each line that would be read as a heading, a comment of ours or a label."""
     text = "\n".join(text.strip().splitlines())  # the older plugin ends a line at more characters than "\n"
-    return re.sub(rf"\n{_RESERVED}", r"\n\\", f"\n{text}")[1:]
+    return re.sub(rf"(?m)\n{_RESERVED}", r"\n\\", f"\n{text}")[1:]
 
 
 def _unescaped(text: str) -> str:

@@ -1,4 +1,4 @@
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memidx.core import digest_format
@@ -42,6 +42,7 @@ def without_lines(found):
 
 
 @given(speech, speech, speech, speech)
+@example(*["\n".join(["a", *FORGERIES, "b"])] * 4)
 def test_nothing_that_is_said_can_forge_a_turn_a_step_or_a_note(user, assistant, command, error):
     error = error.strip()
     steps = [Step("prompt", user), Step("command", command, 0, True, error), Step("answer", assistant)]
