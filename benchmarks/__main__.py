@@ -25,6 +25,7 @@ MODULES = (
     "audit",
     "mcp",
     "hooks",
+    "importing",
     "panel",
     "extremes",
 )

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from memidx.api import Memory as Memory
+    from memidx.core.digest_format import Conversation as Conversation
+    from memidx.core.digest_format import Step as Step
     from memidx.core.digest_format import Turn as Turn
     from memidx.core.pages.page import Page as Page
     from memidx.errors import AmbiguousError as AmbiguousError
@@ -23,7 +25,10 @@ if TYPE_CHECKING:
     from memidx.features.audit.recipes import Recipe as Recipe
     from memidx.features.briefing.composing import Briefing as Briefing
     from memidx.features.briefing.deliveries import Given as Given
+    from memidx.features.conversations.browsing import ConversationPage as ConversationPage
     from memidx.features.conversations.compiling import Compiled as Compiled
+    from memidx.features.conversations.importing import ImportedConversations as ImportedConversations
+    from memidx.features.conversations.importing import ProjectConversations as ProjectConversations
     from memidx.features.history.entry_history import Change as Change
     from memidx.features.history.undo import Undone as Undone
     from memidx.features.history.verify import Finding as Finding
@@ -57,7 +62,7 @@ _EXPORTS = {
     "types": "Actor Conflict Entry Hit Result",
     "errors": "AmbiguousError ChangedError DatabaseError InputError LimitError MemidxError MemidxWarning "
     "NotFoundError ProjectError ReadError SettingsError UnmergedError WriteError",
-    "core.digest_format": "Turn",
+    "core.digest_format": "Conversation Step Turn",
     "core.pages.page": "Page",
     "store.projects": "Project",
     "store.settings": "Settings",
@@ -67,7 +72,9 @@ _EXPORTS = {
     "features.audit.recipes": "Recipe",
     "features.briefing.composing": "Briefing",
     "features.briefing.deliveries": "Given",
+    "features.conversations.browsing": "ConversationPage",
     "features.conversations.compiling": "Compiled",
+    "features.conversations.importing": "ImportedConversations ProjectConversations",
     "features.history.entry_history": "Change",
     "features.history.undo": "Undone",
     "features.history.verify": "Finding Replayed Report",

@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     import memidx.features.briefing.composing
     import memidx.features.briefing.deliveries
     import memidx.features.briefing.pinning
+    import memidx.features.conversations.browsing
     import memidx.features.conversations.capture
     import memidx.features.conversations.compiling
+    import memidx.features.conversations.importing
     import memidx.features.conversations.recall
     import memidx.features.facts.conflicts
     import memidx.features.facts.editing
@@ -54,14 +56,18 @@ if TYPE_CHECKING:
         Change,
         Compiled,
         Conflict,
+        Conversation,
+        ConversationPage,
         Count,
         Entry,
         Given,
         Hit,
         Imported,
+        ImportedConversations,
         Maintained,
         Page,
         Project,
+        ProjectConversations,
         Rebuilt,
         Recipe,
         Report,
@@ -76,7 +82,9 @@ if TYPE_CHECKING:
         Usage,
     )
     from memidx.core.pages.page import Domain
+    from memidx.core.transcript import Readers
     from memidx.features.audit.timeline import Dimension, Filters
+    from memidx.features.conversations.browsing import ConversationScope
     from memidx.features.transfer.exporting import Format
     from memidx.types import Kind, Mode, PathLike, ReadScope, Resolution, Scope
 
@@ -94,6 +102,13 @@ def _operation(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concaten
             return method(memory, *args, **options)
 
     return run
+
+
+def _readers() -> Readers:
+    """Return the hosts' readers of transcripts, which features may not import and only an import pays for."""
+    from memidx.hosts.transcripts import AllReaders
+
+    return AllReaders()
 
 
 class Memory:
@@ -568,7 +583,50 @@ class Memory:
         """
         return features.conversations.compiling.compile_turns(self.context, dry_run, again)
 
+    @_operation
+    def conversations(
+        self, scope: ConversationScope = "project", *, limit: int | None = 50, offset: int = 0
+    ) -> builtins.list[Conversation]:
+        """Return this project's conversations, or `all`, newest first. Ignored projects' are left out."""
+        return features.conversations.browsing.list_conversations(self.context, scope, limit, offset)
+
+    @_operation
+    def conversation_show(
+        self, session: str, *, limit: int | None = None, offset: int = 0
+    ) -> ConversationPage:
+        """Return the conversation whose name is or starts with `session`, with its turns, oldest first."""
+        return features.conversations.browsing.show_conversation(self.context, session, limit, offset)
+
+    @_operation
+    def conversation_forget(self, session: str) -> Result:
+        """Delete a conversation for good: no import brings it back. The host's own transcript stays."""
+        return features.conversations.browsing.forget_conversation(self.context, session)
+
     # Import and export
+
+    @_operation
+    def import_conversations(
+        self,
+        path: PathLike | None = None,
+        *,
+        since: str | datetime | None = None,
+        without: Sequence[PathLike] = (),
+        dry_run: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> ImportedConversations:
+        """Bring in the hosts' transcripts at a path, or all on this machine, each into its own project.
+
+        `since` and the projects in `without` leave some for later. `progress` gets transcripts done and in
+        all. Repeating it adds only what is new. Raises InputError, also while capture is off.
+        """
+        return features.conversations.importing.import_conversations(
+            self.context, _readers(), path, since, without, dry_run, progress
+        )
+
+    @_operation
+    def projects_to_import(self) -> builtins.list[ProjectConversations]:
+        """Return the projects to which `import_conversations` would add, most conversations first."""
+        return features.conversations.importing.projects_to_import(self.context, _readers())
 
     @_operation
     def import_(self, path: PathLike, *, dry_run: bool = False, scope: Scope | None = None) -> Imported:

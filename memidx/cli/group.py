@@ -34,6 +34,7 @@ _MODULE_OF_COMMAND = {
     "briefing": "briefing",
     "pin": "briefing",
     "unpin": "briefing",
+    "conversations": "conversations",
     "recent": "conversations",
     "compile": "conversations",
     "maintain": "maintenance",

@@ -9,6 +9,7 @@ from typing import get_args
 import click
 
 from memidx.api import Memory
+from memidx.cli.import_conversations import import_conversations, wants_conversations
 from memidx.cli.options import read_scope_options, with_memory
 from memidx.cli.output import Mask, Output, print_to_stderr, style
 from memidx.core.text import BOM
@@ -31,11 +32,24 @@ _FORMAT_BY_EXTENSION: dict[str, Format] = {".csv": "csv", ".md": "markdown", ".m
 
 
 @click.command("import", help=t("transfer.import"))
-@click.argument("path", type=click.Path(readable=False))
+@click.argument("path", type=click.Path(readable=False), required=False)
+@click.option("--conversations", is_flag=True, help=t("talks.conversations_option"))
+@click.option("--since", metavar="TIME", help=t("talks.since_option"))
 @click.option("--dry-run", is_flag=True, help=t("transfer.dry_run_option"))
 @click.option("--scope", type=click.Choice(get_args(Scope)), help=t("transfer.scope_option"))
 @with_memory
-def import_(memory: Memory, output: Output, path: str, dry_run: bool, scope: Scope | None) -> None:
+def import_(
+    memory: Memory,
+    output: Output,
+    path: str | None,
+    conversations: bool,
+    since: str | None,
+    dry_run: bool,
+    scope: Scope | None,
+) -> None:
+    if wants_conversations(path, conversations, since, scope) or path is None:
+        import_conversations(memory, output, path, since, dry_run)
+        return
     done = memory.import_(path, dry_run=dry_run, scope=scope)
     output.show(done, lambda: "\n".join(_import_report(done, output.mask)))
     if "rejected" in done.counts:

@@ -25,6 +25,7 @@ from memidx.store.home import Home
 from memidx.texts import t
 
 PROBE_SECONDS = 30
+_PROBE_BYTES = 1 << 16
 _CAUSE_CHARS = 300
 
 
@@ -80,6 +81,14 @@ def _check_home(home: str) -> Check:
     while not os.path.exists(nearest) and nearest != os.path.dirname(nearest):
         nearest = os.path.dirname(nearest)
     if os.path.isdir(nearest) and os.access(nearest, os.W_OK):
+        try:
+            with tempfile.TemporaryFile(dir=nearest) as probe:  # the disk may be full
+                probe.write(os.urandom(_PROBE_BYTES))
+                probe.flush()
+                os.fsync(probe.fileno())
+        except OSError as error:
+            cause = t("store.unwritable", path=nearest, cause=error.strerror)
+            return Check("home", "problem", cause, t("talks.mend_disk"))
         return Check("home", "ok", home)
     return Check("home", "problem", t("doctor.unwritable", path=nearest), t("doctor.mend_home"))
 

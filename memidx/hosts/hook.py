@@ -16,13 +16,14 @@ from typing import TYPE_CHECKING, NoReturn
 
 from memidx import limits, texts
 from memidx.core.text import without_bom
-from memidx.errors import InputError, MemidxError, MemidxWarning
+from memidx.errors import InputError, MemidxError, MemidxWarning, ReadError, SettingsError, WriteError
 from memidx.hosts.hook_events import Event, HostHooks, Json
 from memidx.hosts.registry import HOOK_HOSTS, hooks_of, instruction_files_of
 from memidx.texts import t
 
 if TYPE_CHECKING:
     from memidx.agent.conversation import Conversation
+    from memidx.hosts.capture import Capture
 
 DEADLINE_SECONDS = 1.5
 _ROOM_FOR_REMINDER_BYTES = 8500
@@ -88,7 +89,7 @@ class _HookRun:
         elif event.subagent:
             return
         elif event.kind == "start":
-            self._handle_start(event.source, conversation)
+            self._handle_start(event, conversation)
         elif event.kind == "prompt":
             self._handle_prompt(event, conversation)
         elif event.kind == "compacting":
@@ -96,17 +97,25 @@ class _HookRun:
         elif event.kind == "answer":
             conversation.answered(event.text)
         elif event.kind == "stop":
-            conversation.finished(event.text, event.completed, event.continued)
+            self._capture(event, conversation).finished(event.text, event.completed, event.continued)
 
-    def _handle_start(self, source: str, conversation: "Conversation") -> None:
+    def _capture(self, event: Event, conversation: "Conversation") -> "Capture":
+        from memidx.hosts.capture import Capture
+        from memidx.store.unread import Source
+
+        source = Source(self.sender_name, event.session, event.directory, event.transcript)
+        return Capture(conversation, source, event.keeping)
+
+    def _handle_start(self, event: Event, conversation: "Conversation") -> None:
         """Gather the briefing for the model and the start-up check for the person, where each is due."""
-        if conversation.started(source):
-            self.context.append(conversation.briefer().started(source))
-            if source not in ("clear", "compact", "fork"):
+        if conversation.started(event.source):
+            self._capture(event, conversation).started()
+            self.context.append(conversation.briefer().started(event.source))
+            if event.source not in ("clear", "compact", "fork"):
                 self.message = conversation.check()
 
     def _handle_prompt(self, event: Event, conversation: "Conversation") -> None:
-        conversation.prompted(event.text)
+        self._capture(event, conversation).prompted(event.text)
         briefer = conversation.briefer()
         if event.context_tokens:
             briefer.measured(event.context_tokens)
@@ -130,6 +139,14 @@ class _HookRun:
         """Add the reminder to save if it is due, unless a briefing has taken the room for it."""
         if sum(len(text.encode()) for text in self.context if text) < _ROOM_FOR_REMINDER_BYTES:
             self.context.append(conversation.reminder())
+
+    def tell_person(self, error: BaseException) -> None:
+        """Have the reply name a fault that only the person can mend, at a start and after each turn."""
+        is_lasting = isinstance(error, SettingsError | ReadError | WriteError)
+        if is_lasting and self.event and self.event.kind in ("start", "stop"):
+            from memidx.core.masking import mask
+
+            self.message = mask(t("talks.hook_failed", cause=error)).text
 
     def reply_and_exit(self, failure: str | None) -> NoReturn:
         """Print the reply, record the failure if there is one, and end the process with status 0.
@@ -189,5 +206,6 @@ def run(arguments: Sequence[str]) -> NoReturn:
             hook.process_input()
         except BaseException as error:
             failure = str(error) if isinstance(error, MemidxError) else repr(error)
+            hook.tell_person(error)
         our_warnings = (str(warning.message) for warning in warned if warning.category is MemidxWarning)
         hook.reply_and_exit(failure or next(our_warnings, None))

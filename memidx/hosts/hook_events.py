@@ -10,6 +10,8 @@ from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
 Json = dict[str, Any]
 # An "edit" is a "tool" event that the host takes no reply to.
 EventKind = Literal["start", "subagent", "prompt", "tool", "edit", "answer", "stop", "compacting"]
+# Whether a conversation may be stored: a host may have been told to keep no transcript of it.
+Keeping = Literal["anyhow", "from_transcript", "never"]
 
 _PATHS_IN_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.*\S)"
 
@@ -35,6 +37,8 @@ class Event(NamedTuple):
     continued: bool  # another hook sent the model back to work after an earlier stop
     subagent: str  # its id, if the event is a subagent's
     context_tokens: int | None  # the size of the model's context, from a host that hides its compactions
+    transcript: str  # its path, if the host names one
+    keeping: Keeping
 
 
 def own_tools(prefix: str) -> str:
@@ -96,6 +100,8 @@ class HostHooks:
             continued=payload.get("stop_hook_active") is True,
             subagent=first_text(payload, "agent_id"),
             context_tokens=self.context_tokens(payload) if kind in ("prompt", "tool") else None,
+            transcript=first_text(payload, "transcript_path"),
+            keeping=self.keeping(payload),
         )
 
     def to_reply(self, event: Event, context: str, message: str) -> Json:
@@ -113,6 +119,10 @@ class HostHooks:
     def directory_of(self, payload: Json) -> str:
         """Return the folder that decides the project, or "" if the payload names none."""
         return first_text(payload, "cwd")
+
+    def keeping(self, payload: Json) -> Keeping:
+        """Return whether the conversation may be stored, and whether also if it has no transcript."""
+        return "anyhow"
 
     def context_tokens(self, payload: Json) -> int | None:
         """Return the size of the model's context, if only that shows the host's compactions."""

@@ -74,8 +74,8 @@ def follow_repository(home: Home, location: ProjectLocation) -> None:
     with suppress(MemidxError):
         if not _changes(home.projects(), location):
             return
-        from memidx.store.digests import move_turns  # too slow to import on every start, for a rare case
         from memidx.store.pins import move_pins
+        from memidx.store.removals import move_turns  # too slow to import on every start, for a rare case
 
         moves = []
         with changing_projects(home.path) as projects:

@@ -34,10 +34,11 @@ class Settings(NamedTuple):
     audit_enabled: bool = True
     remind_after_tool_writes: int = 3
     max_chars: int = 2048
-    max_entries: int = 50
+    max_entries: int = 0
     recent_files_cap: int = 20
-    assistant_max_chars: int = 280
-    max_candidates: int = 500
+    assistant_max_chars: int = 0
+    max_candidates: int = 0
+    keep_days: int = 0
     recall_scope: str = "project"
     briefing: bool = True
     auto_recall: bool = True
@@ -53,6 +54,8 @@ class Settings(NamedTuple):
 
 
 _RANGES = {"timer_hour": (0, 23), "timer_minute": (0, 59)} | dict.fromkeys(BUDGETS, (512, limits.FILE_BYTES))
+_RANGES |= dict.fromkeys(("max_entries", "assistant_max_chars", "max_candidates"), (0, 10_000_000))  # 0: all
+_RANGES["keep_days"] = (0, 100_000)
 _CHOICES = {"recall_scope": ("project", "all"), "language": ("", *LANGUAGES)}
 _TAKEN_NAMES = ("archive.md", "conflicts.md", "runs.jsonl", "config.toml", ".gitignore")
 

@@ -62,6 +62,10 @@ class ClaudeCode:
 class Codex(ClaudeCode):
     name = "codex"
 
+    def base(self):
+        """A null transcript would mean an ephemeral thread."""
+        return super().base() | {"transcript_path": str(self.project / "not-written.jsonl")}
+
     def write(self, name):
         patch = f"*** Begin Patch\n*** Add File: {name}\n+*** Add File: not-this\n*** End Patch\n"
         return self.send("PostToolUse", tool_name="apply_patch", tool_input={"command": patch})

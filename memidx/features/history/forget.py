@@ -16,11 +16,11 @@ from memidx.features.changes import apply_change
 from memidx.features.history.entry_history import collect_traces, find_entries
 from memidx.features.history.log import entries_named
 from memidx.store import files, journal
-from memidx.store.digests import blank_text
 from memidx.store.draft import Draft
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.home import Home
 from memidx.store.page_files import page_paths, pages_directory
+from memidx.store.removals import blank_text
 from memidx.texts import t
 from memidx.types import Result, Scope
 

@@ -11,6 +11,7 @@ from memidx.core.document import facts_in_use
 from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask_secrets
 from memidx.errors import MemidxError
+from memidx.features.conversations.expiry import expire
 from memidx.features.conversations.newest import newest_sessions
 from memidx.features.history.verify import verify
 from memidx.features.maintenance.indexing import rebuild
@@ -114,6 +115,7 @@ def _take_steps(context: Context) -> _Outcome:
 
     def compact() -> str:
         context.register_project_if_used()
+        expire(own)  # first, so that the new index holds none of their words
         return t("upkeep.indexed", **rebuild(own)._asdict())
 
     def replay() -> str:

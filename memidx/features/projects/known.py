@@ -5,10 +5,11 @@ from collections.abc import Callable, Container, Sequence
 
 from memidx.context import Context
 from memidx.errors import ProjectError
-from memidx.store.digests import digest_folder, digest_names, move_turns, readable_turns, wipe_turns
+from memidx.store.digests import digest_folder, digest_names, readable_turns
 from memidx.store.discovery import ProjectLocation, locate, real_path
 from memidx.store.pins import move_pins
 from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
+from memidx.store.removals import move_turns, wipe_turns
 from memidx.store.repositories import follow_repository, is_ignored_elsewhere, project_at
 from memidx.texts import t
 from memidx.types import PathLike

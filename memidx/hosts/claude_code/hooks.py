@@ -1,6 +1,8 @@
 """Claude Code's hook events."""
 
-from memidx.hosts.hook_events import HostHooks, Json, Subscription, own_tools
+import os
+
+from memidx.hosts.hook_events import HostHooks, Json, Keeping, Subscription, own_tools
 
 
 class ClaudeCodeHooks(HostHooks):
@@ -20,6 +22,12 @@ class ClaudeCodeHooks(HostHooks):
     def other_sender(self, payload: Json) -> str | None:
         """Recognise Cursor, which also runs the hooks that were installed for Claude Code."""
         return "cursor" if "cursor_version" in payload else None
+
+    def keeping(self, payload: Json) -> Keeping:
+        """Respect `--no-session-persistence`, under which the transcript is named but never written."""
+        if os.environ.get("CLAUDE_CODE_STARTER_SAVES_NOTHING") == "1":
+            return "never"
+        return "from_transcript" if payload.get("transcript_path") else "anyhow"
 
 
 HOOKS = ClaudeCodeHooks()

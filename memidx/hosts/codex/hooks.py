@@ -1,6 +1,6 @@
 """Codex's hook events."""
 
-from memidx.hosts.hook_events import HostHooks, Json, Subscription, first_text, own_tools
+from memidx.hosts.hook_events import HostHooks, Json, Keeping, Subscription, first_text, own_tools
 
 
 class CodexHooks(HostHooks):
@@ -15,6 +15,10 @@ class CodexHooks(HostHooks):
     )
     writing_tools = (*HostHooks.writing_tools, "apply_patch")
     patch_keys = ("command",)
+
+    def keeping(self, payload: Json) -> Keeping:
+        """Respect an ephemeral thread, whose transcript is null."""
+        return "never" if payload.get("transcript_path", "") is None else "anyhow"
 
     def command_outcome(self, payload: Json) -> tuple[bool | None, str]:
         """Return the output alone, since Codex does not say how the command ended."""

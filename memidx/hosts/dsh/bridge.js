@@ -191,7 +191,9 @@ export async function apply(ctx, config) {
     if (type === 'assistant/message') state.answer = textOf(data.message) || state.answer
     if (type !== 'turn/end') return
     const completed = data.reason.kind === 'completed'
-    if (state.asked) child.ask('finished', { ...who(session), answer: state.answer ?? '', completed })
+    // The child reads the turn from the transcript, which the host would otherwise write only later.
+    Promise.resolve().then(() => ctx.get('sessions')?.flush(session)).catch(() => {})
+    if (!isSubagent(session)) child.ask('finished', { ...who(session), answer: state.answer ?? '', completed })
     state.asked = state.answer = undefined
   })
 

@@ -16,9 +16,11 @@ from memidx.agent.conversation import Conversation, is_memory_file
 from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
 from memidx.core.masking import mask
 from memidx.errors import MemidxError
+from memidx.hosts.capture import Capture
 from memidx.hosts.registry import instruction_files_of
 from memidx.hosts.service import Service
 from memidx.store.folder import ARCHIVE_NAME
+from memidx.store.unread import Source
 from memidx.texts import t
 
 Data = dict[str, Any]
@@ -26,6 +28,10 @@ Data = dict[str, Any]
 
 def _conversation(service: Service, data: Data) -> Conversation:
     return Conversation(service.at(data["cwd"]), data["session"], partial(instruction_files_of, "dsh"))
+
+
+def _capture(conversation: Conversation, data: Data) -> Capture:
+    return Capture(conversation, Source("dsh", data["session"], data["cwd"] or ""))
 
 
 def _describe_plugin(_: Service, __: Data) -> Data:
@@ -53,14 +59,17 @@ def _log_startup_check(service: Service, data: Data) -> None:
 
 def _briefing(service: Service, data: Data) -> str:
     """Return the briefing for a context that is new or was just compacted."""
-    return _conversation(service, data).briefer(data["subagent"]).started(data["source"])
+    conversation = _conversation(service, data)
+    if not data["subagent"]:
+        _capture(conversation, data).started()
+    return conversation.briefer(data["subagent"]).started(data["source"])
 
 
 def _before_model_step(service: Service, data: Data) -> Data:
     """Note the prompt, if there is a new one, and return the facts and the reminder that are due."""
     conversation, facts = _conversation(service, data), []
     if data["prompt"]:
-        conversation.prompted(data["prompt"], steering=data["steering"])
+        _capture(conversation, data).prompted(data["prompt"], steering=data["steering"])
         try:
             for text in conversation.briefer().prompted(data["prompt"]):
                 facts.append(text)
@@ -98,7 +107,7 @@ _OPERATIONS: dict[str, Callable[[Service, Data], object]] = {
     "step": _before_model_step,
     "objection": _write_refusal,
     "used": _after_tool,
-    "finished": lambda service, data: _conversation(service, data).finished(
+    "finished": lambda service, data: _capture(_conversation(service, data), data).finished(
         data["answer"], data["completed"]
     ),
 }

@@ -109,8 +109,8 @@ export const Memidx = async ({ client, directory }) => {
       if (!state || state.parent) return
       if (type === 'session.deleted') sessions.delete(id)
       if (type === 'session.error' && state.turn) state.turn.status = 'error'
-      if (type === 'session.idle' && state.turn) {
-        capturing = send('stop', id, state.turn)
+      if (type === 'session.idle') { // a turn that nobody typed ends here too
+        capturing = Promise.all([capturing, send('stop', id, state.turn)])
         state.turn = undefined
       }
     },

@@ -205,7 +205,7 @@ def test_recall_is_restored_once_in_an_overflow_retry(boot):
     assert retry.conversation.count(EARLIER) == 1
 
 
-def test_only_the_persons_completed_turns_are_captured(boot, home):
+def test_the_persons_turns_are_captured_and_no_subagents(boot, home):
     task = {"description": "Look", "prompt": "SUBAGENT task"}
 
     def answer(request):
@@ -223,7 +223,8 @@ def test_only_the_persons_completed_turns_are_captured(boot, home):
     captured = digests(home)
     assert "[user] Delegate it.\n[assistant] Delegated." in captured
     assert EARLIER in captured
-    assert not any(word in captured for word in ("ABORTED", "FAILED", "SUBAGENT", "runtime context"))
+    assert "[user] ABORTED prompt\n\n## " in captured and "[user] FAILED prompt\n\n## " in captured
+    assert not any(word in captured for word in ("SUBAGENT task", "runtime context", "<memidx-"))
 
 
 def test_editing_a_memory_file_is_steered_to_the_tools(boot, memory, memory_file, project):
