@@ -17,6 +17,7 @@ from memidx.texts import t
 from memidx.types import ReadScope, Result, Scope
 
 _DEFAULT_LIMIT = 30
+_COMMIT_CHARS = 10
 
 
 @click.command(help=t("history.help"))
@@ -79,14 +80,15 @@ def verify(memory: Memory, output: Output, at: str | None, accept: bool, scope: 
 def _format_changes(changes: Sequence[Change], mask: Mask, name_projects: bool = False) -> str:
     """Return a heading for each operation, and under it each entry's text before and after."""
     lines = []
-    for _, group in groupby(changes, lambda change: change.txn or id(change)):
+    for _, group in groupby(changes, lambda change: change.txn or change.commit or id(change)):
         operation = list(group)
         first = operation[0]
         place = short_path(first.project) if name_projects and first.project else t(f"facts.{first.scope}")
-        by = t("history.by_person" if first.by else "history.by_model")
+        by = first.author or t("history.by_person" if first.by else "history.by_model")
+        commit = first.commit and t("history.commit", commit=first.commit[:_COMMIT_CHARS])
         undoes = first.undoes and t("history.undoes", txn=first.undoes)
         when = local_time(first.at, "%Y-%m-%d %H:%M:%S")
-        heading = filter(None, (when, place, by, first.session, first.txn, undoes))
+        heading = filter(None, (when, place, by, first.session, first.txn, commit, undoes))
         lines.append(style(mask("  ".join(heading)), dim=True))
         lines += [line for change in operation for line in _change_lines(change, mask)]
     return "\n".join(lines)
@@ -113,11 +115,13 @@ def _change_lines(change: Change, mask: Mask) -> list[str]:
     lines = ["  " + " ".join(filter(None, parts))]
     if change.was and change.was == change.content:
         return [*lines, f"      {mask(change.was)}"]
-    if change.was:
-        lines.append(style(f"    - {mask(change.was)}", fg="red"))
-    if change.content:
-        lines.append(style(f"    + {mask(change.content)}", fg="green"))
-    return lines
+    return lines + before_and_after_lines(change.was, change.content, mask)
+
+
+def before_and_after_lines(before: str | None, after: str | None, mask: Mask) -> list[str]:
+    """Return the lines that show an entry's words before and after a change, as a diff does."""
+    sides = (("-", before, "red"), ("+", after, "green"))
+    return [style(f"    {sign} {mask(words)}", fg=colour) for sign, words, colour in sides if words]
 
 
 def _format_report(report: Report, mask: Mask) -> str:
@@ -131,7 +135,9 @@ def _format_report(report: Report, mask: Mask) -> str:
         lines.append("  " + "  ".join(mask(part) for part in parts if part is not None))
     for path, findings in groupby(report.findings, lambda finding: finding.path):
         lines.append(style(mask(short_path(path)), bold=True))
-        lines += [f"  {style(x.kind, fg='red')}  {mask(x.advice)}" for x in findings]
+        for finding in findings:
+            lines.append(f"  {style(finding.kind, fg='red')}  {mask(finding.advice)}")
+            lines += before_and_after_lines(finding.before, finding.after, mask)
     summary = t(
         "history.clean" if report.ok else "history.findings",
         count=len(report.findings),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from memidx.core.code_lines import indented_below
 from memidx.core.conflicts import Dispute, find_disputes
 from memidx.core.fact import Fact
-from memidx.core.masking import mask_secrets
+from memidx.core.masking import mask_secrets, mask_under_topic
 from memidx.store import files
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.texts import t
@@ -40,6 +40,6 @@ def _conflict_section(dispute: Dispute) -> str:
             letter = "A"
         state = t("files.pending" if fact.pending else "files.in_use")
         label = " · ".join(filter(None, (letter, state, fact.at, f"`{fact.handle}`")))
-        parts += [f"**{label}**", "> " + indented_below(fact.content, "> ")]
+        parts += [f"**{label}**", "> " + indented_below(mask_under_topic(fact.topic, fact.content), "> ")]
     parts.append(f"`memidx resolve {dispute.pending.own_handle} keep-a|keep-b|keep-both`")
     return "\n\n".join(parts)

@@ -13,7 +13,7 @@ from memidx.types import Entry, Scope
 ARCHIVE_NAME = "ARCHIVE.md"
 JOURNAL_NAME = "runs.jsonl"
 CONFLICTS_NAME = "CONFLICTS.md"
-_GITIGNORE = f"{files.LOCK_NAME}\n.*.tmp\n{CONFLICTS_NAME}\n"
+_GITIGNORE = f"{files.LOCK_NAME}\n.*.tmp\n{CONFLICTS_NAME}\n{JOURNAL_NAME}\n"
 _FIELDS_FROM_FACT = tuple(name for name in Entry._fields if name in Fact._fields)
 
 

@@ -1,19 +1,50 @@
 """What git knows of a memory folder's files on other branches. Where git fails, it knows nothing."""
 
 import os
-import subprocess
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from io import BytesIO
+
+from memidx.errors import ReadError
+from memidx.texts import t
 
 _RECENT_BRANCHES = 50
+_SECONDS = 60
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+
+class GitTooSlowError(ReadError):
+    """Git did not answer in the time that there was."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Allow all the git commands in the block this long together."""
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 def git(directory: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
-    """Run git in the directory and return its output, or None if it failed or is not installed."""
+    """Run git in the directory and return its output, or None if it failed or is not installed.
+
+    Raises GitTooSlowError, since no answer must not be taken for an empty one.
+    """
+    import subprocess  # slow to import, and a save or a hook seldom needs it
+
+    deadline = _deadline.get()
+    seconds = _SECONDS if deadline is None else deadline - time.monotonic()
     try:
         done = subprocess.run(
-            ["git", *arguments], cwd=directory, input=stdin, capture_output=True, timeout=60
+            ["git", *arguments], cwd=directory, input=stdin, capture_output=True, timeout=seconds
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except subprocess.TimeoutExpired:
+        raise GitTooSlowError(t("store.git_slow", path=directory)) from None
+    except OSError:
         return None
     return None if done.returncode else done.stdout
 
@@ -44,7 +75,35 @@ def versions(top: str, commits: Iterable[str], paths: Iterable[str]) -> bytes:
 
     `paths` are relative to the checkout's root, `top`.
     """
-    names = "".join(f"{commit}:{path}\n" for path in paths for commit in commits)
-    found = git(top, "cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=os.fsencode(names)) or b""
-    blobs = {line.split()[0] for line in found.splitlines() if line.endswith(b" blob")}
-    return git(top, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob in blobs)) or b""
+    names = blob_names(top, [f"{commit}:{path}" for path in paths for commit in commits])
+    return "\n".join(blobs(top, filter(None, names)).values()).encode()
+
+
+def file_names(top: str, commit: str, directory: str) -> list[str]:
+    """Return the names in one folder of a commit. `directory` is relative to the checkout's root, `top`."""
+    return os.fsdecode(git(top, "ls-tree", "--name-only", "-z", f"{commit}:{directory}") or b"").split("\0")
+
+
+def is_tracked(path: str) -> bool:
+    """Tell whether git tracks this file."""
+    folder, name = os.path.split(path)
+    return bool(git(folder, "ls-files", "--", name))
+
+
+def blob_names(directory: str, wanted: Sequence[str]) -> list[str]:
+    """Return the blob that each `commit:path` names, or "" where there is none."""
+    asked = os.fsencode("".join(f"{name}\n" for name in wanted))
+    found = git(directory, "cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=asked) or b""
+    answers = found.decode(errors="replace").split("\n")[:-1] or [""] * len(wanted)
+    return [x.removesuffix(" blob") if x.endswith(" blob") else "" for x in answers]
+
+
+def blobs(directory: str, names: Iterable[str]) -> dict[str, str]:
+    """Return the text of each of these blobs that exists, by name."""
+    asked = "".join(f"{name}\n" for name in set(names)).encode()
+    output, texts = BytesIO(asked and (git(directory, "cat-file", "--batch", stdin=asked) or b"")), {}
+    while header := output.readline().decode().split():
+        if header[-1].isdecimal():
+            texts[header[0]] = output.read(int(header[-1])).decode(errors="replace")
+            output.readline()
+    return texts

@@ -1,6 +1,5 @@
 """`runs.jsonl`: appending at a cost that does not grow with it, reading it, and blanking forgotten text."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,11 +8,12 @@ from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple
 
 from memidx import limits
-from memidx.core.journal.records import Forgotten, Record, parse_fields, parse_record
+from memidx.core.journal.records import Forgotten, Record, encode_record, parse_fields, parse_record
 from memidx.core.journal.replay import Replay, in_order
 from memidx.errors import ReadError
 from memidx.store import files
 from memidx.store.folder import Folder
+from memidx.store.forget_markers import marker_names, read_markers
 from memidx.texts import t
 
 _CLOSING_FIELDS = rb'"top":(\d{1,12}),"pos":(\d{1,15})\}\r?\n'
@@ -41,7 +41,7 @@ def summarize(folder: Folder) -> JournalSummary:
 
     Only the last record is read, unless the journal was disturbed. Raises ReadError.
     """
-    with _open_journal(folder) as journal:
+    with opened(folder.guard(folder.journal)) as journal:
         if journal is None:
             return JournalSummary()
         if (top := _trusted_top(journal)) is not None:
@@ -65,9 +65,19 @@ def highest_id_in(lines: bytes) -> int:
 
 def read(folder: Folder) -> Journal:
     """Read and parse the folder's whole journal. Raises ReadError."""
-    parsed = [parse_record(line) for line in lines(folder) if not line.isspace()]
-    records = [record for record in parsed if record]
-    skipped, forgotten = len(parsed) - len(records), Forgotten(records)
+    found = [line for line in lines(folder) if not line.isspace()]
+    records = parse_lines(found)
+    return assemble(folder, records, skipped=len(found) - len(records))
+
+
+def parse_lines(found: Iterable[bytes]) -> list[Record]:
+    """Return the records on these lines, passing over those that are torn or foreign."""
+    return list(filter(None, map(parse_record, found)))
+
+
+def assemble(folder: Folder, records: list[Record], skipped: int = 0) -> Journal:
+    """Return the journal that these records make, under the folder's forget markers. Raises ReadError."""
+    forgotten = Forgotten([*records, *read_markers(folder)])
     # A merge or a cherry-pick can bring in a record that is already there.
     once = dict.fromkeys(map(forgotten.blank_record, records) if forgotten else records)
     return Journal(in_order(once), skipped, forgotten)
@@ -81,12 +91,24 @@ def replayed(folder: Folder, until: str | None = None) -> tuple[Journal, Replay]
     signature = files.signature(folder.guard(folder.journal))
     if signature == files.UNSETTLED:  # it proves nothing, so the cache is passed by
         return _cached_replay.__wrapped__(folder, until, signature)
-    return _cached_replay(folder, until, signature)
+    return _cached_replay(folder, until, " ".join([signature, *marker_names(folder)]))
+
+
+def replay_until(journal: Journal, until: str | None) -> tuple[Journal, Replay]:
+    """Return the journal without its records after the time `until`, if that is given, and its replay."""
+    if until:
+        journal = journal._replace(records=[x for x in journal.records if (x.at or "") <= until])
+    return journal, Replay(journal.records)
 
 
 def lines(folder: Folder) -> Iterator[bytes]:
     """Yield the journal's lines with their ends; none if there is no journal. Raises ReadError."""
-    with _open_journal(folder) as journal:
+    return lines_in(folder.guard(folder.journal))
+
+
+def lines_in(path: str) -> Iterator[bytes]:
+    """Yield the lines of a journal or its copy, as `lines` does."""
+    with opened(path) as journal:
         while journal and (line := rest_of_line(journal)):
             yield line
 
@@ -107,7 +129,7 @@ def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> No
     with files.appending(folder.guard(folder.journal), folder.private) as journal:
         size, data = journal.tell(), bytearray()
         for record in records:
-            line = _encode_record({**record, "top": top, "pos": size + len(data)})
+            line = encode_record({**record, "top": top, "pos": size + len(data)})
             limits.check("record", len(line), limits.RECORD_BYTES)
             data += line
         journal.write(data)
@@ -115,19 +137,24 @@ def append(folder: Folder, records: Iterable[Mapping[str, Any]], top: int) -> No
 
 def rewrite(folder: Folder, edit: Callable[[bytes], bytes]) -> bool:
     """Pass each line through `edit`, and tell whether any changed. Hold the lock. Raises MemidxError."""
+    return rewrite_file(folder.guard(folder.journal), edit, folder.private)
+
+
+def rewrite_file(path: str, edit: Callable[[bytes], bytes], private: bool) -> bool:
+    """Rewrite a journal or its copy, as `rewrite` does."""
     edited, changed = [], False
-    for line in lines(folder):
+    for line in lines_in(path):
         edited.append(edit(line))
         changed = changed or edited[-1] != line
     if changed:
-        files.write_text(folder.journal, b"".join(edited), folder.private)
+        files.write_text(path, b"".join(edited), private)
     return changed
 
 
 def blanked(line: bytes, blank: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
     """Return the line with its fields passed through `blank`, which returns its argument to keep it."""
     fields = parse_fields(line)
-    return line if fields is None or (kept := blank(fields)) is fields else _encode_record(kept)
+    return line if fields is None or (kept := blank(fields)) is fields else encode_record(kept)
 
 
 def _trusted_top(journal: BinaryIO) -> int | None:
@@ -146,16 +173,12 @@ def _trusted_top(journal: BinaryIO) -> int | None:
 @lru_cache(maxsize=4)
 def _cached_replay(folder: Folder, until: str | None, signature: str) -> tuple[Journal, Replay]:
     """Read and replay the journal. `signature` serves only as a part of the cache's key."""
-    journal = read(folder)
-    if until:
-        journal = journal._replace(records=[x for x in journal.records if (x.at or "") <= until])
-    return journal, Replay(journal.records)
+    return replay_until(read(folder), until)
 
 
 @contextmanager
-def _open_journal(folder: Folder) -> Iterator[BinaryIO | None]:
-    """Yield the open journal, or None if there is none. Raises ReadError."""
-    path = folder.guard(folder.journal)
+def opened(path: str) -> Iterator[BinaryIO | None]:
+    """Yield a journal or its copy, open; None if there is none. Raises ReadError."""
     if not os.path.exists(path):
         yield None
         return
@@ -164,8 +187,3 @@ def _open_journal(folder: Folder) -> Iterator[BinaryIO | None]:
             yield journal
     except OSError as error:
         raise files.read_error(path, error) from error
-
-
-def _encode_record(record: Mapping[str, Any]) -> bytes:
-    fields = {key: value for key, value in record.items() if value is not None}
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"

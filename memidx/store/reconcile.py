@@ -3,37 +3,48 @@
 A merge driver may write only the file that git hands it, so what it did is journaled by the next write.
 """
 
-from memidx.core.fact import Fact, areas_overlap
+from contextlib import suppress
+
+from memidx.core.fact import Fact
 from memidx.core.journal.comparison import Comparison, Difference, StoredFact, stored_facts
 from memidx.core.journal.records import Forgotten, to_record
-from memidx.core.journal.replay import EntryLife, Replay
-from memidx.core.text import topic_key
+from memidx.core.journal.replay import Replay
+from memidx.errors import WriteError
 from memidx.store import journal
+from memidx.store.accounting import account_for
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
+from memidx.store.forget_markers import read_markers, write_markers
+from memidx.store.git_history import GitHistory
+from memidx.store.journal_copy import JournalCopy
+from memidx.store.rivals import find_rivals
 from memidx.texts import t
 from memidx.types import Result
 
 
-def settle_merge(draft: Draft) -> Result:
+def settle_merge(draft: Draft, copy: JournalCopy | None) -> Result:
     """Journal what git merges did, and tell of it in the result.
 
     Contradictions that they let in are frozen, and forgotten entries that they brought back are removed.
     """
-    _, notes = _catch_up_with_merges(draft)
+    _, notes = _catch_up_with_merges(draft, copy)
     return Result("merged", None, " ".join(notes))
 
 
-def accept(draft: Draft) -> Result:
+def accept(draft: Draft, copy: JournalCopy | None) -> Result:
     """Journal every difference between the journal and the files as the caller's own change."""
-    replay, _ = _catch_up_with_merges(draft)
+    stored = journal.read(draft.folder)
+    replay, _ = _catch_up_with_merges(draft, copy)
     settled = len(draft.records)
     draft.renumber_duplicates()
     for fields in draft.records[settled:]:
         replay.apply(to_record(fields))
     comparison = Comparison(replay, draft.memory, draft.archive)
-    for difference in comparison.differences():
+    account = account_for(comparison, stored, copy)
+    for difference in account.differences:
         _log_difference(draft, difference)
+    for entry in account.typed:  # not as a save, or an undo would take out all that was ever typed
+        draft.log("merge", entry.fact, action="typed", archived=entry.archived or None)
     count = len(draft.records) - settled
     _log_explained_differences(draft, comparison)
     return Result("accepted", None, t("history.accepted", count=count))
@@ -45,11 +56,33 @@ def blank_forgotten(folder: Folder, forgotten: Forgotten) -> None:
         journal.rewrite(folder, lambda line: journal.blanked(line, forgotten.blank))
 
 
-def _catch_up_with_merges(draft: Draft) -> tuple[Replay, list[str]]:
+def wipe_forgotten(copy: JournalCopy, seconds: float) -> None:
+    """Blank, in a checkout's journal and in the copy, what was forgotten on any branch or in any clone.
+
+    It waits `seconds` for the folder's lock. Raises MemidxError.
+    """
+    if forgotten := Forgotten([*copy.forgets(), *read_markers(copy.folder)]):
+        with copy.folder.locked(seconds):
+            _blank_everywhere(copy.folder, copy, forgotten)
+
+
+def _blank_everywhere(folder: Folder, copy: JournalCopy | None, forgotten: Forgotten) -> None:
+    """Blank the forgotten text in the journal and in its copy. Raises MemidxError."""
+    blank_forgotten(folder, forgotten)
+    if copy and forgotten:
+        with suppress(WriteError):  # a sandbox may keep the home folder read-only
+            copy.rewrite(lambda line: journal.blanked(line, forgotten.blank))
+
+
+def _catch_up_with_merges(draft: Draft, copy: JournalCopy | None) -> tuple[Replay, list[str]]:
     """Do the work of `settle_merge`; return the replay with the new records applied, and the notes."""
     stored = journal.read(draft.folder)
-    blank_forgotten(draft.folder, stored.forgotten)
-    notes = _remove_forgotten(draft, stored.forgotten)
+    forgets = copy.forgets() if copy else []
+    forgotten = Forgotten([*stored.records, *forgets, *read_markers(draft.folder)])
+    _blank_everywhere(draft.folder, copy, forgotten)
+    notes = _remove_forgotten(draft, forgotten)
+    if notes:  # on this branch too, the removal must reach the other clones
+        write_markers(draft.folder, forgets)
     replay = Replay(stored.records)
     comparison = Comparison(replay, draft.memory, draft.archive)
     _log_explained_differences(draft, comparison)
@@ -58,7 +91,7 @@ def _catch_up_with_merges(draft: Draft) -> tuple[Replay, list[str]]:
         unrecorded = fact.pending and fact.conflict_with and version.state == "active"
         if version.id != fact.id or (unrecorded and version.record.hash == entry.hash):
             _log_merge(draft, entry, version.id, version.record.hash)
-    notes += _freeze_rivals(draft, comparison)
+    notes += _freeze_rivals(draft, comparison, GitHistory(draft.folder) if copy else None)
     for fields in draft.records:
         replay.apply(to_record(fields))
     return replay, notes
@@ -103,32 +136,21 @@ def _remove_forgotten(draft: Draft, forgotten: Forgotten) -> list[str]:
     return [t("merge.forgotten", id=entry.fact.id) for entry in back]
 
 
-def _freeze_rivals(draft: Draft, comparison: Comparison) -> list[str]:
+def _freeze_rivals(draft: Draft, comparison: Comparison, history: GitHistory | None) -> list[str]:
     """Freeze one of each two entries that different branches saved on one topic, and return a note on each.
 
     Git joins such entries silently if they are far apart in the file.
     """
-    # An entry with `conflict-with` or `was-id` has been through a merge that judged it already.
-    untouched = {
-        entry: version
-        for entry, version in comparison.versions.items()
-        if not (entry.archived or entry.fact.pending or entry.fact.conflict_with or entry.fact.was_id)
-    }
-    by_life: dict[EntryLife, StoredFact] = {version.life: entry for entry, version in untouched.items()}
     changes: dict[Fact, Fact] = {}
-    for entry, version in untouched.items():
-        for rival in (by_life[life] for life in version.rivals if life in by_life):
-            if rival.hash == entry.hash or topic_key(rival.fact.topic) != topic_key(entry.fact.topic):
-                continue
-            if not areas_overlap(rival.fact, entry.fact):
-                continue
-            # Of two entries with one id, the later in the file is the one that gets a new id.
-            swap = rival.fact.id == entry.fact.id and rival.fact.start > entry.fact.start
-            stays, frozen = (entry, rival) if swap else (rival, entry)
-            if stays.fact not in changes and frozen.fact not in changes:
-                changes[frozen.fact] = frozen.fact._replace(pending=True, conflict_with=(stays.fact.handle,))
-                known = untouched[frozen].record.hash
-                _log_merge(draft, frozen._replace(fact=changes[frozen.fact]), frozen.fact.handle, known)
+    for rival, entry in find_rivals(comparison, history):
+        # Of two entries with one id, the later in the file is the one that gets a new id.
+        swap = rival.fact.id == entry.fact.id and rival.fact.start > entry.fact.start
+        stays, frozen = (entry, rival) if swap else (rival, entry)
+        if stays.fact not in changes and frozen.fact not in changes:
+            changes[frozen.fact] = frozen.fact._replace(pending=True, conflict_with=(stays.fact.handle,))
+            version = comparison.versions.get(frozen)
+            known = version.record.hash if version else frozen.hash
+            _log_merge(draft, frozen._replace(fact=changes[frozen.fact]), frozen.fact.handle, known)
     draft.replace(changes)
     return [t("merge.frozen", topic=fact.topic) for fact in changes]
 

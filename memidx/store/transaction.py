@@ -6,16 +6,20 @@ from contextlib import suppress
 from functools import partial
 
 from memidx import limits
-from memidx.core.document import Document
+from memidx.core.document import Document, fact_in
+from memidx.core.fact import format_fact
 from memidx.core.journal.records import timestamp
-from memidx.core.masking import mask_secrets
-from memidx.errors import ChangedError, MemidxError
+from memidx.core.masking import mask_secrets, mask_under_topic
+from memidx.errors import ChangedError, MemidxError, WriteError
 from memidx.store import files, journal
 from memidx.store.conflicts_file import refresh_conflicts_file
 from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
+from memidx.store.forget_markers import marker_names
 from memidx.store.home import Home, team_budget
+from memidx.store.journal_copy import JournalCopy, Tail, copy_of, files_checksum
 from memidx.store.reconcile import blank_forgotten, settle_merge
+from memidx.store.rivals import have_a_shared_topic
 from memidx.texts import t
 from memidx.types import Actor, Result
 
@@ -41,11 +45,19 @@ def change(
     """
     with folder.locked():
         folder.write_gitignore()
+        copy = copy_of(home, folder)
+        tail = _prepare_copy(home, copy) if copy else Tail()
         try:
             summary = journal.summarize(folder)
         except MemidxError:  # the journal never blocks a save; appending will fail too, and say so
             summary = journal.JournalSummary()
-        note = _settle_earlier_merge(home, folder, actor, summary) if summary.disturbed else ""
+        summary = summary._replace(top=max(summary.top, tail.top))
+        if copy and tail.left != files_checksum(folder, *home.documents(folder)):
+            tail = tail._replace(since=timestamp())
+            summary = summary._replace(
+                disturbed=True, merged=summary.merged or _may_need_settling(home, copy)
+            )
+        note = _settle_earlier_merge(home, folder, actor, summary, copy, tail) if summary.disturbed else ""
         draft, result = _plan_and_write(
             home,
             folder,
@@ -54,10 +66,36 @@ def change(
             partial(_plan_within_budget, home, plan, budgeted),
             allow_unmerged,
         )
-        return _journal_and_report(home, draft, result, note)
+        return _journal_and_report(home, draft, result, copy, tail, note)
 
 
-def _settle_earlier_merge(home: Home, folder: Folder, actor: Actor, summary: journal.JournalSummary) -> str:
+def _prepare_copy(home: Home, copy: JournalCopy) -> Tail:
+    """Make sure that both the journal and its copy exist, and return what the last write noted."""
+    with suppress(MemidxError):  # the copy never blocks a save either
+        if home.settings().audit_enabled:
+            copy.fill_in(home.origin)
+    with suppress(MemidxError):
+        return copy.tail()
+    return Tail()
+
+
+def _may_need_settling(home: Home, copy: JournalCopy) -> bool:
+    """Tell whether files that git may have changed could hold a forgotten entry or a contradiction."""
+    with suppress(MemidxError):
+        return bool(marker_names(copy.folder) or copy.forgets()) or have_a_shared_topic(
+            home.document(copy.folder).facts
+        )
+    return False
+
+
+def _settle_earlier_merge(
+    home: Home,
+    folder: Folder,
+    actor: Actor,
+    summary: journal.JournalSummary,
+    copy: JournalCopy | None,
+    tail: Tail,
+) -> str:
     """Settle a git merge made since the last write, and return what there is to tell of it.
 
     This is an operation of its own, which `undo` passes over.
@@ -67,10 +105,9 @@ def _settle_earlier_merge(home: Home, folder: Folder, actor: Actor, summary: jou
         if summary.merged and (memory.unmerged or not home.settings().audit_enabled):
             blank_forgotten(folder, journal.read(folder).forgotten)
         elif home.settings().audit_enabled and (summary.merged or any(x.was_id for x in memory.facts)):
-            draft, result = _plan_and_write(
-                home, folder, actor, summary.top, settle_merge, allow_unmerged=False
-            )
-            return _journal_and_report(home, draft, result).message
+            plan = partial(settle_merge, copy=copy)
+            draft, result = _plan_and_write(home, folder, actor, summary.top, plan, allow_unmerged=False)
+            return _journal_and_report(home, draft, result, copy, tail).message
     return ""
 
 
@@ -148,8 +185,10 @@ def _write_documents(home: Home, draft: Draft, memory: Document, archive: Docume
         raise
 
 
-def _journal_and_report(home: Home, draft: Draft, result: Result, note: str = "") -> Result:
-    """Append the draft's records to the journal, refresh CONFLICTS.md, and return the result with its notes.
+def _journal_and_report(
+    home: Home, draft: Draft, result: Result, copy: JournalCopy | None, tail: Tail, note: str = ""
+) -> Result:
+    """Append the draft's records to the journal and its copy, refresh CONFLICTS.md, and return the result.
 
     The facts are stored by now, so whatever fails here is only reported.
     """
@@ -157,6 +196,10 @@ def _journal_and_report(home: Home, draft: Draft, result: Result, note: str = ""
     try:
         if draft.records and draft.settings.audit_enabled:
             draft.records = _stamped_records(home, draft)
+            if copy:
+                left = files_checksum(draft.folder, draft.memory, draft.archive)
+                with suppress(WriteError):  # a sandbox may keep the home folder read-only
+                    copy.append(draft.records, Tail(draft.top, left, tail.since))
             journal.append(draft.folder, draft.records, draft.top)
     except MemidxError as error:
         notes.append(t("store.journal_failed", cause=error))
@@ -182,8 +225,18 @@ def _stamped_records(home: Home, draft: Draft) -> list[Fields]:
     records: list[Fields] = [{"at": at} | record | common for record in draft.records]
     if draft.settings.sensitive_scan:
         for record in records:
-            masked = {key: mask_secrets(record[key]) for key in _FREE_TEXT if record.get(key)}
+            masked = {key: _masked_field(record, key) for key in _FREE_TEXT if record.get(key)}
             if any(masked[key] != record[key] for key in masked if key != "reason"):
                 record["masked"] = True
             record |= masked
     return records
+
+
+def _masked_field(record: Fields, key: str) -> str:
+    """Return one of the record's texts with its secrets masked, those that only a topic gives away too."""
+    text: str = record[key]
+    if key in ("text", "was") and record["op"] != "page":
+        fact = fact_in(text)
+        if (content := mask_under_topic(fact.topic, fact.content)) != fact.content:
+            text = format_fact(fact._replace(content=content))
+    return mask_secrets(text)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memidx import Memory
-from tests.support import read, write
+from tests.support import git, read, write
 
 TOPICS = st.sampled_from(["db", "DB", "indent style", "部署", ""])
 CONTENTS = st.sampled_from(
@@ -161,3 +161,127 @@ class Operations(RuleBasedStateMachine):
 
 TestAnySequence = Operations.TestCase
 TestAnySequence.settings = settings(max_examples=settings().max_examples // 4, stateful_step_count=30)
+
+
+DISCARDS = [
+    [("reset", "-q", "--hard")],
+    [("checkout", "-q", ".")],
+    [("clean", "-qfdx")],
+    [("reset", "-q", "--hard"), ("clean", "-qfdx")],
+    [("reset", "-q", "--hard", "HEAD~"), ("clean", "-qfd")],
+    [("stash", "-qu")],
+    [("stash", "-qu"), ("stash", "drop", "-q")],
+    [("checkout", "-qf", "main")],
+    [("checkout", "-qf", "main"), ("branch", "-qD", "side")],
+    [("checkout", "-qB", "side")],
+]
+
+
+class OperationsAmongGits(RuleBasedStateMachine):
+    """Every acknowledged fact is in a file, on a branch, removed on purpose, or offered by `recover`."""
+
+    def __init__(self):
+        super().__init__()
+        self.scratch = Path(tempfile.mkdtemp()).resolve()
+        self.root = self.scratch / "project"
+        self.root.mkdir()
+        self.memory = Memory(self.root, home=self.scratch / "home")
+        git(self.root, "init", "-q", "-b", "main")
+        self.count = 0
+        self.acknowledged = set()  # each text is new, so it stands for its fact
+        self.forgotten = set()
+
+    def teardown(self):
+        self.memory.close()
+        shutil.rmtree(self.scratch)
+
+    @initialize(committed=st.booleans())
+    def start(self, committed):
+        self.commit()
+        for topic in ("db", "部署"):
+            self.save(topic, "new", None)
+        if committed:
+            self.commit()
+
+    def in_files(self, memory=None):
+        memory = memory or self.memory
+        return {entry.content for archived in (False, True) for entry in memory.list(archived=archived)}
+
+    def new_text(self):
+        self.count += 1
+        return f"Fact number {self.count}."
+
+    def do(self, operation, memory=None):
+        """What an operation brings into the files is acknowledged, and what it takes out is meant to go."""
+        before = self.in_files(memory)
+        operation()
+        after = self.in_files(memory)
+        self.acknowledged = (self.acknowledged - (before - after)) | (after - before)
+
+    @rule(topic=TOPICS, mode=st.sampled_from(["new", "append", "update"]), section=SECTIONS)
+    def save(self, topic, mode, section):
+        self.do(lambda: self.memory.save(topic, self.new_text(), mode, section=section))
+
+    @rule(choice=CHOICE, method=st.sampled_from(["edit", "delete", "archive", "restore", "forget"]))
+    def change(self, choice, method):
+        entries = self.memory.list(archived=method == "restore")
+        entries = [entry for entry in entries if entry.content not in self.forgotten]
+        if entries:
+            entry = entries[choice % len(entries)]
+            options = {"content": self.new_text()} if method == "edit" else {}
+            if method == "forget":
+                self.forgotten |= {x.content or x.was for x in self.memory.history(entry.id)} | {
+                    entry.content
+                }
+                self.acknowledged -= self.forgotten
+            self.do(lambda: getattr(self.memory, method)(entry.id, **options))
+
+    @rule(action=st.sampled_from(["keep-a", "keep-b", "keep-both"]))
+    def resolve(self, action):
+        if conflicts := [x for x in self.memory.conflicts() if x.pending.content not in self.forgotten]:
+            self.do(lambda: self.memory.resolve(conflicts[0].pending.id, action))
+
+    @rule()
+    def undo(self):
+        self.do(self.memory.undo)
+
+    @rule()
+    def commit(self):
+        git(self.root, "add", "-A")
+        git(self.root, "commit", "-q", "--allow-empty", "-m", "work")
+
+    @rule(commands=st.sampled_from(DISCARDS))
+    def discard(self, commands):
+        for command in commands:
+            git(self.root, *command, check=False)
+
+    @rule(topic=TOPICS)
+    def save_in_a_worktree_and_remove_it(self, topic):
+        git(self.root, "worktree", "add", "-q", "--detach", self.scratch / "worktree")
+        there = self.memory.at(self.scratch / "worktree")
+        self.do(lambda: there.save(topic, self.new_text()), there)
+        git(self.root, "worktree", "remove", "--force", self.scratch / "worktree")
+
+    @rule()
+    def recover(self):
+        offered = {change.content for change in self.memory.lost()} - {None}
+        self.do(self.memory.recover)
+        assert offered <= self.in_files()
+
+    @invariant()
+    def nothing_is_lost_unoffered(self):
+        elsewhere = self.acknowledged - self.forgotten - self.in_files()
+        if elsewhere:
+            elsewhere -= {change.content for change in self.memory.lost()}
+        if elsewhere:
+            stashes = git(self.root, "stash", "list", "--format=%H").stdout.split()
+            commits = git(self.root, "rev-list", "--branches", *stashes).stdout.split()
+            assert elsewhere <= set(
+                git(self.root, "grep", "-hoE", r"Fact number [0-9]+\.", *commits).stdout.split("\n")
+            )
+
+
+TestAnySequenceAmongGits = OperationsAmongGits.TestCase
+TestAnySequenceAmongGits.settings = settings(
+    max_examples=settings().max_examples // 8, stateful_step_count=20
+)

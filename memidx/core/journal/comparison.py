@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from memidx.core.document import Document, still_archived
+from memidx.core.document import Document, fact_in, still_archived
 from memidx.core.fact import Fact
+from memidx.core.journal.chains import reads_as
 from memidx.core.journal.replay import EntryLife, Replay, Version
 from memidx.core.text import fact_hash, topic_key
 
@@ -48,7 +49,7 @@ class Comparison:
         self.versions: dict[StoredFact, Version] = {}
         self._taken: set[Version] = set()
         self._unpaired = [entry for entry in self.entries if entry.fact.id]
-        self._pair(lambda x: (v for v in self._live_versions(x.fact.id) if v.record.hash == x.hash))
+        self._pair(self._versions_with_its_hash)
         self._pair(self._versions_under_any_id)
         # A merge can keep an earlier text of an entry beside its latest.
         paired_lives = {version.life for version in self._taken}
@@ -81,16 +82,21 @@ class Comparison:
     def differences(self) -> list[Difference]:
         """Return every disagreement, but for those that a `clear` record dismissed."""
         counts = Counter((entry.fact.id, entry.archived) for entry in self.entries)
-        found = [Difference("duplicate", id, where) for (id, where), n in counts.items() if id and n > 1]
-        found += [
-            Difference("missing", x.fact.handle, x.archived, x)
+        # Two branches give out the same ids, so sharing one is a fault only in an entry that nobody saved.
+        found = [
+            Difference(
+                "missing" if counts[x.fact.id, x.archived] == 1 else "duplicate", x.fact.handle, x.archived, x
+            )
             for x in self._unpaired
-            if counts[x.fact.id, x.archived] == 1
+        ]
+        copies = Counter((entry.fact.identity, entry.archived) for entry in self.entries if entry.fact.id)
+        found += [
+            Difference("duplicate", id or "", where) for ((id, _, _), where), n in copies.items() if n > 1
         ]
         found += [
             Difference("changed", x.fact.handle, x.archived, x, version)
             for x, version in self.versions.items()
-            if _text_differs(x, version)
+            if _text_differs(x, version) or self._was_unfrozen(x, version)
         ]
         explained = self._taken.union(self.superseded())
         found += [
@@ -99,6 +105,16 @@ class Comparison:
             if version not in explained
         ]
         return [x for x in found if x.kind not in self._replay.silenced.get(x.id, ())]
+
+    def typed(self) -> list[StoredFact]:
+        """Return the entries with no id that the journal has never heard of."""
+        return [x for x in self.entries if not x.fact.id and (None, x.hash) not in self._replay.held]
+
+    def _was_unfrozen(self, entry: StoredFact, version: Version) -> bool:
+        """Tell whether the entry has lost its pending mark, and no other branch settled its conflict."""
+        if version.state != "pending" or entry.fact.pending or not version.record.txn:
+            return False
+        return not (self._replay.branched and any(x.op == "resolve" for x in version.life.records))
 
     def _pair(self, candidates: Callable[[StoredFact], Iterable[Version]]) -> None:
         """Pair each unpaired entry with its latest free candidate, preferring one in the same file."""
@@ -111,6 +127,12 @@ class Comparison:
 
     def _live_versions(self, entry_id: str | None) -> list[Version]:
         return self._replay.live.get(entry_id or "", [])
+
+    def _versions_with_its_hash(self, entry: StoredFact) -> list[Version]:
+        """Return the live versions with the entry's id and hash; of several, those with its very words."""
+        found = [x for x in self._live_versions(entry.fact.id) if x.record.hash == entry.hash]
+        exact = [x for x in found if not _text_differs(entry, x)] if len(found) > 1 else []
+        return exact or found
 
     def _versions_on_topic(self, entry: StoredFact, entry_id: str | None) -> list[Version]:
         """Return the live versions with this id that have the entry's topic."""
@@ -142,7 +164,15 @@ class Comparison:
 
 
 def _text_differs(entry: StoredFact, version: Version) -> bool:
-    # The older plugin hashes the topic `Indent Style`, and writes it so that it reads back as `Indent`.
     """Tell whether the entry's text is surely not the one that the journal has for it."""
-    misread = version.record.text is None and version.topic != topic_key(entry.fact.topic)
-    return version.hash_is_sure and version.record.hash != entry.hash and not misread
+    record = version.record
+    if not version.hash_is_sure:
+        return False
+    if record.text is None:
+        # The older plugin hashes the topic `Indent Style`, and writes it so that it reads back as `Indent`.
+        return record.hash != entry.hash and version.topic == topic_key(entry.fact.topic)
+    if record.hash != entry.hash:
+        return True
+    if record.text.startswith(f"- {entry.fact.content} <!--"):  # nearly always, and it saves parsing
+        return False
+    return not reads_as(fact_in(record.text).content, entry.fact.content)

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 from unicodedata import normalize
+from zlib import crc32
 
-from memidx.core.text import without_bom
+from memidx.core.document import fact_in
+from memidx.core.text import fact_key, without_bom
 from memidx.errors import InputError
 from memidx.texts import t
 
@@ -61,6 +63,13 @@ class Record(NamedTuple):
     top: int | None = None
     pos: int | None = None  # the journal's size when the record was written
     was_parts: str | None = None  # on `page`: how `was` and the new text make up the old one
+    wordings: str | None = None  # on `forget`: the `wording_hash` of every text that the entry has had
+    checkout: str | None = None  # in the journal's copy: the project's root, and what was checked out there
+    branch: str | None = None
+    head: str | None = None
+    settles: str | None = None  # in the copy: the change that is not to be offered for recovery again
+    author: str | None = None  # of a record that is worked out from a commit
+    commit: str | None = None
 
     @property
     def was_archived(self) -> bool:
@@ -126,6 +135,20 @@ def parse_record(line: bytes) -> Record | None:
     return None if fields is None else to_record(fields)
 
 
+def encode_record(record: Mapping[str, Any]) -> bytes:
+    """Return the journal's line for these fields, leaving out those that are None."""
+    fields = {key: value for key, value in record.items() if value is not None}
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"
+
+
+def wording_hash(content: str) -> str:
+    """Return a hash that, unlike `fact_hash`, tells `1.5` from `15`.
+
+    It is short, as it only chooses among texts that have one `fact_hash`.
+    """
+    return f"{crc32(fact_key(content).encode()):08x}"
+
+
 def forgets_in(blocks: Iterable[bytes]) -> Iterator[Record]:
     """Yield the `forget` records among runs of whole lines, without parsing the others."""
     lines = (line for block in blocks if b'"forget"' in block for line in block.split(b"\n"))
@@ -169,13 +192,18 @@ class Forgotten:
 
     def __init__(self, records: Iterable[Record]) -> None:
         self._by_hash: dict[str | None, tuple[str, set[str]]] = {}  # when last forgotten, and under which ids
+        self._wordings: set[str] = set()
+        self._in_any_wording: set[str] = set()  # the hashes in records that name no wording
         for record in records:
             if record.op != "forget":
                 continue
+            self._wordings.update(split_commas(record.wordings))
             for covered in split_commas(record.hashes):
                 at, ids = self._by_hash.get(covered, ("", set()))
                 ids.update(split_commas(record.ids))
                 self._by_hash[covered] = max(at, record.at or ""), ids
+                if not record.wordings:
+                    self._in_any_wording.add(covered)
 
     def __bool__(self) -> bool:
         return bool(self._by_hash)
@@ -193,9 +221,20 @@ class Forgotten:
         The same words, saved later under a new id, are a new fact and are not covered.
         """
         return any(
-            (record.at or "") < at or record.id in ids or record.was_id in ids
-            for at, ids in filter(None, map(self._by_hash.get, (record.hash, record.was_hash)))
+            self.names(text_hash, record.id, record.was_id) or self._is_an_earlier_copy(record, text_hash)
+            for text_hash in (record.hash, record.was_hash)
+            if text_hash and text_hash in self._by_hash
         )
+
+    def _is_an_earlier_copy(self, record: Record, text_hash: str) -> bool:
+        """Tell whether another entry's record, which has this forgotten hash, had the very words before."""
+        forgotten_at, _ = self._by_hash[text_hash]
+        if (record.at or "") >= forgotten_at:
+            return False
+        sources = [source for source in (record.text, record.was) if source]
+        if text_hash in self._in_any_wording or record.op == "page" or not sources:
+            return True
+        return any(wording_hash(fact_in(source).content) in self._wordings for source in sources)
 
     def blank_record(self, record: Record) -> Record:
         """Return the record, without its texts if they were forgotten."""

@@ -53,13 +53,27 @@ class Version:
         return self.doubted or edits_the_forgotten or self.record.hash in self.life.maybe_gone
 
 
+def is_a_conclusion(record: Record) -> bool:
+    """Tell whether the record saved an entry on a topic that had none in use."""
+    return bool(record.txn) and record.op == "save" and record.mode in _CONCLUSIONS
+
+
 def in_order(records: Iterable[Record]) -> list[Record]:
-    """Sort records by time, but none before the record that it builds on: teammates' clocks differ."""
+    """Sort records by time, but none before the record that it builds on: teammates' clocks differ.
+
+    Nor does a record go before one that its installation had in front of it, should the clock step back.
+    """
     keyed: list[tuple[str, Record]] = []
     written: dict[tuple[str | None, str | None], str] = {}
+    last_of: dict[str, tuple[str, int]] = {}  # the time and the position of each installation's last record
     at = ""
     for record in records:
         at = record.at or at
+        if record.origin and record.pos is not None:
+            last_at, last_position = last_of.get(record.origin, ("", -1))
+            if record.pos > last_position:
+                at = max(at, last_at)
+            last_of[record.origin] = at, record.pos
         base_id = record.was_id or record.id
         base_hash = record.was_hash or (record.undoes and record.hash)
         key = max(at, written.get((base_id, base_hash), "")) if base_hash else at
@@ -97,6 +111,8 @@ class Replay:
             if record.pos <= self._position:
                 self.branched = True
             self._position = record.pos
+        if record.action == "recovered":
+            self._end_discarded(record)
         if op in ("save", "conflict"):
             self._save(record)
         elif op == "renumber" and record.was_id:
@@ -113,22 +129,33 @@ class Replay:
             self.silenced.setdefault(record.id, set()).add(
                 "orphan" if record.orig_op == "delete" else "missing"
             )
-            for version in self.live.get(record.id, ()):
-                version.hash_is_sure = False
+            if not record.txn:  # the older plugin takes the dismissed record out of its replay
+                for version in self.live.get(record.id, ()):
+                    version.hash_is_sure = False
         elif op in ("dedupe", "forget") and (life := self._life_named(record)):
             life.add_record(record)
 
+    def _end_discarded(self, record: Record) -> None:
+        """End the version that git discarded, which the record is about to bring back."""
+        for version in list(self.live.get(record.was_id or record.id or "", ())):
+            if version.record.hash == record.hash:
+                self.held[record.id, record.hash] = version.life
+                self._end_version(version)
+
     def _save(self, record: Record) -> None:
         """Add the entry that the record saves, and note its rivals on the same topic."""
-        life = (record.undoes and self.held.get((record.id, record.hash))) or EntryLife()
-        if record.id and not record.txn:  # the older plugin reuses an id that it no longer sees in the file
+        comes_back = record.undoes or record.action == "recovered"
+        life = (comes_back and self.held.get((record.id, record.hash))) or EntryLife()
+        if record.id and not (
+            record.txn or record.commit
+        ):  # the older plugin reuses an id that it no longer sees in the file
             for earlier in self.live.get(record.id, ()):
                 earlier.doubted = True
         self.silenced.pop(record.id or "", None)
         version = self._begin_version(
             life, record.id, record, "pending" if record.op == "conflict" else "active"
         )
-        if version and version.topic and record.txn and record.op == "save" and record.mode in _CONCLUSIONS:
+        if version and version.topic and is_a_conclusion(record):
             others = islice(reversed(self._topics[version.topic]), _MOST_RIVALS)
             version.rivals = [x.life for x in others if x is not version and x.state == "active"][::-1]
 
@@ -289,4 +316,8 @@ def _state_after(record: Record, old: Version | None) -> ConversationState:
         return "archived"
     if record.pending:
         return "pending"
-    return old.state if old and record.op == "update" and not record.txn and not record.mode else "active"
+    return (
+        old.state
+        if old and record.op == "update" and not (record.txn or record.commit or record.mode)
+        else "active"
+    )

@@ -25,7 +25,7 @@ class Change(NamedTuple):
     content: str | None
     was: str | None
     section: str | None
-    by: str | None  # "user" for a person; None for a model
+    by: str | None  # "user" for a person; None for a model; "git" for a commit
     session: str | None
     reason: str | None
     txn: str | None
@@ -39,6 +39,8 @@ class Change(NamedTuple):
     keep: str | None
     drop: str | None
     forgotten: bool
+    author: str | None = None  # of the commit that made a change which this journal has no record of
+    commit: str | None = None
 
 
 def to_change(record: Record, project: str | None) -> Change:

@@ -1,26 +1,32 @@
 """Removing an entry, and every text that it has had, from all that memidx stores."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from memidx.arguments import scope_or_both
 from memidx.context import Context
 from memidx.core.document import fact_in
-from memidx.core.journal.records import Forgotten, Record, parse_fields, timestamp
+from memidx.core.journal.records import Forgotten, Record, parse_fields, timestamp, wording_hash
 from memidx.core.text import as_whole_words
 from memidx.errors import NotFoundError, ReadError
 from memidx.features.changes import apply_change
 from memidx.features.history.entry_history import collect_traces, find_entries
 from memidx.features.history.log import entries_named
+from memidx.features.history.story import whole_story
 from memidx.store import files, journal
 from memidx.store.digests import blank_text
 from memidx.store.draft import Draft
 from memidx.store.folder import CONFLICTS_NAME, Folder
+from memidx.store.forget_markers import write_markers
 from memidx.store.home import Home
+from memidx.store.journal_copy import copy_of
 from memidx.store.page_files import page_paths, pages_directory
+from memidx.store.reconcile import wipe_forgotten
 from memidx.texts import t
 from memidx.types import Result, Scope
 
@@ -38,7 +44,10 @@ def forget(context: Context, id: str, scope: Scope | None) -> Result:
         # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
         for text in sorted(texts, key=len, reverse=True):
             blank_text(context.home, text, t("history.blank"), context.identity if text in everyday else None)
-        result = apply_change(context, folder, lambda draft: _plan_forget(draft, id), budgeted=False)
+        result = apply_change(
+            context, folder, lambda draft: _plan_forget(context.home, draft, id), budgeted=False
+        )
+        _wipe_other_worktrees(context.home, folder)
     finally:
         context.index.discard()
     elsewhere = _files_still_mentioning(context.home, context.folders("both"), texts)
@@ -55,10 +64,18 @@ def words_of(context: Context, id: str, scope: Scope | None) -> str:
     return found[0].label
 
 
-def _plan_forget(draft: Draft, handle: str) -> Result:
+def _wipe_other_worktrees(home: Home, folder: Folder) -> None:
+    """Blank what was forgotten in the journals of the repository's other checkouts. Raises MemidxError."""
+    if copy := copy_of(home, folder):
+        for root in {record.checkout for record in copy.records()} - {folder.project, None}:
+            if os.path.exists((sibling := home.folder(root)).journal):
+                wipe_forgotten(copy._replace(folder=sibling), files.LOCK_SECONDS)
+
+
+def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
     """Blank the entry's texts in the journal at once, and draft its removal. Raises MemidxError."""
     folder = draft.folder
-    stored, replay = journal.replayed(folder)
+    stored, replay = whole_story(home, folder)
     found = find_entries(handle, stored.records, replay, draft.memory, draft.archive)
     if not found:
         raise NotFoundError(t("facts.not_found", id=handle, path=folder.memory))
@@ -80,14 +97,19 @@ def _plan_forget(draft: Draft, handle: str) -> Result:
         entry_id = handle.lower()
     ids -= {fact.id for fact in (*draft.memory.facts, *draft.archive.facts)}  # a merge gave them to others
     cover = Record("forget", timestamp(), ids=",".join(sorted(ids)), hashes=",".join(sorted(hashes)))
-    draft.log(
-        "forget", id=entry_id, hash=entries[0].hash if entries else None, ids=cover.ids, hashes=cover.hashes
-    )
+    cover = cover._replace(wordings=",".join(sorted(set(map(wording_hash, said)))) or None)
+    covers = {"ids": cover.ids, "hashes": cover.hashes, "wordings": cover.wordings}
+    draft.log("forget", id=entry_id, hash=entries[0].hash if entries else None, **covers)
     forgotten = Forgotten([cover])
-    journal.rewrite(folder, lambda line: _scrub_line(line, forgotten, hashes, mentions))
+    scrub = partial(_scrub_line, forgotten=forgotten, hashes=hashes, mentions=mentions)
+    if copy := copy_of(home, folder):
+        copy.rewrite(scrub)
+        write_markers(folder, [cover])
+    journal.rewrite(folder, scrub)
     for path in (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME)):
         files.remove(files.temporary_path(folder.guard(path)))
-    return Result("forgotten", entry_id, t("history.forgot", id=entry_id or handle))
+    message = t("history.forgot", id=entry_id or handle)
+    return Result("forgotten", entry_id, f"{message} {t('history.commit_marker')}" if copy else message)
 
 
 def _files_still_mentioning(home: Home, folders: Iterable[Folder], texts: set[str]) -> list[str]:

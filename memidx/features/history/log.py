@@ -7,7 +7,7 @@ from memidx.context import Context
 from memidx.core.journal.records import Record
 from memidx.errors import AmbiguousError, NotFoundError
 from memidx.features.history.entry_history import Change, TracedEntry, find_entries, to_change
-from memidx.store import journal
+from memidx.features.history.story import whole_story
 from memidx.store.folder import Folder
 from memidx.texts import t
 from memidx.types import ReadScope
@@ -17,7 +17,7 @@ def history(context: Context, id: str | None, scope: ReadScope, limit: int | Non
     """Return the scope's records, or only those of the entry `id`, newest first."""
     check_paging(limit)
     if id is None:
-        found = {folder: journal.read(folder).records for folder in context.folders(scope)}
+        found = {x: whole_story(context.home, x)[0].records for x in context.folders(scope)}
     else:
         named = entries_named(context, id, scope)
         found = {
@@ -35,7 +35,7 @@ def entries_named(context: Context, handle: str, scope: ReadScope) -> dict[Folde
     """
     folders, found = context.folders(scope), {}
     for folder in folders:
-        stored, replay = journal.replayed(folder)
+        stored, replay = whole_story(context.home, folder)
         if named := find_entries(handle, stored.records, replay, *context.home.documents(folder)):
             found[folder] = named
     if not found:

@@ -1,6 +1,6 @@
 """Which operation `undo` takes back, and what that operation did on balance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from memidx.core.document import fact_in
@@ -51,9 +51,12 @@ def in_force(done: Operations) -> list[str]:
     return standing
 
 
-def next_to_undo(done: Operations) -> str | None:
-    """Return the newest operation in force that is not itself an undo, so each undo goes one step back."""
-    return next((txn for txn in in_force(done) if not done[txn][0].undoes), None)
+def next_to_undo(done: Operations, refused: Container[str | None]) -> str | None:
+    """Return the newest operation in force that is not itself an undo, so each undo goes one step back.
+
+    Those whose undo was `refused` before are passed over.
+    """
+    return next((txn for txn in in_force(done) if not done[txn][0].undoes and txn not in refused), None)
 
 
 def next_to_redo(done: Operations) -> str | None:

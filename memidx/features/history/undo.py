@@ -1,12 +1,16 @@
 """Taking back one operation exactly, or not at all."""
 
+from functools import partial
 from typing import NamedTuple
 
 from memidx.arguments import scope_or_both
 from memidx.context import Context
 from memidx.core.document import RemovedEntry, fact_in
 from memidx.core.fact import Fact
+from memidx.core.journal.chains import reads_as
 from memidx.core.journal.records import CHANGES, Record, to_record
+from memidx.core.masking import holds_mask
+from memidx.core.text import fact_hash
 from memidx.errors import ChangedError
 from memidx.features.changes import apply_change
 from memidx.features.history.entry_history import Change, to_change
@@ -20,10 +24,12 @@ from memidx.features.history.operations import (
     next_to_redo,
     next_to_undo,
 )
+from memidx.features.history.story import own_journal
 from memidx.features.pages.saving import undo_page_changes
 from memidx.store import journal
 from memidx.store.draft import Draft
 from memidx.store.home import Home
+from memidx.store.journal_copy import copy_of
 from memidx.texts import t
 from memidx.types import Result, Scope
 
@@ -46,9 +52,11 @@ def undo(context: Context, scope: Scope | None, txn: str | None, redo: bool) -> 
     """Take back the operation `txn`; without it, the last one, or with `redo` the last undo."""
     if not context.settings.audit_enabled:
         return Undone("rejected", None, t("history.no_journal"))
-    timeline = newest_first({x: journal.read(x).records for x in context.folders(scope_or_both(scope))})
+    folders = context.folders(scope_or_both(scope))
+    timeline = newest_first({x: own_journal(x, copy_of(context.home, x))[0].records for x in folders})
     done = group_operations((x for _, x in reversed(timeline)), context.home.origin if timeline else None)
-    target = txn or (next_to_redo(done) if redo else next_to_undo(done))
+    refused = {record.orig_txn for _, record in timeline if record.op == "reject"}
+    target = txn or (next_to_redo(done) if redo else next_to_undo(done, refused))
     if target not in done:
         if txn:
             why = "history.not_ours"
@@ -67,10 +75,19 @@ def undo(context: Context, scope: Scope | None, txn: str | None, redo: bool) -> 
     try:
         result = apply_change(context, folder, plan, budgeted=False)
     except ChangedError as error:
-        return Undone("rejected", None, t("history.cannot_undo", cause=error))
+        if txn or redo:
+            return Undone("rejected", None, t("history.cannot_undo", cause=error))
+        apply_change(context, folder, partial(_plan_refusal, target))
+        return Undone("rejected", None, t("history.passed_over", cause=error, txn=target))
     changes = tuple(to_change(to_record(fields), folder.project) for fields in drafts[-1].records)
     told = t("history.undone", what=_describe_operation(done[target]), scope=t(f"facts.{folder.scope}"))
     return Undone(result.action, result.id, f"{told} {result.message}".strip(), changes)
+
+
+def _plan_refusal(txn: str, draft: Draft) -> Result:
+    """Journal that an operation could not be taken back, so that the next undo does not stick there."""
+    draft.log("reject", reason="undo", origTxn=txn)
+    return Result("rejected", None, "")
 
 
 def _describe_operation(records: list[Record]) -> str:
@@ -106,7 +123,8 @@ def _check_has_exact_text(record: Record) -> None:
     name = name_of(record)
     if record.forgotten or record.op == "forget":
         raise ChangedError(t("history.was_forgotten", id=name))
-    if record.masked and record.op in CHANGES and record.op != "page":  # a page judges its own
+    # A secret in what the change wrote is only removed. A page judges its own.
+    if record.masked and record.op in CHANGES and record.op != "page" and holds_mask(record.was or ""):
         raise ChangedError(t("history.was_masked", id=name))
     if record.op in ("update", "delete", "restore") and not record.was:
         raise ChangedError(t("history.no_text", id=name))
@@ -122,10 +140,23 @@ def _pair_with_entries(draft: Draft, changes: list[Step]) -> list[tuple[Step, Fa
     current: list[tuple[Step, Fact | None]] = []
     for step in changes:
         same = by_source.get((step.is_archived, _with_unix_line_ends(step.last.text or "")))
+        if step.last.text and step.last.masked and not same:
+            same = _entries_masked_as(draft, step)
         if step.last.text and not same:
             raise ChangedError(t("history.changed_since", id=fact_in(step.last.text).handle))
         current.append((step, same.pop() if same else None))
     return current
+
+
+def _entries_masked_as(draft: Draft, step: Step) -> list[Fact]:
+    """Return the entries that the step left, where the journal has their text only with a secret masked."""
+    written = fact_in(step.last.text or "")
+    facts = (fact for fact in draft.document(step.is_archived).facts if fact.id == written.id)
+    return [
+        x
+        for x in facts
+        if fact_hash(x.topic, x.content) == step.last.hash and reads_as(written.content, x.content)
+    ]
 
 
 def _with_unix_line_ends(source: str) -> str:

@@ -2,28 +2,39 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from memidx.context import Context
 from memidx.core.document import fact_in
+from memidx.core.fact import PENDING_MARKER, Fact
+from memidx.core.journal.chains import masked
 from memidx.core.journal.comparison import Comparison, Difference
 from memidx.core.journal.records import parse_time
 from memidx.core.journal.replay import Replay, Version
+from memidx.core.masking import mask_under_topic
 from memidx.errors import InputError, ReadError, WriteError
 from memidx.features.changes import apply_change
+from memidx.features.history.story import own_journal
+from memidx.features.recovery.lost import Lost, lost_tips, to_lost
 from memidx.index.index import Requirement
 from memidx.index.integrity import COMPARED_LOADERS, damaged_file, differing_files
 from memidx.store import journal
+from memidx.store.accounting import Account, account_for
 from memidx.store.files import LOCK_NAME
 from memidx.store.folder import Folder
+from memidx.store.git import GitTooSlowError
+from memidx.store.journal_copy import copy_of
 from memidx.store.reconcile import accept as accept_edits
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
 
 _WRITE_SECONDS = 1.0
+_MOST_NAMED = 5
 
 
 class Finding(NamedTuple):
@@ -33,6 +44,9 @@ class Finding(NamedTuple):
     id: str | None
     path: str
     advice: str
+    before: str | None = None  # the entry's words as the journal has them
+    after: str | None = None  # and as the file has them
+    lost: bool = False  # `recover` offers to bring it back
 
 
 class Replayed(NamedTuple):
@@ -86,11 +100,16 @@ def _verify_folder(context: Context, folder: Folder, until: str | None, accept: 
         if report.findings and not until and _may_have_a_writer(folder):
             with suppress(WriteError), folder.locked(_WRITE_SECONDS):
                 report = _compare_with_journal(context, folder, until)
+    except GitTooSlowError:
+        raise
     except ReadError as error:
         return _whole_file_report("unreadable", folder.memory, str(error))
-    if not (accept and report.findings) or report.findings[0].kind == "unmerged":
+    if not accept or any(finding.kind == "unmerged" for finding in report.findings):
         return report
-    accepted = apply_change(context, folder, accept_edits, budgeted=False)
+    if not (report.findings or _has_typed_entries(context, folder)):
+        return report
+    plan = partial(accept_edits, copy=copy_of(context.home, folder))
+    accepted = apply_change(context, folder, plan, budgeted=False)
     report = _compare_with_journal(context, folder, None)
     return report._replace(notes=(f"{folder.memory}: {accepted.message}", *report.notes))
 
@@ -101,16 +120,49 @@ def _compare_with_journal(context: Context, folder: Folder, until: str | None) -
     for document, path in ((memory, folder.memory), (archive, folder.archive)):
         if document.unmerged:
             return _whole_file_report("unmerged", path, t("store.unmerged", path=path))
+    copy = copy_of(context.home, folder)
     if not context.settings.audit_enabled:
         duplicates = (x for x in Comparison(Replay(), memory, archive).differences() if x.kind == "duplicate")
-        findings = tuple(_to_finding(x, folder, past=False) for x in duplicates)
-        return Report(not findings, findings, notes=(), records=0, skipped=0, entries=())
-    stored, replay = journal.replayed(folder, until)
-    differences = Comparison(replay, memory, archive).differences()
-    findings = tuple(_to_finding(x, folder, past=bool(until)) for x in differences)
-    notes = (t("history.skipped", path=folder.journal, count=stored.skipped),) if stored.skipped else ()
+        # With no journal, nothing tells two entries that a merge gave one id from a copy made by hand.
+        findings = [_to_finding(x, folder, past=False) for x in duplicates if not (x.entry and copy)]
+        return Report(not findings, _each_once(findings), notes=(), records=0, skipped=0, entries=())
+    stored, replay = own_journal(folder, copy, until)
+    account = account_for(Comparison(replay, memory, archive), stored, None if until else copy)
+    lost = {x.id: x for x in map(to_lost, lost_tips(context.home, copy) if copy and not until else ())}
+    findings = [_to_finding(x, folder, past=bool(until), lost=x.id in lost) for x in account.differences]
+    # These were made in a worktree that is gone, or git took back a committed journal with them.
+    unreported = lost.keys() - {finding.id for finding in findings}
+    findings += [_lost_finding(change, folder) for change in lost.values() if change.id in unreported]
+    notes = [] if until else _notes_on(account, folder)
+    if stored.skipped:
+        notes.append(t("history.skipped", path=folder.journal, count=stored.skipped))
     then = tuple(_to_replayed(x, folder) for x in replay.versions if not x.doubted) if until else ()
-    return Report(not findings, findings, notes, len(stored.records), stored.skipped, then)
+    return Report(not findings, _each_once(findings), tuple(notes), len(stored.records), stored.skipped, then)
+
+
+def _each_once(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Return the findings, with only one for an id that several entries share."""
+    return tuple({(x.id, x.path) if x.kind == "duplicate" else x: x for x in findings}.values())
+
+
+def _notes_on(account: Account, folder: Folder) -> list[str]:
+    """Return notes on what is no fault: the entries that came with commits, and new bullets."""
+    notes = []
+    if account.authors:
+        authors = ", ".join(f"{author} ({count})" for author, count in Counter(account.authors).most_common())
+        notes.append(t("history.from_commits", path=folder.memory, authors=authors))
+    if account.typed:
+        some = [f'"{masked(entry.fact).content}"' for entry in account.typed[:_MOST_NAMED]]
+        if len(account.typed) > _MOST_NAMED:
+            some.append("…")
+        notes.append(t("history.typed", path=folder.memory, count=len(account.typed), some=", ".join(some)))
+    return notes
+
+
+def _has_typed_entries(context: Context, folder: Folder) -> bool:
+    """Tell whether the folder has bullets with no id that the journal has not heard of."""
+    _, replay = journal.replayed(folder)
+    return bool(Comparison(replay, *context.home.documents(folder)).typed())
 
 
 def _verify_index(context: Context, scope: ReadScope, folders: Sequence[Folder]) -> list[Finding]:
@@ -147,15 +199,37 @@ def _whole_file_report(kind: str, path: str, advice: str) -> Report:
     return Report(False, (Finding(kind, None, path, advice),), notes=(), records=0, skipped=0, entries=())
 
 
-def _to_finding(difference: Difference, folder: Folder, past: bool) -> Finding:
+def _to_finding(difference: Difference, folder: Folder, past: bool, lost: bool = False) -> Finding:
     """Return the difference as a finding.
 
-    `past` words its advice for a replay that stopped at an earlier time.
+    `past` words its advice for a replay that stopped at an earlier time, and `lost` for a discarded change.
     """
-    kind, entry_id = difference.kind, difference.id
-    key = f"{kind}_then" if past and kind != "duplicate" else kind
-    advice = t(f"history.{key}", id=entry_id, scope=folder.scope)
-    return Finding(kind, entry_id, folder.archive if difference.archived else folder.memory, advice)
+    kind, entry_id, entry, version = difference.kind, difference.id, difference.entry, difference.version
+    key = f"history.{kind}_then" if past and kind != "duplicate" else f"history.{kind}"
+    advice = t("recovery.finding" if lost else key, id=entry_id, scope=folder.scope)
+    old = fact_in(version.record.text) if version and version.record.text else None
+    new = entry.fact if entry else None
+    with_topics = bool(old and new and old.topic != new.topic)
+    before, after = (fact and _words(fact, with_topics) for fact in (old, new))
+    path = folder.archive if difference.archived else folder.memory
+    return Finding(kind, entry_id, path, advice, before, after, lost)
+
+
+def _lost_finding(change: Lost, folder: Folder) -> Finding:
+    """Return a change that git discarded as a finding."""
+    kind = "orphan" if change.kind == "save" else "changed"
+    advice = t("recovery.finding", id=change.id)
+    return Finding(kind, change.id, folder.memory, advice, change.content, change.was, lost=True)
+
+
+def _words(fact: Fact, with_topic: bool) -> str:
+    """Return an entry as a finding shows it: its content, after its pending mark and its topic if asked."""
+    parts = (
+        fact.pending and PENDING_MARKER,
+        with_topic and f"({fact.topic or ''})",
+        mask_under_topic(fact.topic, fact.content),
+    )
+    return " ".join(part for part in parts if isinstance(part, str))
 
 
 def _to_replayed(version: Version, folder: Folder) -> Replayed:

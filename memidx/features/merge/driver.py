@@ -12,6 +12,7 @@ from memidx.features.merge.markers import sides
 from memidx.features.merge.three_way import merge
 from memidx.store import files, git, journal
 from memidx.store.folder import ARCHIVE_NAME, JOURNAL_NAME
+from memidx.store.forget_markers import is_marker
 
 
 def run_merge_driver(base: str, ours: str, theirs: str, path: str) -> list[str]:
@@ -24,11 +25,14 @@ def run_merge_driver(base: str, ours: str, theirs: str, path: str) -> list[str]:
     journal_path, archive_path = (posixpath.join(folder, x) for x in (JOURNAL_NAME, ARCHIVE_NAME))
     merging = ["HEAD", *git.commits_being_merged()]
     known = git.versions(".", merging + git.recent_branches("."), (journal_path, archive_path, path))
+    known += b"".join(journal.lines_in(journal_path))  # this checkout's own, which no commit has
     texts = b"\n".join([known, *(document.text.encode() for document in documents)])
     highest_id = max(
         [journal.highest_id_in(known), *map(int, re.findall(rb"[\s-]id:m([0-9]{1,11})\b", texts))]
     )
-    forgotten = Forgotten(forgets_in([git.versions(".", merging, [journal_path])]))
+    names = {name for commit in merging for name in git.file_names(".", commit, folder)}
+    markers = [posixpath.join(folder, name) for name in names if is_marker(name)]
+    forgotten = Forgotten(forgets_in([git.versions(".", merging, [journal_path, *markers])]))
 
     def is_forgotten(fact: Fact) -> bool:
         return forgotten.names(fact_hash(fact.topic, fact.content), fact.id, fact.was_id)

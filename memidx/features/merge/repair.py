@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 
 from memidx.context import Context
 from memidx.core.document import Document
@@ -13,6 +14,7 @@ from memidx.store import files, git, journal
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
 from memidx.store.home import Home
+from memidx.store.journal_copy import JournalCopy, copy_of
 from memidx.store.page_files import INDEX_NAME
 from memidx.store.reconcile import settle_merge
 from memidx.texts import t
@@ -26,17 +28,14 @@ def repair(context: Context) -> Result:
     notes = []
     for folder in context.folders("both"):
         if any(map(os.path.exists, (folder.memory, folder.archive, folder.journal))):
-            notes.append(
-                apply_change(
-                    context, folder, _repair_memory_files, budgeted=False, allow_unmerged=True
-                ).message
-            )
+            plan = partial(_repair_memory_files, copy_of(context.home, folder))
+            notes.append(apply_change(context, folder, plan, budgeted=False, allow_unmerged=True).message)
         notes += _repair_pages(context.home, folder)
     message = "\n".join(filter(None, notes))
     return Result("merged" if message else "unchanged", None, message or t("merge.nothing"))
 
 
-def _repair_memory_files(draft: Draft) -> Result:
+def _repair_memory_files(copy: JournalCopy | None, draft: Draft) -> Result:
     """Do what the merge driver would have done. The message is empty if all was well. Raises MemidxError."""
     folder, notes, repaired = draft.folder, [], []
     for archived, path in ((False, folder.memory), (True, folder.archive)):
@@ -52,7 +51,7 @@ def _repair_memory_files(draft: Draft) -> Result:
     if journal.rewrite(folder, lambda line: b"" if re.match(_MARKER_LINE, line) else line):
         repaired.append(folder.journal)
     if draft.settings.audit_enabled:
-        notes.append(settle_merge(draft).message)
+        notes.append(settle_merge(draft, copy).message)
     settled = len(draft.records)
     draft.renumber_duplicates()
     renumbered = [x for x in draft.records[settled:] if x.get("wasId")]

@@ -3,17 +3,20 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from sqlite3 import Connection, OperationalError
 from typing import Any, BinaryIO, NamedTuple
 from zlib import crc32
 
 from memidx.core.journal.records import KEYS, Forgotten, Record, forgets_in, parse_fields
+from memidx.errors import ReadError
 from memidx.index.audit import tallies
 from memidx.index.audit.tallies import LINE_BITS, record_number_range
 from memidx.index.loaders import Traits
 from memidx.store.bookmark import Bookmark, blocks
-from memidx.store.files import ABSENT, read_error, signature
+from memidx.store.files import ABSENT, UNSETTLED, read_error, signature
 from memidx.store.folder import Folder
+from memidx.store.forget_markers import marker_names, read_markers
 from memidx.store.home import Home
 
 NAME = "journals"
@@ -38,20 +41,26 @@ class _Progress(NamedTuple):
     lines: int = 0
     records: int = 0
     skipped: int = 0
+    markers: str = ""  # the hashes in the forget markers under which they were taken in
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
     """Return the signature of the folder's journal, if it has one."""
     path = folder.journal
     found = signature(path)
-    return {} if found == ABSENT else {path: found}
+    if found == ABSENT:
+        return {}
+    with suppress(ReadError):  # loading meets the same fault, and reports it
+        if found != UNSETTLED:
+            found = " ".join([found, *marker_names(folder)])
+    return {path: found}
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
     """Store the journal's new records, and return how many it has in all. Raises ReadError."""
     try:
         with open(folder.guard(path), "rb") as stream:
-            return _load(connection, *_journal(connection, file, folder), stream)
+            return _load(connection, *_journal(connection, file, folder), stream, read_markers(folder))
     except FileNotFoundError:
         unload(connection, file)
         return 0
@@ -85,10 +94,13 @@ def _journal(connection: Connection, file: int, folder: Folder) -> tuple[int, _P
     return number, _Progress()
 
 
-def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryIO) -> int:
+def _load(
+    connection: Connection, journal: int, done: _Progress, stream: BinaryIO, markers: list[Record]
+) -> int:
     """Read on from the bookmark, or from the start if earlier lines changed. Return the record count."""
     now = os.fstat(stream.fileno())
-    if not done.bookmark.holds(stream, now):
+    marked = " ".join(marker.hashes or "" for marker in markers)
+    if marked != done.markers or not done.bookmark.holds(stream, now):
         done = _Progress()
     forgets = list(forgets_in(blocks(stream, done.bookmark.offset, now.st_size)))
     if done.lines:
@@ -97,7 +109,7 @@ def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryI
         if new_forgets:  # they may cover text that is indexed already
             done, forgets = _Progress(), list(forgets_in(blocks(stream, 0, now.st_size)))
     _remove(connection, journal, done.lines + 1)
-    forgotten, read = Forgotten(forgets), done
+    forgotten, read = Forgotten(forgets + markers), done
     for block in blocks(stream, done.bookmark.offset, now.st_size):
         first, last = record_number_range(journal, done.lines + 1)
         lines, records, skipped = _take_in(connection, first, block, forgotten)
@@ -109,7 +121,7 @@ def _load(connection: Connection, journal: int, done: _Progress, stream: BinaryI
         )
         if block.endswith(b"\n"):
             done = read
-    progress = json.dumps(done._replace(bookmark=done.bookmark.stamped_with(stream, now)))
+    progress = json.dumps(done._replace(bookmark=done.bookmark.stamped_with(stream, now), markers=marked))
     connection.execute(
         "UPDATE journals SET records = ?, skipped = ?, progress = ? WHERE number = ?",
         (read.records, read.skipped, progress, journal),

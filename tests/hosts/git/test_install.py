@@ -12,12 +12,13 @@ from tests.support import git, read, write
 
 
 class Team:
-    """One repository, whose two branches are written from two installations."""
+    """One repository, whose two branches are written from two installations. Its journal is committed."""
 
     def __init__(self, root, home, setup):
         self.root, self.setup, self.folder = root, setup, root / ".dsh-memory"
         self.main, self.feature = Memory(root, home=home), Memory(root, home=root.parent / "teammate")
         git(root, "init", "-q", "-b", "main")
+        write(self.folder / ".gitignore", ".memidx.lock\n.*.tmp\nCONFLICTS.md\n")
         for topic, section in (("tool", "Conventions"), ("db", "Decisions"), ("clock", "Pitfalls")):
             self.main.save(topic, f"Base {topic}.", section=section)
         config, attributes = INSTALLER.edits(Target(str(home), str(root)))
@@ -191,7 +192,8 @@ def test_markers_block_writes_until_merge_and_what_was_typed_meanwhile_stays(pro
     assert [x.kind for x in team.main.verify(index=False).findings] == ["unmerged"]
     team.main.merge()
     assert {"Typed meanwhile.", "One.", "Two."} < {x.content for x in team.main.list()}
-    assert team.main.verify()[:3] == (True, (), ())
+    report = team.main.verify()
+    assert report.ok and ["Typed meanwhile." in note for note in report.notes] == [True]
 
 
 def test_a_new_id_is_not_one_that_either_branch_has_used(driven, how):
@@ -284,15 +286,15 @@ def test_forgetting_one_sides_wording_leaves_the_others(driven, resolved):
 
 def test_a_subfolders_memory_is_cherry_picked_in_a_checkout_with_crlf(driven):
     git(driven.root, "config", "core.autocrlf", "true")
-    (driven.root / "web 前端" / ".dsh-memory").mkdir(parents=True)
+    write(driven.root / "web 前端" / ".dsh-memory" / ".gitignore", read(driven.folder / ".gitignore"))
     web = driven.main.at(driven.root / "web 前端")
     web.save("base", "Base.")
     driven.commit()
-    driven.diverge(lambda _: web.save("a", "One."), lambda _: web.save("b", "Two."))
+    driven.diverge(lambda _: web.save("a", "One."), lambda x: x.at(web.project).save("b", "Two."))
     git(driven.root, "cherry-pick", "main")
     assert [(x.id, x.content) for x in web.list()] == [("m001", "Base."), ("m002", "Two."), ("m003", "One.")]
     assert web.verify()[:3] == (True, (), ())
-    assert web.undo().id == "m002"
+    assert driven.feature.at(web.project).undo().id == "m002"
 
 
 def test_if_memidx_is_gone_git_marks_the_conflict_and_loses_neither_side(driven):

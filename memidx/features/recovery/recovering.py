@@ -1,0 +1,129 @@
+"""Bringing lost changes back, or dismissing them."""
+
+from collections.abc import Sequence
+
+from memidx.context import Context
+from memidx.core.fact import Fact
+from memidx.core.journal.chains import Holdings, State, Tip, masked, states_in
+from memidx.core.journal.replay import is_a_conclusion
+from memidx.core.masking import holds_mask
+from memidx.core.placement import add_by_topic
+from memidx.errors import NotFoundError
+from memidx.features.changes import apply_change
+from memidx.features.recovery.lost import lost_tips
+from memidx.store.draft import Draft
+from memidx.store.journal_copy import existing_copy
+from memidx.store.rivals import are_on_one_subject
+from memidx.texts import t
+from memidx.types import Result
+
+
+def recover(context: Context, ids: Sequence[str], dismiss: bool) -> Result:
+    """Bring back the lost changes to these entries, or all; given `dismiss`, stop offering them instead.
+
+    Raises NotFoundError, changing nothing, for an id that has no lost change.
+    """
+    copy = existing_copy(context.home, context.home.folder(context.project))
+    chosen = _named(lost_tips(context.home, copy) if copy else [], ids)
+    if not (copy and chosen):
+        return Result("unchanged", None, t("recovery.nothing"))
+    if dismiss:
+        copy.settle([tip.key for tip in chosen], "dismissed")
+        return Result("dismissed", None, t("recovery.dismissed", ids=_names(chosen)))
+    recovered: list[Tip] = []
+
+    def plan(draft: Draft) -> Result:
+        recovered.clear()
+        return _plan_recovery(draft, chosen, recovered)
+
+    result = apply_change(context, copy.folder, plan, budgeted=False)
+    copy.settle([tip.key for tip in recovered], "recovered")
+    return result
+
+
+def _named(lost: list[Tip], ids: Sequence[str]) -> list[Tip]:
+    """Return the changes to the entries with these ids; all, for no ids. Raises NotFoundError."""
+    wanted = {name.lower() for name in ids}
+    if unknown := wanted - {tip.subject.fact.handle.lower() for tip in lost}:
+        raise NotFoundError(t("recovery.not_lost", ids=", ".join(sorted(unknown))))
+    return [tip for tip in lost if not wanted or tip.subject.fact.handle.lower() in wanted]
+
+
+def _names(changes: Sequence[Tip]) -> str:
+    return ", ".join(dict.fromkeys(tip.subject.fact.handle for tip in changes))
+
+
+def _plan_recovery(draft: Draft, chosen: Sequence[Tip], recovered: list[Tip]) -> Result:
+    """Make each change again, and add it to `recovered` unless its text is masked in the journal."""
+    notes = []
+    there_before = {fact.identity for fact in draft.memory.facts}
+    # Removals go first, so that nothing is frozen against an entry that is about to leave.
+    for tip in sorted(chosen, key=lambda tip: tip.state is not None and not tip.state.archived):
+        here = Holdings(states_in(draft.memory, draft.archive))
+        old, new = here.reverted(tip), tip.state
+        if new and old and masked(old.fact).content == new.fact.content:
+            new = new._replace(fact=new.fact._replace(content=old.fact.content))
+        if new and holds_mask(new.fact.content):
+            notes.append(t("recovery.masked", id=new.fact.handle))
+            continue
+        recovered.append(tip)
+        if old:
+            _change_again(draft, tip, old, new)
+        elif new and not here.shows(tip):
+            notes += _save_again(draft, tip, new, there_before)
+    if not recovered:
+        return Result("rejected", None, " ".join(notes))
+    last_id = draft.records[-1].get("id") if draft.records else None
+    return Result("recovered", last_id, " ".join([t("recovery.recovered", ids=_names(recovered)), *notes]))
+
+
+def _change_again(draft: Draft, tip: Tip, old: State, new: State | None) -> None:
+    """Rewrite, move or remove the entry that git has put back as it was."""
+    fields = {"action": "recovered", "reason": tip.record.reason}
+    if new is None:
+        draft.log("delete", None, old.fact, archived=old.archived or None, **fields)
+        draft.replace({old.fact: None}, old.archived)
+        return
+    fact = new.fact._replace(id=old.fact.id or new.fact.id, was_id=old.fact.was_id, section=old.fact.section)
+    if new.archived == old.archived:
+        fact = fact._replace(prefix=old.fact.prefix)
+        draft.log("update", fact, old.fact, archived=old.archived or None, **fields)
+        draft.replace({old.fact: fact}, old.archived)
+    else:
+        fact = fact._replace(prefix="- ")
+        draft.log("archive" if new.archived else "restore", fact, old.fact, **fields)
+        draft.replace({old.fact: None}, old.archived)
+        draft.add([fact], fact.section, new.archived)
+
+
+def _save_again(
+    draft: Draft, tip: Tip, new: State, there_before: set[tuple[str | None, str | None, str]]
+) -> list[str]:
+    """Add an entry that is in neither file, and return notes if it gets a new id or is frozen."""
+    notes = []
+    fact = new.fact._replace(prefix="- ", section=tip.record.section)
+    rivals = [] if new.archived else [x for x in _rivals(draft, tip, fact) if x.identity in there_before]
+    if draft.memory.named(fact.handle) or draft.archive.named(fact.handle):
+        fact = fact._replace(id=draft.new_id())
+        notes.append(t("recovery.renumbered", was=new.fact.handle, id=fact.id))
+    if rivals:
+        fact = fact._replace(pending=True, conflict_with=tuple(rival.handle for rival in rivals))
+        notes.append(t("recovery.frozen", id=fact.handle, others=", ".join(fact.conflict_with)))
+    fields = {
+        "action": "recovered",
+        "archived": new.archived or None,
+        "wasId": new.fact.id if new.fact.id != fact.id else None,
+        "with": ",".join(fact.conflict_with) or None,
+    }
+    op = "conflict" if fact.pending else "save"
+    draft.log("archive" if new.archived else op, fact, **fields)
+    placed = add_by_topic(draft.started(new.archived), [fact], fact.section)
+    draft.set_document(placed.document, new.archived)
+    return notes
+
+
+def _rivals(draft: Draft, tip: Tip, fact: Fact) -> list[Fact]:
+    """Return the entries in use that the fact would have been frozen against, had they been there."""
+    stood_alone = is_a_conclusion(tip.first)
+    in_use = (other for other in draft.memory.facts if other.id and not other.pending)
+    return [x for x in in_use if are_on_one_subject(x, fact) and (stood_alone or x.id == fact.id)]

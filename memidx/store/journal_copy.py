@@ -1,0 +1,182 @@
+"""The copy, under the home folder, of the changes that this installation has journaled in one repository.
+
+Git can discard a checkout's files and its journal, but not this. It is never indexed or searched.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from memidx import limits
+from memidx.core.document import Document
+from memidx.core.journal.records import Record, encode_record, forgets_in, parse_fields, timestamp
+from memidx.store import files, journal
+from memidx.store.discovery import Checkout, locate
+from memidx.store.folder import Folder
+from memidx.store.forget_markers import marker_names
+from memidx.store.git_state import Head, head_of
+from memidx.store.home import Home
+
+Fields = Mapping[str, Any]
+
+_NOT_COPIED = ("dedupe", "reject", "page")
+_OWN_KEYS = ("checkout", "branch", "head", "left", "since")  # what a copy adds to the journal's records
+_TAIL_BYTES = 4096
+
+
+class Tail(NamedTuple):
+    """What the last write to a copy noted for the next one."""
+
+    top: int = 0  # the number of the highest id given out in any checkout
+    left: int | None = None  # the `files_checksum` of the files as that write left them
+    since: str | None = None  # when a write last found that something else had changed them
+
+
+class JournalCopy(NamedTuple):
+    """A repository's copy, as one checkout's memory folder uses it."""
+
+    path: str
+    folder: Folder
+    checkout: Checkout
+
+    def read(self) -> bytes:
+        """Return the whole copy; empty if there is none. Raises ReadError."""
+        with journal.opened(self.path) as file:
+            return file.read() if file else b""
+
+    def records(self) -> list[Record]:
+        """Return the records of all the repository's checkouts, as they were written. Raises ReadError."""
+        return journal.parse_lines(self.read().splitlines())
+
+    def forgets(self) -> list[Record]:
+        """Return the `forget` records, whichever branch or worktree they were made on. Raises ReadError."""
+        return list(forgets_in([self.read()]))
+
+    def own_fields(self) -> Iterator[dict[str, Any]]:
+        """Yield this checkout's records as its own journal had them. Raises ReadError."""
+        for fields in filter(None, map(parse_fields, self.read().splitlines())):
+            if fields.get("checkout") == self.folder.project and "settles" not in fields:
+                yield {key: value for key, value in fields.items() if key not in _OWN_KEYS}
+
+    def is_from_sibling(self, record: Record) -> bool:
+        """Tell whether the record was made in another worktree that still exists."""
+        return record.checkout != self.folder.project and os.path.isdir(record.checkout or "")
+
+    def fill_in(self, origin: str | None) -> None:
+        """Start the copy from the journal, or a journal that git has cleaned away from the copy.
+
+        Hold the folder's lock. Raises MemidxError.
+        """
+        has_copy, has_journal = os.path.exists(self.path), os.path.exists(self.folder.journal)
+        if has_copy and not has_journal and (own := list(self.own_fields())):
+            journal.append(self.folder, own, self.tail().top)
+        elif has_journal and origin and not has_copy:
+            found = filter(None, map(parse_fields, journal.lines(self.folder)))
+            top = journal.summarize(self.folder).top
+            self._append([x for x in found if x.get("origin") == origin], Tail(top), Head(None, None))
+
+    def tail(self) -> Tail:
+        """Return what the last write noted, reading only the last line. Raises ReadError."""
+        with journal.opened(self.path) as file:
+            if file is None:
+                return Tail()
+            size = file.seek(0, os.SEEK_END)
+            for reach in (_TAIL_BYTES, 2 * limits.RECORD_BYTES):
+                file.seek(max(0, size - reach))
+                data = file.read()
+                if last := parse_fields(data.rstrip().rpartition(b"\n")[2]):
+                    return Tail(last.get("top", 0), last.get("left"), last.get("since"))
+            return Tail(journal.highest_id_in(data))
+
+    def append(self, records: Iterable[Fields], tail: Tail) -> None:
+        """Add the records that change facts, with where they were made. Raises MemidxError."""
+        self._append(records, tail, head_of(self.checkout))
+
+    def _append(self, records: Iterable[Fields], tail: Tail, head: Head) -> None:
+        place = {"checkout": self.folder.project, "branch": head.branch, "head": head.commit}
+        lines = [
+            encode_record({**place, **x, **tail._asdict()}) for x in records if x["op"] not in _NOT_COPIED
+        ]
+        if lines:
+            with _locked(self.path), files.appending(self.path) as file:
+                file.write(b"".join(lines))
+
+    def settle(self, keys: Iterable[str], action: str) -> None:
+        """Note that these changes are not to be offered for recovery again, and why. Raises MemidxError."""
+        records = [{"at": timestamp(), "op": "clear", "settles": key, "action": action} for key in keys]
+        self.append(records, self.tail())
+
+    def rewrite(self, edit: Callable[[bytes], bytes]) -> None:
+        """Pass each line through `edit`. Raises MemidxError."""
+        if os.path.exists(self.path):
+            with _locked(self.path):
+                files.remove(files.temporary_path(self.path))
+                journal.rewrite_file(self.path, edit, private=True)
+
+    @property
+    def notice_path(self) -> str:
+        """The file that notes which lost changes the person has been told of."""
+        return _notice_path(self.path)
+
+
+def copy_of(home: Home, folder: Folder) -> JournalCopy | None:
+    """Return the copy for a project's folder, even if it is still empty; None outside git."""
+    if folder.project is None or not os.path.isdir(folder.project):
+        return None
+    location = locate(folder.project, home.settings().project_memory_dir)
+    checkout = location.checkout
+    # Sandboxes put an empty `.git` in place.
+    if checkout is None or not os.path.exists(os.path.join(checkout.own_git_folder, "HEAD")):
+        return None
+    return JournalCopy(_copy_path(home, location.identity), folder, checkout)
+
+
+def existing_copy(home: Home, folder: Folder) -> JournalCopy | None:
+    """Return the copy for a project's folder; None if this installation has changed nothing there."""
+    copy = copy_of(home, folder)
+    return copy if copy and os.path.exists(copy.path) else None
+
+
+def files_checksum(folder: Folder, memory: Document, archive: Document) -> int:
+    """Return a number that differs if the folder's facts or markers do. Raises ReadError."""
+    return crc32("\0".join([memory.text, archive.text, *marker_names(folder)]).encode(errors="replace"))
+
+
+def wipe_copies(home: Home, identities: Iterable[str]) -> None:
+    """Delete the copies of these projects' journals. Raises WriteError."""
+    for path in (_copy_path(home, identity) for identity in identities):
+        if os.path.exists(path):
+            with _locked(path):
+                for name in (_notice_path(path), files.temporary_path(path), path):
+                    files.remove(name)
+
+
+def move_copy(home: Home, old: str, new: str) -> None:
+    """Give the project that is now at `new` the copy of the one that was at `old`. Raises MemidxError."""
+    source, target = _copy_path(home, old), _copy_path(home, new)
+    if source == target or not os.path.exists(source):
+        return
+
+    def moved(fields: dict[str, Any]) -> dict[str, Any]:
+        return fields | {"checkout": new} if fields.get("checkout") == old else fields
+
+    with _locked(target):
+        lines = [journal.blanked(line, moved) for path in (source, target) for line in journal.lines_in(path)]
+        files.write_text(target, b"".join(lines))
+    wipe_copies(home, [old])
+
+
+def _copy_path(home: Home, identity: str) -> str:
+    """Return where a project's copy lies. Two checksums name it, as hashlib is slow to import."""
+    name = os.fsencode(identity)
+    return os.path.join(home.own_folder, "journals", f"{crc32(name):08x}{crc32(name[::-1]):08x}.jsonl")
+
+
+def _notice_path(path: str) -> str:
+    return f"{path.removesuffix('.jsonl')}.told.json"
+
+
+def _locked(path: str) -> AbstractContextManager[None]:
+    return files.locked(os.path.dirname(path))
