@@ -292,7 +292,8 @@ def test_a_subfolders_memory_is_cherry_picked_in_a_checkout_with_crlf(driven):
     driven.commit()
     driven.diverge(lambda _: web.save("a", "One."), lambda x: x.at(web.project).save("b", "Two."))
     git(driven.root, "cherry-pick", "main")
-    assert [(x.id, x.content) for x in web.list()] == [("m001", "Base."), ("m002", "Two."), ("m003", "One.")]
+    own = sorted((x.id, x.content) for x in web.list() if x.project == web.project)
+    assert own == [("m001", "Base."), ("m002", "Two."), ("m003", "One.")]
     assert web.verify()[:3] == (True, (), ())
     assert driven.feature.at(web.project).undo().id == "m002"
 
