@@ -26,6 +26,7 @@ MODULES = (
     "mcp",
     "hooks",
     "panel",
+    "merges",
     "extremes",
 )
 

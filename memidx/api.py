@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     import memidx.features.pages.saving
     import memidx.features.projects.config
     import memidx.features.projects.known
+    import memidx.features.recovery.lost
+    import memidx.features.recovery.recovering
     import memidx.features.transfer.exporting
     import memidx.features.transfer.importing  # noqa: F401
     from memidx import (
@@ -59,6 +61,7 @@ if TYPE_CHECKING:
         Given,
         Hit,
         Imported,
+        Lost,
         Maintained,
         Page,
         Project,
@@ -377,6 +380,19 @@ class Memory:
         the edits made by hand. With `index=False` the index is left alone. Raises InputError, WriteError.
         """
         return features.history.verify.verify(self.context, scope, at, accept, index)
+
+    @_operation
+    def lost(self) -> builtins.list[Lost]:
+        """Return the changes made in this project that are now in no file and on no branch, oldest first."""
+        return features.recovery.lost.lost_changes(self.context)
+
+    @_operation
+    def recover(self, *ids: str, dismiss: bool = False) -> Result:
+        """Bring back the `lost` changes to these entries, or all of them; `dismiss` stops offering them.
+
+        The action is `recovered`, `dismissed`, `unchanged` or `rejected`.
+        """
+        return features.recovery.recovering.recover(self.context, ids, dismiss)
 
     @_operation
     def merge(self) -> Result:

@@ -6,20 +6,28 @@ from contextlib import suppress
 from memidx.api import Memory
 from memidx.core.masking import mask
 from memidx.errors import MemidxError, WriteError
-from memidx.store import files
+from memidx.features.recovery.notice import new_losses
+from memidx.store import files, git
 from memidx.store.conversation_state import changing_state
+from memidx.store.git_state import reference_signatures
 from memidx.texts import language, t
 
 _NAMED = 3
+_GIT_SECONDS = 0.8
 _LONG_JOURNAL_BYTES = 50_000
 
 
 def check(memory: Memory) -> str | None:
     """Return a message on open conflicts, a full memory, journal findings and failing upkeep, if any."""
-    settings, timer, notes = memory.settings, memory.timer_state(), []
+    settings, timer = memory.settings, memory.timer_state()
+    notes: list[str] = []
     if settings.verify_on_start:
         try:
-            notes += _remembered_notes(memory)
+            with git.time_limit(_GIT_SECONDS):
+                notes += filter(None, [new_losses(memory.context)])
+                notes += _remembered_notes(memory)
+        except git.GitTooSlowError:
+            pass  # the command line, which has time, tells of it
         except MemidxError as error:
             notes.append(str(error))
     if settings.timer_enabled and timer.consecutive_failures >= settings.timer_fail_alert_threshold:
@@ -28,14 +36,20 @@ def check(memory: Memory) -> str | None:
 
 
 def _remembered_notes(memory: Memory) -> list[str]:
-    """Return the notes on the files; a long journal is replayed only when one of the files has changed."""
+    """Return the notes on the files; git or a long journal is read only after a change."""
     folders = [memory.store.folder(root) for root in (memory.project, None)]
-    if all(
+    location = memory.context.location
+    checkout = location and location.checkout
+    if not checkout and all(
         not os.path.exists(x.journal) or os.path.getsize(x.journal) < _LONG_JOURNAL_BYTES for x in folders
     ):
         return _notes(memory)
     seen = [files.signature(path) for x in folders for path in (x.memory, x.archive, x.journal)]
-    seen += [language(), str(memory.settings.audit_enabled)]
+    seen += [
+        language(),
+        str(memory.settings.audit_enabled),
+        *(reference_signatures(checkout) if checkout else ()),
+    ]
     name = f"start-up check of {memory.project}"
     with suppress(WriteError), changing_state(memory.store, name) as state:
         if state.checked == seen and files.UNSETTLED not in seen:
@@ -52,7 +66,7 @@ def _notes(memory: Memory) -> list[str]:
         notes.append(t("sessions.conflicts", count=pending))
     if overflow := sum(entry.overflow and not entry.pending for entry in memory.list(archived=True)):
         notes.append(t("briefing.overflow_count", count=overflow))
-    if findings := memory.verify(index=False).findings:
+    if findings := [x for x in memory.verify(index=False).findings if not x.lost]:
         some = [f"{x.id or x.path} {x.kind}" for x in findings[:_NAMED]]
         if len(findings) > _NAMED:
             some.append("…")

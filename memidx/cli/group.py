@@ -26,6 +26,7 @@ _MODULE_OF_COMMAND = {
     "undo": "history",
     "forget": "history",
     "verify": "history",
+    "recover": "recovery",
     "merge": "merge",
     "merge-driver": "merge",
     "page": "pages",

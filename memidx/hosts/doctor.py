@@ -21,6 +21,7 @@ from memidx.hosts.install.targets import all_targets
 from memidx.hosts.registry import HOSTS, hosts_with, installer_of, load_part
 from memidx.index.generations import OLDEST_SQLITE
 from memidx.store.discovery import is_no_project
+from memidx.store.git import is_tracked
 from memidx.store.home import Home
 from memidx.texts import t
 
@@ -218,6 +219,9 @@ def _check_index_and_journals(memory: Memory) -> Iterator[Check]:
         yield Check("journal", "warning", message, t("doctor.mend_findings"), paths=paths)
     elif not unusable:
         yield Check("journal", "ok", " ".join(report.notes) or t("doctor.journal_ok"))
+    if memory.project and is_tracked(path := memory.store.folder(memory.project).journal):
+        message = t("recovery.committed_journal", path=path)
+        yield Check("journal", "warning", message, t("recovery.mend_committed_journal"), paths=(path,))
 
 
 def _check_timer(memory: Memory) -> Iterator[Check]:

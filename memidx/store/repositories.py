@@ -75,6 +75,7 @@ def follow_repository(home: Home, location: ProjectLocation) -> None:
         if not _changes(home.projects(), location):
             return
         from memidx.store.digests import move_turns  # too slow to import on every start, for a rare case
+        from memidx.store.journal_copy import move_copy
         from memidx.store.pins import move_pins
 
         moves = []
@@ -91,6 +92,7 @@ def follow_repository(home: Home, location: ProjectLocation) -> None:
                         projects[new.path] = new
         for old_identity, new_identity in moves:  # only now, as pins take the same lock
             move_pins(home, old_identity, new_identity)
+            move_copy(home, old_identity, new_identity)
 
 
 def _changes(known: Mapping[str, Project], location: ProjectLocation) -> dict[Project, Project | None]:

@@ -28,6 +28,10 @@ def find_and_print(memory: Memory, output: Output, query: str, **options: Any) -
     hits = memory.find(query, **options)
     output.show(hits, lambda: format_hits(hits, output.mask, parse_keywords(query)))
     if not hits:
+        from memidx.features.recovery.notice import new_losses  # a find that succeeds does not pay for it
+
+        if not output.as_json and (losses := new_losses(memory.context)):
+            output.hint(losses)
         output.hint(
             t("commands.no_match" if query.strip() or options.get("topic") else "commands.no_keywords")
         )

@@ -7,6 +7,7 @@ from memidx.context import Context
 from memidx.errors import ProjectError
 from memidx.store.digests import digest_folder, digest_names, move_turns, readable_turns, wipe_turns
 from memidx.store.discovery import ProjectLocation, locate, real_path
+from memidx.store.journal_copy import move_copy, wipe_copies
 from memidx.store.pins import move_pins
 from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
 from memidx.store.repositories import follow_repository, is_ignored_elsewhere, project_at
@@ -76,6 +77,7 @@ def move(context: Context, old: PathLike, new: PathLike) -> list[Project]:
     if not was.worktree_of:
         move_pins(context.home, was.path, location.identity)
         move_turns(context.home, was.path, location.identity)
+        move_copy(context.home, was.path, location.identity)
     return [moved]
 
 
@@ -83,7 +85,9 @@ def remove(context: Context, paths: Sequence[PathLike], wipe: bool) -> list[Proj
     """Take the projects off the list; given `wipe`, delete their turns first."""
     roots = dict.fromkeys(_known_root(context, path) for path in paths)
     if wipe:  # first, so that the command can be repeated if this fails
-        wipe_turns(context.home, {x.identity for x in list_projects(context) if x.path in roots})
+        identities = {x.identity for x in list_projects(context) if x.path in roots}
+        wipe_turns(context.home, identities)
+        wipe_copies(context.home, identities)
         context.index.discard()
     with changing_projects(context.home.path) as projects:
         named = [projects[root] for root in roots if root in projects]
