@@ -1,0 +1,112 @@
+"""The marks that the last check left, for whoever shows a fact. Reading them starts no program."""
+
+import json
+import os
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
+
+from memidx.context import Context
+from memidx.core.fact import Fact
+from memidx.errors import ReadError
+from memidx.features.outdated.checkout import Checkout, cache_folder, checkout_of
+from memidx.features.outdated.names import Name, names_in, short_code
+from memidx.store import files
+from memidx.store.home import Home
+from memidx.texts import t
+from memidx.types import Entry, Hit
+
+Shown = TypeVar("Shown", Entry, Hit)
+
+_TRUSTED_SECONDS = 7 * 24 * 3600  # a check that cannot be repeated must not stand for ever
+
+
+class _ProjectMarks(NamedTuple):
+    """What is kept of one check. It holds no text of a fact."""
+
+    top: str
+    branch: str
+    checked_at: float
+    gone: dict[str, dict[str, str | None]]  # by a fact's key, the codes of its lost names and their new paths
+
+
+def with_marks(context: Context, items: list[Shown]) -> list[Shown]:
+    """Return the entries or hits, each outdated one with marks that say what is gone."""
+    stored = _read(context.home) if items else {}
+    if not stored:
+        return items
+    own = context.project
+    gone_in = {}
+    for project in {item.project for item in items}:
+        checkout = checkout_of(context) if project == own else None
+        marks = stored.get(checkout.root if checkout else project or "")
+        if marks and _still_hold(marks):
+            gone_in[project] = marks.gone
+    return [_marked(item, gone_in[item.project]) if item.project in gone_in else item for item in items]
+
+
+def describe(gone: Mapping[Name, str | None]) -> tuple[str, ...]:
+    """Return a sentence for each lost name, with its new path if it has one."""
+    return tuple(
+        t("outdated.moved", name=name.text, path=place) if place else t("outdated.gone", name=name.text)
+        for name, place in gone.items()
+    )
+
+
+def store_marks(home: Home, checkout: Checkout, gone: Mapping[Fact, Mapping[Name, str | None]]) -> None:
+    """Replace the checkout's marks. Hold the cache folder's lock. Raises ReadError, WriteError."""
+    before = _read(home)
+    stored = {root: marks for root, marks in before.items() if root != checkout.root and _still_hold(marks)}
+    if gone:
+        codes = {_key(fact): {x.code: place for x, place in lost.items()} for fact, lost in gone.items()}
+        stored[checkout.root] = _ProjectMarks(checkout.top, checkout.branch(), time.time(), codes)
+    if not stored:
+        files.remove(_path(home))
+    elif stored != before:
+        files.write_text(_path(home), json.dumps(stored))
+
+
+def _marked(item: Shown, gone: Mapping[str, Mapping[str, str | None]]) -> Shown:
+    places = gone.get(_key(item))
+    if not places:
+        return item
+    lost = {name: places[name.code] for name in names_in(item.content, item.files) if name.code in places}
+    return item._replace(marks=(*item.marks, *describe(lost)))
+
+
+def _key(fact: Fact | Entry | Hit) -> str:
+    """Return what a fact's marks are kept under. Rewording the fact changes it."""
+    return f"{fact.handle} {short_code(repr((fact.content, fact.files)), 6)}"
+
+
+def _still_hold(marks: _ProjectMarks) -> bool:
+    with suppress(ReadError):
+        is_recent = abs(time.time() - marks.checked_at) < _TRUSTED_SECONDS
+        return is_recent and Checkout(marks.top, "").branch() == marks.branch
+    return False
+
+
+def _read(home: Home) -> Mapping[str, _ProjectMarks]:
+    """Return all projects' marks by root. They are in one file, so that `find --all` looks at one."""
+    path = _path(home)
+    signature = files.signature_if_present(path)
+    if signature == files.ABSENT:
+        return {}
+    return _parse(path, object() if signature == files.UNSETTLED else signature)
+
+
+@lru_cache(maxsize=4)
+def _parse(path: str, signature: object) -> Mapping[str, _ProjectMarks]:
+    """Return what the file holds, which is nothing if it is damaged. `signature` is for the cache."""
+    try:
+        stored: dict[str, list[Any]] = dict(json.loads(files.read_plain(path)))
+        return {root: _ProjectMarks(*fields) for root, fields in stored.items()}
+    except (ReadError, ValueError, TypeError):
+        return {}
+
+
+def _path(home: Home) -> str:
+    return f"{cache_folder(home)}{os.sep}marks.json"

@@ -1,0 +1,159 @@
+"""Deciding when the marks are checked again, and by which process."""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from memidx.context import Context
+from memidx.core.document import still_archived
+from memidx.core.fact import Fact
+from memidx.errors import MemidxError, WriteError
+from memidx.features.outdated.checkout import Checkout, cache_folder, checkout_of
+from memidx.features.outdated.marks import store_marks
+from memidx.index.index import Index
+from memidx.store import files
+from memidx.store.home import Home
+
+if TYPE_CHECKING:
+    from memidx.features.outdated.checking import Checked
+
+# A name may come back in a file that nothing points to, so a claim is looked at again sooner.
+_SECONDS_WITH_MARKS, _SECONDS_WITHOUT_MARKS = 60, 600
+_SECONDS_BETWEEN_STARTS = 10
+_UNUSED_SECONDS = 30 * 24 * 3600
+# Isolated, since the working directory may be a stranger's repository.
+_PROGRAM = (
+    "import json, sys; sys.path[:], *arguments = json.loads(sys.argv[1]); "
+    f"from {__name__} import refresh_as_process; refresh_as_process(*arguments)"
+)
+
+
+class _LastCheck(NamedTuple):
+    due_at: float
+    signatures: dict[str, str]  # of the memory, of git's files, and of the files that hold the names
+
+    @property
+    def is_overtaken(self) -> bool:
+        """Whether something that the check rested on has changed."""
+        return not self.signatures or not all(
+            files.is_unchanged(seen, files.signature(path)) for path, seen in self.signatures.items()
+        )
+
+
+def refresh_if_due(context: Context, may_wait: bool = False) -> None:
+    """Have the project's facts checked again if the marks may be behind. It never fails.
+
+    The check runs in a process of its own. Given `may_wait`, which is not for hooks, a small repository that
+    has changed is checked at once.
+    """
+    with suppress(MemidxError, OSError):
+        checkout = _checkout_to_check(context)
+        if checkout is None:
+            return
+        last = _read_last_check(context.home, checkout)
+        is_overtaken = last.is_overtaken
+        if not is_overtaken and time.time() < last.due_at:
+            return
+        files.make_folder(cache_folder(context.home), private=True)
+        if not os.access(cache_folder(context.home), os.W_OK):
+            return
+        if is_overtaken and may_wait and checkout.tracks_few_files():
+            refresh(context, checkout)
+        else:
+            _start_process(context, checkout)
+
+
+def refresh(context: Context, checkout: Checkout, thorough: bool = False) -> "Checked":
+    """Check the project's facts now, and keep the marks if the home folder allows. Raises ReadError."""
+    from memidx.features.outdated.checking import check  # a hook must not pay for importing it
+
+    home, folder = context.home, context.folder("project")
+    watched = (folder.memory, folder.archive, *map(checkout.git_file, ("HEAD", "index", "logs/HEAD")))
+    signatures = {path: files.signature(path) for path in watched}
+    checked = check(context, checkout, _facts_in_use(context), thorough)
+    for holder in checked.holders.values():
+        path = os.path.join(checkout.top, holder)
+        signatures[path] = files.signature(path)
+    due_at = time.time() + (_SECONDS_WITH_MARKS if checked.gone else _SECONDS_WITHOUT_MARKS)
+    with suppress(WriteError), files.locked(cache_folder(home)):
+        store_marks(home, checkout, checked.gone)
+        files.write_text(checkout.cache_path(home, ".json"), json.dumps(_LastCheck(due_at, signatures)))
+    return checked
+
+
+def refresh_known_projects(context: Context) -> int:
+    """Check every known project, drop the files of checkouts long unused, and count the outdated facts."""
+    outdated = 0
+    for root in context.home.projects():
+        with suppress(MemidxError):  # a project that is gone or unreadable is not the upkeep's failure
+            there = context.at(root)
+            if checkout := _checkout_to_check(there):
+                outdated += len(refresh(there, checkout).gone)
+    folder = cache_folder(context.home)
+    for name in files.names_in(folder):
+        path = os.path.join(folder, name)
+        with suppress(OSError):
+            if name != files.LOCK_NAME and time.time() - os.path.getmtime(path) > _UNUSED_SECONDS:
+                os.unlink(path)
+    return outdated
+
+
+def refresh_as_process(home_path: str, directory: str, memory_dir: str, file_name: str) -> None:
+    """Check a project as the process that `refresh_if_due` starts, unless another is at it."""
+    with suppress(MemidxError):
+        home = Home(home_path, {"projectMemoryDir": memory_dir, "projectFileName": file_name})
+        context = Context(home, Index(home), directory)
+        if checkout := checkout_of(context):
+            lock = os.path.basename(checkout.cache_path(home, ".lock"))
+            with files.locked(cache_folder(home), seconds=0, name=lock):
+                refresh(context, checkout, thorough=True)
+
+
+def _checkout_to_check(context: Context) -> Checkout | None:
+    """Return the project's checkout, unless the project has no memory or is ignored."""
+    checkout = checkout_of(context)
+    if checkout and not context.ignored and os.path.isdir(context.folder("project").directory):
+        return checkout
+    return None
+
+
+def _facts_in_use(context: Context) -> list[Fact]:
+    """Return the project's facts that a reader may meet: the archive's too, but for the obsolete."""
+    memory, archive = context.home.documents(context.folder("project"))
+    return [fact for fact in (*memory.facts, *still_archived(memory, archive)) if not fact.obsolete]
+
+
+def _read_last_check(home: Home, checkout: Checkout) -> _LastCheck:
+    try:
+        return _LastCheck(*json.loads(files.read_plain(checkout.cache_path(home, ".json"))))
+    except (MemidxError, ValueError, TypeError):
+        return _LastCheck(0, {})
+
+
+def _start_process(context: Context, checkout: Checkout) -> None:
+    """Start a check that outlives this process, unless one was started a moment ago. Raises OSError."""
+    stamp = checkout.cache_path(context.home, ".started")
+    with suppress(FileNotFoundError):
+        if abs(time.time() - os.path.getmtime(stamp)) < _SECONDS_BETWEEN_STARTS:
+            return
+    with open(stamp, "w", encoding="utf-8") as file:
+        file.write(f"{os.getpid()}\n")
+    import subprocess  # slow to import, and seldom needed
+    import threading
+
+    settings = context.settings
+    import_path = [os.path.abspath(folder) for folder in sys.path]
+    job = [import_path, context.home.path, context.start, settings.project_memory_dir, settings.project_file_name]
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-c", _PROGRAM, json.dumps(job)],
+        cwd=cache_folder(context.home),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    threading.Thread(target=process.wait, daemon=True).start()  # or a server would collect zombies
