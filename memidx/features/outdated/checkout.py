@@ -61,6 +61,6 @@ def checkout_of(context: Context) -> Checkout | None:
     if project is None or (top := git_top_level(project)) is None:
         return None
     inside = project[len(top) :].strip(os.sep).replace(os.sep, "/")
-    start = context.start or project
+    start = context.directory or project
     own_top = top if start == project else git_top_level(start)
     return Checkout(own_top or top, f"{inside}/" if inside else "")

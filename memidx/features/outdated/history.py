@@ -56,7 +56,7 @@ class History:
         return self._which(f"held at {commit}", names, work_out)
 
     def living_elsewhere(self, names: Collection[Name]) -> set[Name]:
-        """Return the names that another branch, the stash or another worktree has, and this one has yet to get.
+        """Return the names that another branch, the stash or a worktree has, and this branch never got.
 
         Work that merely parted from this branch before a name was removed here does not keep it alive.
         """
@@ -148,7 +148,7 @@ class History:
         return bool(self._ask("log", "-1", "--format=%H", "-s", *_PLAIN_DIFF, pickaxe, commits, "--", *own))
 
     def _pathspecs(self, name: Name, magic: str = "glob") -> list[str]:
-        """Return the pathspecs for a path and all below it. Their prefix keeps git from reading more into them."""
+        """Return the pathspecs for a path and all below it. After their prefix, git reads no more magic."""
         if name.kind == "file":
             return [f":(top){self._tree.checkout.project}{name.text}"]
         literal = re.sub(r"([*?\[\\])", r"\\\1", name.text)

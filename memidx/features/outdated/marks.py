@@ -2,7 +2,6 @@
 
 import json
 import os
-
 import time
 from collections.abc import Mapping
 from contextlib import suppress

@@ -146,7 +146,13 @@ def _start_process(context: Context, checkout: Checkout) -> None:
 
     settings = context.settings
     import_path = [os.path.abspath(folder) for folder in sys.path]
-    job = [import_path, context.home.path, context.start, settings.project_memory_dir, settings.project_file_name]
+    job = [
+        import_path,
+        context.home.path,
+        context.directory,
+        settings.project_memory_dir,
+        settings.project_file_name,
+    ]
     process = subprocess.Popen(
         [sys.executable, "-I", "-c", _PROGRAM, json.dumps(job)],
         cwd=cache_folder(context.home),

@@ -29,7 +29,12 @@ class Repository:
         command = ["git", "--no-pager", "--work-tree=.", *arguments]
         try:
             done = subprocess.run(
-                command, cwd=self.top, env=self._environment(), input=stdin, capture_output=True, timeout=_SECONDS
+                command,
+                cwd=self.top,
+                env=self._environment(),
+                input=stdin,
+                capture_output=True,
+                timeout=_SECONDS,
             )
         except (OSError, ValueError, subprocess.TimeoutExpired) as error:
             raise ReadError(t("outdated.git_failed", cause=error)) from error

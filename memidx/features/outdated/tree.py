@@ -51,7 +51,9 @@ class Tree:
     def own_paths(self) -> list[Name]:
         """Return the memory's own files and folders, which repeat every name that a fact has."""
         folder = self._context.home.folder(self.checkout.root)
-        places = map(os.path.realpath, (folder.memory, folder.archive, folder.journal, self._context.home.path))
+        places = map(
+            os.path.realpath, (folder.memory, folder.archive, folder.journal, self._context.home.path)
+        )
         top = os.path.join(self.checkout.top, "")
         inside = [place.removeprefix(top) for place in places if place.startswith(top)]
         inside.append(os.path.normpath(self._context.settings.project_memory_dir))
@@ -130,7 +132,9 @@ class Tree:
         paths = [path for path in paths if os.path.isfile(os.path.join(self.checkout.top, path))]
         known = [path for path in paths if self._signature_of(path)]
         if new := [f":(literal){path}" for path in paths if path not in known]:
-            known += self.without_own(self.repository.fields("ls-files", "-co", "--exclude-standard", "--", *new))
+            known += self.without_own(
+                self.repository.fields("ls-files", "-co", "--exclude-standard", "--", *new)
+            )
         if known:
             with self.writing():
                 self._read(known)
@@ -183,7 +187,8 @@ class Tree:
         folders = self._note("folders")
         stored = self.database.execute("SELECT path, signature FROM files").fetchall()
         return bool(folders) and all(
-            files.is_unchanged(seen, self._signature_on_disk(path)) for path, seen in (*folders.items(), *stored)
+            files.is_unchanged(seen, self._signature_on_disk(path))
+            for path, seen in (*folders.items(), *stored)
         )
 
     def _read(self, paths: Iterable[str]) -> None:

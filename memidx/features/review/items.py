@@ -1,0 +1,32 @@
+"""What a review is made of."""
+
+from typing import Literal, NamedTuple
+
+from memidx.core.fact import Fact
+from memidx.features.outdated.names import short_code
+from memidx.types import Entry, Scope
+
+ItemKind = Literal["conflict", "outdated", "similar", "lost", "full"]
+Action = Literal[
+    "keep-a", "keep-b", "keep-both", "still-true", "edit", "archive", "merge", "not-the-same", "recover"
+]
+
+
+class ReviewItem(NamedTuple):
+    """One thing that waits for the person.
+
+    Its `entries` are, by kind: a conflict's sides from A to B; the outdated fact, with its marks; the older
+    and the newer of two similar facts; the lost fact; the facts that are easiest to archive.
+    """
+
+    kind: ItemKind
+    id: str | None  # of the pending, outdated, newer or lost fact; None for `full`
+    scope: Scope
+    reason: str
+    entries: tuple[Entry, ...]
+    actions: tuple[Action, ...]
+
+
+def pair_code(one: Fact, other: Fact) -> str:
+    """Return what stands for two facts in `unlike`. It outlasts a new id, but not new wording."""
+    return short_code(repr(sorted(fact.dedupe_key.content for fact in (one, other))), 4)

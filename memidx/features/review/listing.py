@@ -1,0 +1,86 @@
+"""Gathering all that needs a person."""
+
+import warnings
+from collections.abc import Iterator
+
+from memidx.arguments import scope_or_both
+from memidx.context import Context
+from memidx.core.conflicts import find_disputes
+from memidx.core.document import facts_in_use
+from memidx.core.fact import Fact
+from memidx.errors import MemidxWarning, ReadError
+from memidx.features.facts.overflow import easiest_to_spare
+from memidx.features.outdated.checkout import checkout_of
+from memidx.features.outdated.marks import describe
+from memidx.features.outdated.refreshing import refresh
+from memidx.features.review.items import Action, ReviewItem
+from memidx.store.folder import Folder
+from memidx.texts import t
+from memidx.types import Entry, Scope
+
+NEARLY_FULL = 0.8
+
+
+def review(context: Context, scope: Scope | None) -> list[ReviewItem]:
+    """Return the items by kind, the most pressing first. Raises ReadError, ProjectError."""
+    folders = context.coverage(scope_or_both(scope)).near
+    items = [item for folder in folders for item in _conflicts(context, folder)]
+    if any(folder.project for folder in folders) and checkout_of(context):
+        items += _outdated(context, must_check=False)
+    for gather in (_full,):
+        items += [item for folder in folders for item in gather(context, folder)]
+    return items
+
+
+def outdated(context: Context) -> list[ReviewItem]:
+    """Return the project's outdated facts. Raises ReadError if there are none, but not all were checked."""
+    return _outdated(context, must_check=True)
+
+
+def _outdated(context: Context, must_check: bool) -> list[ReviewItem]:
+    """Check the project now, and return an item for each outdated fact that is in use."""
+    folder, checkout = context.folder("project"), checkout_of(context)
+    if checkout is None:
+        raise ReadError(t("review.cannot_check", cause=t("outdated.no_repository")))
+    checked, items = refresh(context, checkout), []
+    for fact in _in_use(context, folder):
+        if fact in checked.gone:
+            marks = describe(checked.gone[fact])
+            entry = _entry(context, folder, fact)._replace(marks=marks)
+            actions: tuple[Action, ...] = ("still-true", "edit", "archive")
+            items.append(ReviewItem("outdated", fact.handle, "project", "; ".join(marks), (entry,), actions))
+    if checked.fault:
+        message = t("review.cannot_check", cause=checked.fault)
+        if must_check and not items:
+            raise ReadError(message)
+        warnings.warn(message, MemidxWarning, stacklevel=1)
+    return items
+
+
+def _conflicts(context: Context, folder: Folder) -> Iterator[ReviewItem]:
+    for dispute in find_disputes(_in_use(context, folder)):
+        handle, sides = dispute.pending.handle, tuple(_entry(context, folder, x) for x in dispute.sides)
+        actions: tuple[Action, ...]
+        if dispute.others:
+            reason, actions = t("review.conflict"), ("keep-a", "keep-b", "keep-both")
+        else:
+            reason, actions = t("review.conflict_alone"), ("keep-b", "archive")
+        yield ReviewItem("conflict", handle, folder.scope, reason, sides, actions)
+
+
+def _full(context: Context, folder: Folder) -> Iterator[ReviewItem]:
+    memory, budget = context.home.document(folder), context.home.budget(folder)
+    if memory.size >= budget * NEARLY_FULL:
+        reason = t("review.full", percent=100 * memory.size // budget, size=memory.size, limit=budget)
+        if waiting := len(_in_use(context, folder)) - len(memory.facts):
+            reason += " " + t("review.overflowed", count=waiting)
+        spare = tuple(map(folder.entry, easiest_to_spare(memory)))
+        yield ReviewItem("full", None, folder.scope, reason, spare, ("archive",) if spare else ())
+
+
+def _in_use(context: Context, folder: Folder) -> list[Fact]:
+    return [fact for fact in facts_in_use(*context.home.documents(folder)) if not context.is_withheld(fact)]
+
+
+def _entry(context: Context, folder: Folder, fact: Fact) -> Entry:
+    return folder.entry(fact, archived=fact.overflow and fact not in context.home.document(folder).facts)

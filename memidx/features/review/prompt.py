@@ -1,0 +1,29 @@
+"""The request that hands a review to an agent."""
+
+from memidx.context import Context
+from memidx.core.rendering import Masker, cut
+from memidx.features.review.items import ReviewItem
+from memidx.features.review.listing import review
+from memidx.texts import t
+
+_ITEMS_BYTES = 16_000
+_FOR_AGENTS = ("outdated", "similar", "full")  # conflicts and lost changes are the person's to settle
+
+
+def review_prompt(context: Context) -> str:
+    """Return the request and the items, with only what a model may see, masked and cut."""
+    model = context if context.actor.is_model else context.as_model()
+    items = [item for item in review(model, None) if item.kind in _FOR_AGENTS]
+    if not items:
+        return t("review.prompt_nothing")
+    masker = Masker(context.settings.sensitive_scan)
+    body = cut("\n\n".join(_item_text(item, masker) for item in items), _ITEMS_BYTES, "reading.cut_plain")
+    return "\n".join([t("review.prompt"), "", "<memory>", body, *masker.notes(), "</memory>"])
+
+
+def _item_text(item: ReviewItem, masker: Masker) -> str:
+    lines = [f"{item.kind} (scope: {item.scope}) - {masker(item.reason)}"]
+    for entry in item.entries:
+        labels = ", ".join(masker(label) for label in (entry.topic, entry.at, *entry.files) if label)
+        lines.append(f"- [{masker(entry.handle)}] ({labels}) {masker(entry.content)}")
+    return "\n".join(lines)

@@ -1,0 +1,153 @@
+"""The actions that settle a review's items."""
+
+from collections.abc import Callable
+from functools import partial
+
+from memidx.context import Context
+from memidx.core.fact import Fact
+from memidx.errors import InputError, ReadError
+from memidx.features.changes import apply_change
+from memidx.features.facts import editing
+from memidx.features.facts.admission import one_line
+from memidx.features.facts.conflicts import resolve
+from memidx.features.facts.lookup import BOTH_FILES, IN_USE, find_unchanged, folder_holding
+from memidx.features.facts.saving import reject_if_invalid
+from memidx.features.outdated.checking import check
+from memidx.features.outdated.checkout import checkout_of
+from memidx.features.outdated.names import NONE_FOUND, names_in
+from memidx.features.outdated.recording import with_names_found
+from memidx.features.outdated.refreshing import refresh
+from memidx.features.review.items import Action, ReviewItem, pair_code
+from memidx.store.draft import Draft
+from memidx.texts import t
+from memidx.types import Conflict, Entry, Result, Scope
+
+_Seen = tuple[Entry | None, Entry | None]
+
+
+def settle(context: Context, item: ReviewItem, action: Action, content: str | None) -> Result:
+    """Take one of the item's actions. Raises InputError, and ChangedError if its entries have changed."""
+    if action not in item.actions:
+        raise InputError(t("review.no_such_action", action=action, actions=", ".join(item.actions)))
+    first, last = item.entries[0], item.entries[-1]
+    match action:
+        case "still-true":
+            return still_true(context, first.handle, first)
+        case "edit":
+            if content is None:
+                raise InputError(t("review.needs_text"))
+            return editing.edit(context, first.handle, item.scope, first, None, content=content)
+        case "archive":
+            return _archive(context, item)
+        case "merge":
+            return merge_facts(context, last.handle, first.handle, content, item.scope, (last, first))
+        case "not-the-same":
+            return not_the_same(context, last.handle, first.handle, item.scope, (last, first))
+        case "keep-a" | "keep-b" | "keep-both":
+            pending = next(entry for entry in item.entries if entry.pending and entry.handle == item.id)
+            others = tuple(entry for entry in item.entries if entry is not pending)
+            seen = Conflict(pending.topic, pending, others, first, last)
+            return resolve(context, pending.handle, action, item.scope, seen)
+
+
+def still_true(context: Context, id: str, seen: Entry | None) -> Result:
+    """Stop watching the names that the fact has lost. Raises ReadError if it cannot be checked."""
+    folder, archived = folder_holding(context, id, "project", BOTH_FILES)
+    checkout = checkout_of(context)
+    if checkout is None:
+        raise ReadError(t("review.cannot_check", cause=t("outdated.no_repository")))
+    refresh(context, checkout)  # so that the slow part of the work is not done under the lock
+
+    def plan(draft: Draft) -> Result:
+        old = find_unchanged(draft, id, seen, archived)
+        checked = check(context, checkout, [old], thorough=False)
+        if old not in checked.gone:
+            if checked.fault:
+                raise ReadError(t("review.cannot_check", cause=checked.fault))
+            return Result("unchanged", old.id, t("review.not_outdated", id=old.handle))
+        kept = [name for name in names_in(old.content, old.files) if name not in checked.gone[old]]
+        codes = tuple(name.code for name in kept if name in checked.holders or name.code in old.found)
+        new = old._replace(id=old.id or draft.new_id(), found=codes or (NONE_FOUND,))
+        draft.log("update", new, old, reason="still true", archived=archived or None)
+        draft.replace({old: new}, archived)
+        return Result("updated", new.id, t("review.still_true_done", id=new.id))
+
+    # These few bytes must not be refused by a memory that is full, when a review is most needed.
+    result = apply_change(context, folder, plan, budgeted=False)
+    refresh(context, checkout)
+    return result
+
+
+def not_the_same(
+    context: Context, id: str, other: str, scope: Scope | None, seen: _Seen = (None, None)
+) -> Result:
+    """Note on the fact `id` that it and `other` are both wanted."""
+    return _change_pair(context, id, other, scope, seen, _plan_not_the_same, budgeted=False)
+
+
+def merge_facts(
+    context: Context,
+    id: str,
+    other: str,
+    content: str | None,
+    scope: Scope | None,
+    seen: _Seen = (None, None),
+) -> Result:
+    """Make two facts one, under the id and topic of the first, in one step that `undo` takes back."""
+    plan = partial(_plan_merge, context, None if content is None else one_line(content, "fact") or "")
+    return _change_pair(context, id, other, scope, seen, plan, budgeted=True)
+
+
+def _change_pair(
+    context: Context,
+    id: str,
+    other: str,
+    scope: Scope | None,
+    seen: _Seen,
+    plan: Callable[[Draft, Fact, Fact], Result],
+    budgeted: bool,
+) -> Result:
+    """Run a plan on two facts in use in one memory. Raises InputError if they are one, or in a conflict."""
+    folder, _ = folder_holding(context, id, scope, IN_USE)
+
+    def plan_for_pair(draft: Draft) -> Result:
+        one, another = (find_unchanged(draft, *named) for named in zip((id, other), seen, strict=True))
+        if one is another or one.pending or another.pending:
+            raise InputError(t("review.not_a_pair", id=id, other=other))
+        return plan(draft, one, another)
+
+    return apply_change(context, folder, plan_for_pair, budgeted=budgeted)
+
+
+def _plan_not_the_same(draft: Draft, old: Fact, other: Fact) -> Result:
+    code = pair_code(old, other)
+    told = t("review.not_the_same_done", id=old.handle, other=other.handle)
+    if code in (*old.unlike, *other.unlike):
+        return Result("unchanged", old.id, told)
+    new = old._replace(id=old.id or draft.new_id(), unlike=(*old.unlike, code))
+    draft.log_in_use("update", new, old, reason="not the same")
+    draft.change_in_use({old: new})
+    return Result("updated", new.id, told)
+
+
+def _plan_merge(context: Context, content: str | None, draft: Draft, old: Fact, dropped: Fact) -> Result:
+    files = tuple(dict.fromkeys(old.files + dropped.files))
+    new = old._replace(content=old.content if content is None else content, files=files)
+    if new.content != old.content and (refusal := reject_if_invalid(draft, new, [new.content])):
+        return refusal
+    new = with_names_found(context, draft.folder, new._replace(id=old.id or draft.new_id()), old)
+    draft.log_in_use("delete", None, dropped, reason=f"merged into {new.id}")
+    if new != old:
+        draft.log_in_use("update", new, old)
+    draft.change_in_use({dropped: None, old: new})
+    told = t("review.merged", id=new.id, content=new.content, other=dropped.handle, was=dropped.content)
+    return Result("updated", new.id, told)
+
+
+def _archive(context: Context, item: ReviewItem) -> Result:
+    """Archive all the facts that would make room, or else the item's first fact as no longer true."""
+    if item.kind != "full":
+        entry = item.entries[0]
+        return editing.archive(context, entry.handle, item.scope, True, item.kind, entry)
+    results = [editing.archive(context, x.handle, item.scope, False, None, x) for x in item.entries]
+    return Result("archived", None, " ".join(result.message for result in results))
