@@ -6,6 +6,7 @@ import os
 import random
 import re
 import shutil
+import statistics
 import subprocess
 import time
 from pathlib import Path
@@ -123,14 +124,17 @@ def costs(scratch: Path, files: int) -> list[object]:
     with Memory(root, scratch / "home", config={"projectMaxBytes": 1_000_000}) as memory:
 
         def save(sentence: str) -> float:
-            return median_ms(lambda: memory.save(f"t{(n := next(numbers))}", sentence.format(n=n)), 17)
+            number = next(numbers)
+            return milliseconds(lambda: memory.save(f"t{number}", sentence.format(n=number), "append"))
 
         memory.save("first", "step_0_0 comes first")
         first = milliseconds(memory.outdated)
-        saves = [save(x) for x in ("Note {n}", "step_{n}_1 is in module{n}.py", "step_{n}_1 uses notHere")]
+        sentences = ("Note {n}", "step_{n}_1 is in module{n}.py", "step_{n}_1 uses notHere")
+        rounds = [[save(sentence) for sentence in sentences] for _ in range(17)]
+        saves = list(map(statistics.median, zip(*rounds, strict=True)))
         time.sleep(0.1)  # the times of a file that was just written are not trusted
         unchanged = median_ms(memory.outdated, 5)
-        for number in range(20, 30):
+        for number in range(1, 31, 3):
             path_of(number).write_text("")
         git(root, "commit", "-qam", "ten files")
         after_commit = milliseconds(memory.outdated)

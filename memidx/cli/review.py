@@ -26,6 +26,7 @@ _KEY_OF: dict[Action, str] = {
     "merge": "m",
     "not-the-same": "n",
     "recover": "r",
+    "dismiss": "d",
 }
 _SKIP, _QUIT = "s", "q"
 Pair = tuple[str, str]
@@ -109,7 +110,9 @@ def _commands(item: ReviewItem) -> str:
             case "merge" | "not-the-same":
                 command = f"review --{action} {ids[-1]} {ids[0]} {scope}"
             case "recover":
-                command = f"recover {own} {scope}"
+                command = f"recover {own}"
+            case "dismiss":
+                command = f"recover {own} --dismiss"
             case _:
                 command = f"resolve {own} {action} {scope}"
         lines.append(style(f"  > {_label(item, action)}: memidx {command}", dim=True))

@@ -118,10 +118,11 @@ class Tree:
         before, now = self._note("head"), self.repository.head
         if before == now:
             return True
-        try:
-            changed = self.repository.fields("diff-tree", "-r", "--name-only", str(before), now, "--")
-        except ReadError:  # there was no commit, or it is gone
+        if not (
+            before and now and self.repository.line("rev-parse", "-q", "--verify", f"{before}^{{commit}}")
+        ):
             return self.sweep(seconds)
+        changed = self.repository.fields("diff-tree", "-r", "--name-only", before, now, "--")
         with self.writing():
             self._read(self.without_own(changed))
             self._set_notes(head=now)

@@ -8,7 +8,16 @@ from memidx.types import Entry, Scope
 
 ItemKind = Literal["conflict", "outdated", "similar", "lost", "full"]
 Action = Literal[
-    "keep-a", "keep-b", "keep-both", "still-true", "edit", "archive", "merge", "not-the-same", "recover"
+    "keep-a",
+    "keep-b",
+    "keep-both",
+    "still-true",
+    "edit",
+    "archive",
+    "merge",
+    "not-the-same",
+    "recover",
+    "dismiss",
 ]
 
 

@@ -9,11 +9,13 @@ from memidx.core.conflicts import find_disputes
 from memidx.core.document import facts_in_use
 from memidx.core.fact import Fact
 from memidx.errors import MemidxWarning, ReadError
+from memidx.features.facts.neighbours import similar_pairs
 from memidx.features.facts.overflow import easiest_to_spare
 from memidx.features.outdated.checkout import checkout_of
 from memidx.features.outdated.marks import describe
 from memidx.features.outdated.refreshing import refresh
-from memidx.features.review.items import Action, ReviewItem
+from memidx.features.recovery.lost import lost_changes
+from memidx.features.review.items import Action, ReviewItem, pair_code
 from memidx.store.folder import Folder
 from memidx.texts import t
 from memidx.types import Entry, Scope
@@ -27,7 +29,7 @@ def review(context: Context, scope: Scope | None) -> list[ReviewItem]:
     items = [item for folder in folders for item in _conflicts(context, folder)]
     if any(folder.project for folder in folders) and checkout_of(context):
         items += _outdated(context, must_check=False)
-    for gather in (_full,):
+    for gather in (_similar, _lost, _full):
         items += [item for folder in folders for item in gather(context, folder)]
     return items
 
@@ -66,6 +68,24 @@ def _conflicts(context: Context, folder: Folder) -> Iterator[ReviewItem]:
         else:
             reason, actions = t("review.conflict_alone"), ("keep-b", "archive")
         yield ReviewItem("conflict", handle, folder.scope, reason, sides, actions)
+
+
+def _similar(context: Context, folder: Folder) -> Iterator[ReviewItem]:
+    settled = {code for fact in _in_use(context, folder) for code in fact.unlike}
+    actions: tuple[Action, ...] = ("merge", "not-the-same", "archive")
+    for older, newer, _ in similar_pairs(context):
+        if newer.scope == folder.scope and pair_code(older.content, newer.content) not in settled:
+            yield ReviewItem(
+                "similar", newer.handle, folder.scope, t("review.similar"), (older, newer), actions
+            )
+
+
+def _lost(context: Context, folder: Folder) -> Iterator[ReviewItem]:
+    for change in lost_changes(context) if folder.project else ():
+        fact = Fact(change.content or change.was or "", change.id, change.topic)
+        entry = folder.entry(fact)._replace(line=0)  # it is on no line of the file
+        reason = t(f"review.lost_{change.kind}", was=change.was)
+        yield ReviewItem("lost", change.id, folder.scope, reason, (entry,), ("recover", "dismiss"))
 
 
 def _full(context: Context, folder: Folder) -> Iterator[ReviewItem]:

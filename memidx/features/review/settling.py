@@ -17,6 +17,7 @@ from memidx.features.outdated.checkout import checkout_of
 from memidx.features.outdated.names import NONE_FOUND, names_in
 from memidx.features.outdated.recording import with_names_found
 from memidx.features.outdated.refreshing import refresh
+from memidx.features.recovery.recovering import recover
 from memidx.features.review.items import Action, ReviewItem, pair_code
 from memidx.store.draft import Draft
 from memidx.texts import t
@@ -43,6 +44,8 @@ def settle(context: Context, item: ReviewItem, action: Action, content: str | No
             return merge_facts(context, last.handle, first.handle, content, item.scope, (last, first))
         case "not-the-same":
             return not_the_same(context, last.handle, first.handle, item.scope, (last, first))
+        case "recover" | "dismiss":
+            return recover(context, [first.handle], dismiss=action == "dismiss")
         case "keep-a" | "keep-b" | "keep-both":
             pending = next(entry for entry in item.entries if entry.pending and entry.handle == item.id)
             others = tuple(entry for entry in item.entries if entry is not pending)
