@@ -171,7 +171,7 @@ def _ask_for_text(stored: str, mask: Mask) -> str:
         with suppress(ImportError):
             import readline  # Windows has none, and importing it changes how all input is read
 
-            readline.set_startup_hook(lambda: readline.insert_text(shown))
+            readline.set_startup_hook(lambda: readline.insert_text("" if "\n" in shown else shown))
             stack.callback(readline.set_startup_hook)
         try:
             typed = input(t("review.text_prompt")).strip()

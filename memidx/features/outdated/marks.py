@@ -78,7 +78,7 @@ def _marked(item: Shown, gone: Mapping[str, Mapping[str, str | None]]) -> Shown:
 
 def _key(fact: Fact | Entry | Hit) -> str:
     """Return what a fact's marks are kept under. Rewording the fact changes it."""
-    return f"{fact.handle} {short_code(repr((fact.content, fact.files)), 6)}"
+    return f"{fact.id} {short_code(repr((fact.content, fact.files)), 6)}"
 
 
 def _still_hold(marks: _ProjectMarks) -> bool:

@@ -2,9 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-from memidx.core.fact import Fact
+from memidx.core.text import fact_key
 from memidx.features.outdated.names import short_code
 from memidx.types import Entry, Scope
+
+NEARLY_FULL = 0.8  # of a memory's budget
 
 ItemKind = Literal["conflict", "outdated", "similar", "lost", "full"]
 Action = Literal[
@@ -36,6 +38,6 @@ class ReviewItem(NamedTuple):
     actions: tuple[Action, ...]
 
 
-def pair_code(one: Fact, other: Fact) -> str:
-    """Return what stands for two facts in `unlike`. It outlasts a new id, but not new wording."""
-    return short_code(repr(sorted(fact.dedupe_key.content for fact in (one, other))), 4)
+def pair_code(one: str, other: str) -> str:
+    """Return what stands for two facts' texts in `unlike`. It outlasts a new id, but not new wording."""
+    return short_code(repr(sorted(map(fact_key, (one, other)))), 4)

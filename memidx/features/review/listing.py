@@ -15,12 +15,10 @@ from memidx.features.outdated.checkout import checkout_of
 from memidx.features.outdated.marks import describe
 from memidx.features.outdated.refreshing import refresh
 from memidx.features.recovery.lost import lost_changes
-from memidx.features.review.items import Action, ReviewItem, pair_code
+from memidx.features.review.items import NEARLY_FULL, Action, ReviewItem, pair_code
 from memidx.store.folder import Folder
 from memidx.texts import t
 from memidx.types import Entry, Scope
-
-NEARLY_FULL = 0.8
 
 
 def review(context: Context, scope: Scope | None) -> list[ReviewItem]:
@@ -50,7 +48,7 @@ def _outdated(context: Context, must_check: bool) -> list[ReviewItem]:
             marks = describe(checked.gone[fact])
             entry = _entry(context, folder, fact)._replace(marks=marks)
             actions: tuple[Action, ...] = ("still-true", "edit", "archive")
-            items.append(ReviewItem("outdated", fact.handle, "project", "; ".join(marks), (entry,), actions))
+            items.append(ReviewItem("outdated", entry.handle, "project", "; ".join(marks), (entry,), actions))
     if checked.fault:
         message = t("review.cannot_check", cause=checked.fault)
         if must_check and not items:
@@ -61,7 +59,8 @@ def _outdated(context: Context, must_check: bool) -> list[ReviewItem]:
 
 def _conflicts(context: Context, folder: Folder) -> Iterator[ReviewItem]:
     for dispute in find_disputes(_in_use(context, folder)):
-        handle, sides = dispute.pending.handle, tuple(_entry(context, folder, x) for x in dispute.sides)
+        handle = _entry(context, folder, dispute.pending).handle
+        sides = tuple(_entry(context, folder, fact) for fact in dispute.sides)
         actions: tuple[Action, ...]
         if dispute.others:
             reason, actions = t("review.conflict"), ("keep-a", "keep-b", "keep-both")

@@ -8,7 +8,7 @@ from memidx.core.fact import Fact
 from memidx.errors import InputError, ReadError
 from memidx.features.changes import apply_change
 from memidx.features.facts import editing
-from memidx.features.facts.admission import one_line
+from memidx.features.facts.admission import fact_text
 from memidx.features.facts.conflicts import resolve
 from memidx.features.facts.lookup import BOTH_FILES, IN_USE, find_unchanged, folder_holding
 from memidx.features.facts.saving import reject_if_invalid
@@ -97,7 +97,7 @@ def merge_facts(
     seen: _Seen = (None, None),
 ) -> Result:
     """Make two facts one, under the id and topic of the first, in one step that `undo` takes back."""
-    plan = partial(_plan_merge, context, None if content is None else one_line(content, "fact") or "")
+    plan = partial(_plan_merge, context, None if content is None else fact_text(content))
     return _change_pair(context, id, other, scope, seen, plan, budgeted=True)
 
 
@@ -123,7 +123,7 @@ def _change_pair(
 
 
 def _plan_not_the_same(draft: Draft, old: Fact, other: Fact) -> Result:
-    code = pair_code(old, other)
+    code = pair_code(old.content, other.content)
     told = t("review.not_the_same_done", id=old.handle, other=other.handle)
     if code in (*old.unlike, *other.unlike):
         return Result("unchanged", old.id, told)
