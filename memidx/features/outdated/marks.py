@@ -60,7 +60,7 @@ def store_marks(home: Home, checkout: Checkout, gone: Mapping[Fact, Mapping[Name
     before = _read(home)
     stored = {root: marks for root, marks in before.items() if root != checkout.root and _still_hold(marks)}
     if gone:
-        codes = {_key(fact): {x.code: place for x, place in lost.items()} for fact, lost in gone.items()}
+        codes = {_key(fact): {name.code: gone[fact][name] for name in gone[fact]} for fact in gone}
         stored[checkout.root] = _ProjectMarks(checkout.top, checkout.branch(), time.time(), codes)
     if not stored:
         files.remove(_path(home))

@@ -35,7 +35,7 @@ def test_still_true_is_remembered_can_be_undone_and_leaves_other_names_watched(m
     (item,) = memory.review()
     assert item[:4] == ("outdated", "m001", "project", "outdated: `parse_config` is gone")
     assert memory.settle(item, "still-true").action == "updated"
-    assert memory.list()[0].marks == () and kinds(memory) == [] and memory.verify().findings == []
+    assert memory.list()[0].marks == () and kinds(memory) == [] and not memory.verify().findings
     assert memory.still_true("m001").action == "unchanged"
     memory.undo()
     assert kinds(memory) == ["outdated"]
@@ -44,7 +44,8 @@ def test_still_true_is_remembered_can_be_undone_and_leaves_other_names_watched(m
     assert memory.review()[0].reason == "outdated: `MAX_SIZE` is gone"
 
 
-def test_still_true_works_on_a_typed_fact_in_a_full_memory(project, memory_file, outdated):
+def test_still_true_works_on_a_typed_fact_in_a_full_memory(project, memory_file):
+    commit(start_repository(project), {"src/config.py": ""})
     write(memory_file, "- parse_config is strict " + "x" * 1000 + " <!-- at:2025-02-01 -->\n")
     with Memory(project, config={"projectMaxBytes": 1024}) as memory:
         assert kinds(memory) == ["outdated", "full"]
@@ -103,7 +104,7 @@ def test_a_merge_is_one_step(memory, memory_file):
         "Uploads get 3 retries",
         ("uploads.md", "retries.md"),
     )
-    assert memory.verify().findings == []
+    assert not memory.verify().findings
     memory.undo()
     assert read(memory_file) == before
 
@@ -143,7 +144,8 @@ def test_check_fails_on_outdated_facts_or_if_it_cannot_check(cli, outdated, tmp_
     assert "memidx review --still-true m001" in cli("review", "--check", status=1).stdout
     cli("review", "--still-true", "m001")
     cli("review", "--check")
-    assert "git failed" in cli("review", "--check", status=1, env={"PATH": ""}).stderr
+    without_git = {"PATH": "", "MEMIDX_HOME": str(tmp_path / "new-home")}
+    assert "git failed" in cli("review", "--check", status=1, env=without_git).stderr
     (tmp_path / "plain").mkdir()
     assert "not in a git repository" in cli("review", "--check", status=1, cwd=tmp_path / "plain").stderr
 
