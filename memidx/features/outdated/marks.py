@@ -72,7 +72,8 @@ def _marked(item: Shown, gone: Mapping[str, Mapping[str, str | None]]) -> Shown:
     places = gone.get(_key(item))
     if not places:
         return item
-    lost = {name: places[name.code] for name in names_in(item.content, item.files) if name.code in places}
+    names = names_in(item.content, item.files)
+    lost: dict[Name, str | None] = {name: places[name.code] for name in names if name.code in places}
     return item._replace(marks=(*item.marks, *describe(lost)))
 
 

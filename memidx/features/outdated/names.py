@@ -53,7 +53,7 @@ def short_code(text: str, length: int) -> str:
 def names_in(content: str, files: Iterable[str]) -> list[Name]:
     """Return a fact's files, and then whatever in its text has the shape of a path or an identifier.
 
-    A plain word counts only as a call, or alone between backticks.
+    A plain word or a dotted name counts only as a call, or alone between backticks.
     """
     names = [Name("file", file.strip("/")) for file in files]
     text = re.sub(_URL, " ", content)
@@ -74,11 +74,16 @@ def _names_in_token(token: str, is_quoted: bool, is_called: bool) -> list[Name]:
     path = re.sub(r"^(?:\.\.?/|@)+", "", token)
     last = path.rpartition("/")[2]
     is_file = not is_called and len(last) > len("e.g") and re.fullmatch(_FILE_NAME, last)
+    if is_file and path == last and re.match("[A-Z][a-z]", path):  # `Cache.get` or `Cache.java`
+        return [Name("path", path), *_identifiers(path.rpartition(".")[0], is_quoted)]
     if is_file or path.endswith("/"):
         return [Name("path", path.rstrip("/"))]
-    names = [Name("path", path)] if "/" in path else []
-    for word in re.findall(rf"\b{_IDENTIFIER}", token):
-        is_marked_as_code = (is_quoted and word == token) or (is_called and token.endswith(word))
-        if is_marked_as_code or re.search(_NOT_PROSE, word):
-            names.append(Name("word", word))
-    return names
+    if "/" in path:
+        return [Name("path", path), *_identifiers(path, is_code=False)]
+    return _identifiers(path, is_code=(is_quoted or is_called) and "-" not in path)
+
+
+def _identifiers(token: str, is_code: bool) -> list[Name]:
+    """Return the token's words: all of them if it is marked as code, and else those unlike prose."""
+    words = re.findall(rf"\b{_IDENTIFIER}", token)
+    return [Name("word", word) for word in words if is_code or re.search(_NOT_PROSE, word)]

@@ -12,7 +12,8 @@ from memidx.features.outdated.names import Name, names_in
     [
         ("Use pnpm, e.g. in CI. It is faster.", []),
         ("parse_config in src/app.py reads MAX_SIZE.", ["parse_config", "src/app.py", "MAX_SIZE"]),
-        ("Call paths.ReadSession() before flush(), not `Cards`", ["ReadSession", "flush", "Cards"]),
+        ("Call paths.ReadSession() before flush(), not `Cards`", ["paths", "ReadSession", "flush", "Cards"]),
+        ("RowCache.get is in row_cache.py", ["RowCache.get", "RowCache", "row_cache.py"]),
         ("`git push origin` is slow", []),
         ("配置在config/app.toml里，由loadConfig读取。", ["config/app.toml", "loadConfig"]),
         (r"See .\src\main.rs:12 and ./docs/old/", ["src/main.rs", "docs/old"]),
