@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
+from zlib import crc32
 
 from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.errors import ReadError
 from memidx.features.outdated.checkout import Checkout, cache_folder, checkout_of
-from memidx.features.outdated.names import Name, names_in, short_code
+from memidx.features.outdated.names import Name, names_in
 from memidx.store import files
 from memidx.store.home import Home
 from memidx.texts import t
@@ -32,16 +33,25 @@ class _ProjectMarks(NamedTuple):
     gone: dict[str, dict[str, str | None]]  # by a fact's key, the codes of its lost names and their new paths
 
 
+class _AllMarks(NamedTuple):
+    by_root: Mapping[str, _ProjectMarks]
+    keys: frozenset[str]  # of every marked fact, so that most answers need no further look
+
+
+_NO_MARKS = _AllMarks({}, frozenset())
+
+
 def with_marks(context: Context, items: list[Shown]) -> list[Shown]:
     """Return the entries or hits, each outdated one with marks that say what is gone."""
-    stored = _read(context.home) if items else {}
-    if not stored:
+    stored = _read(context.home)
+    suspects = [item for item in items if _key(item) in stored.keys] if stored.keys else []
+    if not suspects:
         return items
     own = context.project
     gone_in = {}
-    for project in {item.project for item in items}:
+    for project in {item.project for item in suspects}:
         checkout = checkout_of(context) if project == own else None
-        marks = stored.get(checkout.root if checkout else project or "")
+        marks = stored.by_root.get(checkout.root if checkout else project or "")
         if marks and _still_hold(marks):
             gone_in[project] = marks.gone
     return [_marked(item, gone_in[item.project]) if item.project in gone_in else item for item in items]
@@ -57,7 +67,7 @@ def describe(gone: Mapping[Name, str | None]) -> tuple[str, ...]:
 
 def store_marks(home: Home, checkout: Checkout, gone: Mapping[Fact, Mapping[Name, str | None]]) -> None:
     """Replace the checkout's marks. Hold the cache folder's lock. Raises ReadError, WriteError."""
-    before = _read(home)
+    before = _read(home).by_root
     stored = {root: marks for root, marks in before.items() if root != checkout.root and _still_hold(marks)}
     if gone:
         codes = {_key(fact): {name.code: gone[fact][name] for name in gone[fact]} for fact in gone}
@@ -79,7 +89,8 @@ def _marked(item: Shown, gone: Mapping[str, Mapping[str, str | None]]) -> Shown:
 
 def _key(fact: Fact | Entry | Hit) -> str:
     """Return what a fact's marks are kept under. Rewording the fact changes it."""
-    return f"{fact.id} {short_code(repr((fact.content, fact.files)), 6)}"
+    wording = "\n".join((fact.content, *fact.files))
+    return f"{fact.id} {crc32(wording.encode(errors='replace')):x}"
 
 
 def _still_hold(marks: _ProjectMarks) -> bool:
@@ -89,23 +100,24 @@ def _still_hold(marks: _ProjectMarks) -> bool:
     return False
 
 
-def _read(home: Home) -> Mapping[str, _ProjectMarks]:
-    """Return all projects' marks by root. They are in one file, so that `find --all` looks at one."""
+def _read(home: Home) -> _AllMarks:
+    """Return all projects' marks. They are in one file, so that `find --all` looks at one."""
     path = _path(home)
     signature = files.signature_if_present(path)
     if signature == files.ABSENT:
-        return {}
+        return _NO_MARKS
     return _parse(path, object() if signature == files.UNSETTLED else signature)
 
 
 @lru_cache(maxsize=4)
-def _parse(path: str, signature: object) -> Mapping[str, _ProjectMarks]:
+def _parse(path: str, signature: object) -> _AllMarks:
     """Return what the file holds, which is nothing if it is damaged. `signature` is for the cache."""
     try:
         stored: dict[str, list[Any]] = dict(json.loads(files.read_plain(path)))
-        return {root: _ProjectMarks(*fields) for root, fields in stored.items()}
+        by_root = {root: _ProjectMarks(*fields) for root, fields in stored.items()}
+        return _AllMarks(by_root, frozenset(key for marks in by_root.values() for key in marks.gone))
     except (ReadError, ValueError, TypeError):
-        return {}
+        return _NO_MARKS
 
 
 def _path(home: Home) -> str:
