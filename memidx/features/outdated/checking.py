@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.errors import ReadError
-from memidx.features.outdated.checkout import Checkout
+from memidx.features.outdated.checkout import CodeFolder
 from memidx.features.outdated.history import History
 from memidx.features.outdated.names import MAY_BE_MORE, Name, names_in
 from memidx.features.outdated.tree import Tree, with_tree
@@ -27,7 +27,7 @@ class Checked(NamedTuple):
     fault: str | None = None  # why some or all of the facts could not be checked
 
 
-def check(context: Context, checkout: Checkout, facts: Sequence[Fact], thorough: bool) -> Checked:
+def check(context: Context, checkout: CodeFolder, facts: Sequence[Fact], thorough: bool) -> Checked:
     """Check the facts against the checkout. A failure is the outcome's `fault`, and is not raised.
 
     Given `thorough`, a large tree's uncommitted changes are taken in even if no name is missing.

@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 from memidx.context import Context
 from memidx.features.outdated.names import short_code
-from memidx.store import files
-from memidx.store.discovery import git_top_level
+from memidx.store.discovery import read_git_file
 from memidx.store.home import Home
 
 SMALL_FILES = 2000  # looking at the times of this many takes a few milliseconds
 _INDEX_BYTES_PER_FILE = 100
 
 
-class Checkout(NamedTuple):
+class CodeFolder(NamedTuple):
     """A git working tree, and the project's folder in it."""
 
     top: str
+    git_folder: str  # the one that holds this working tree's HEAD and index
+    memory_root: str  # the project's root; a linked worktree may use the main checkout's memory
     project: str  # from `top`, with a slash at its end; empty if the project is the whole repository
 
     @property
@@ -24,21 +25,9 @@ class Checkout(NamedTuple):
         """The path of the project's folder."""
         return os.path.normpath(os.path.join(self.top, self.project))
 
-    def git_file(self, name: str) -> str:
-        """Return the path of one of git's own files for this working tree. Raises ReadError."""
-        folder = os.path.join(self.top, ".git")
-        if os.path.isfile(folder):
-            folder = os.path.join(self.top, files.read_plain(folder).removeprefix("gitdir:").strip())
-        return os.path.join(folder, name)
-
-    def branch(self) -> str:
-        """Return a text that differs once another branch is checked out. Raises ReadError."""
-        head = self.git_file("HEAD")
-        return short_code(files.read_plain(head), 6) if os.path.isfile(head) else ""
-
     def tracks_few_files(self) -> bool:
-        """Tell from the size of git's index whether the repository is small. Raises ReadError."""
-        index = self.git_file("index")
+        """Tell from the size of git's index whether the repository is small."""
+        index = os.path.join(self.git_folder, "index")
         return not os.path.exists(index) or os.path.getsize(index) < SMALL_FILES * _INDEX_BYTES_PER_FILE
 
     def cache_path(self, home: Home, extension: str) -> str:
@@ -52,15 +41,16 @@ def cache_folder(home: Home) -> str:
     return os.path.join(home.own_folder, "code")
 
 
-def checkout_of(context: Context) -> Checkout | None:
-    """Return the checkout in which the caller works, or None if the project is in none.
+def branch_code(git_folder: str) -> str:
+    """Return a text that differs once another branch is checked out."""
+    return short_code(read_git_file(git_folder, "HEAD"), 6)
 
-    A linked worktree may use the main checkout's memory, but its code is its own.
-    """
-    project = context.project
-    if project is None or (top := git_top_level(project)) is None:
-        return None
-    inside = project[len(top) :].strip(os.sep).replace(os.sep, "/")
-    start = context.directory or project
-    own_top = top if start == project else git_top_level(start)
-    return Checkout(own_top or top, f"{inside}/" if inside else "")
+
+def checkouts_of(context: Context) -> dict[str | None, CodeFolder]:
+    """Return where the code is for this project and the memories above it, by their roots; none outside git."""
+    found: dict[str | None, CodeFolder] = {}
+    for place in context.places():
+        if (git := place.checkout) and git.top != git.git_folder:
+            inside = place.identity[len(git.main) :].strip(os.sep).replace(os.sep, "/")
+            found[place.root] = CodeFolder(git.top, git.own_git_folder, place.root, inside and f"{inside}/")
+    return found

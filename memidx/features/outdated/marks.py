@@ -4,7 +4,6 @@ import json
 import os
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
@@ -12,7 +11,7 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.errors import ReadError
-from memidx.features.outdated.checkout import Checkout, cache_folder, checkout_of
+from memidx.features.outdated.checkout import CodeFolder, branch_code, cache_folder, checkouts_of
 from memidx.features.outdated.names import Name, names_in
 from memidx.store import files
 from memidx.store.home import Home
@@ -27,7 +26,7 @@ _TRUSTED_SECONDS = 7 * 24 * 3600  # a check that cannot be repeated must not sta
 class _ProjectMarks(NamedTuple):
     """What is kept of one check. It holds no text of a fact."""
 
-    top: str
+    git_folder: str
     branch: str
     checked_at: float
     gone: dict[str, dict[str, str | None]]  # by a fact's key, the codes of its lost names and their new paths
@@ -47,10 +46,10 @@ def with_marks(context: Context, items: list[Shown]) -> list[Shown]:
     suspects = [item for item in items if _key(item) in stored.keys] if stored.keys else []
     if not suspects:
         return items
-    own = context.project
+    checkouts = checkouts_of(context)
     gone_in = {}
     for project in {item.project for item in suspects}:
-        checkout = checkout_of(context) if project == own else None
+        checkout = checkouts.get(project)
         marks = stored.by_root.get(checkout.root if checkout else project or "")
         if marks and _still_hold(marks):
             gone_in[project] = marks.gone
@@ -65,13 +64,14 @@ def describe(gone: Mapping[Name, str | None]) -> tuple[str, ...]:
     )
 
 
-def store_marks(home: Home, checkout: Checkout, gone: Mapping[Fact, Mapping[Name, str | None]]) -> None:
+def store_marks(home: Home, checkout: CodeFolder, gone: Mapping[Fact, Mapping[Name, str | None]]) -> None:
     """Replace the checkout's marks. Hold the cache folder's lock. Raises ReadError, WriteError."""
     before = _read(home).by_root
     stored = {root: marks for root, marks in before.items() if root != checkout.root and _still_hold(marks)}
     if gone:
         codes = {_key(fact): {name.code: gone[fact][name] for name in gone[fact]} for fact in gone}
-        stored[checkout.root] = _ProjectMarks(checkout.top, checkout.branch(), time.time(), codes)
+        branch = branch_code(checkout.git_folder)
+        stored[checkout.root] = _ProjectMarks(checkout.git_folder, branch, time.time(), codes)
     if not stored:
         files.remove(_path(home))
     elif stored != before:
@@ -94,10 +94,8 @@ def _key(fact: Fact | Entry | Hit) -> str:
 
 
 def _still_hold(marks: _ProjectMarks) -> bool:
-    with suppress(ReadError):
-        is_recent = abs(time.time() - marks.checked_at) < _TRUSTED_SECONDS
-        return is_recent and Checkout(marks.top, "").branch() == marks.branch
-    return False
+    is_recent = abs(time.time() - marks.checked_at) < _TRUSTED_SECONDS
+    return is_recent and branch_code(marks.git_folder) == marks.branch
 
 
 def _read(home: Home) -> _AllMarks:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.errors import ReadError
-from memidx.features.outdated.checkout import checkout_of
+from memidx.features.outdated.checkout import checkouts_of
 from memidx.features.outdated.names import MAY_BE_MORE, NONE_FOUND, Name, names_in
 from memidx.features.outdated.tree import Tree, with_tree
 from memidx.store.folder import Folder
@@ -33,7 +33,7 @@ def with_names_found(context: Context, folder: Folder, fact: Fact, old: Fact | N
 
 def _found_now(context: Context, folder: Folder, fact: Fact) -> tuple[str, ...]:
     names = names_in(fact.content, fact.files) if folder.project else []
-    if names and (checkout := checkout_of(context)) and not context.ignored:
+    if names and (checkout := checkouts_of(context).get(folder.project)) and not context.ignored:
         with suppress(ReadError):
             return tuple(with_tree(context, checkout, _WAIT_SECONDS, lambda tree: _look_up(tree, names)))
     return ()

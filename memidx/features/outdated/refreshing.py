@@ -11,10 +11,11 @@ from memidx.context import Context
 from memidx.core.document import still_archived
 from memidx.core.fact import Fact
 from memidx.errors import MemidxError, WriteError
-from memidx.features.outdated.checkout import Checkout, cache_folder, checkout_of
+from memidx.features.outdated.checkout import CodeFolder, cache_folder, checkouts_of
 from memidx.features.outdated.marks import store_marks
 from memidx.index.index import Index
 from memidx.store import files
+from memidx.store.folder import Folder
 from memidx.store.home import Home
 
 if TYPE_CHECKING:
@@ -50,30 +51,28 @@ def refresh_if_due(context: Context, may_wait: bool = False) -> None:
     has changed is checked at once.
     """
     with suppress(MemidxError, OSError):
-        checkout = _checkout_to_check(context)
-        if checkout is None:
-            return
-        last = _read_last_check(context.home, checkout)
-        is_overtaken = last.is_overtaken
-        if not is_overtaken and time.time() < last.due_at:
-            return
-        files.make_folder(cache_folder(context.home), private=True)
-        if not os.access(cache_folder(context.home), os.W_OK):
-            return
-        if is_overtaken and may_wait and checkout.tracks_few_files():
-            refresh(context, checkout)
-        else:
-            _start_process(context, checkout)
+        for checkout in _checkouts_to_check(context):
+            last = _read_last_check(context.home, checkout)
+            is_overtaken = last.is_overtaken
+            if not is_overtaken and time.time() < last.due_at:
+                continue
+            files.make_folder(cache_folder(context.home), private=True)
+            if not os.access(cache_folder(context.home), os.W_OK):
+                return
+            if is_overtaken and may_wait and checkout.tracks_few_files():
+                refresh(context, checkout)
+            else:
+                _start_process(context, checkout)
 
 
-def refresh(context: Context, checkout: Checkout, thorough: bool = False) -> "Checked":
+def refresh(context: Context, checkout: CodeFolder, thorough: bool = False) -> "Checked":
     """Check the project's facts now, and keep the marks if the home folder allows. Raises ReadError."""
     from memidx.features.outdated.checking import check  # a hook must not pay for importing it
 
-    home, folder = context.home, context.folder("project")
-    watched = (folder.memory, folder.archive, *map(checkout.git_file, ("HEAD", "index", "logs/HEAD")))
-    signatures = {path: files.signature(path) for path in watched}
-    checked = check(context, checkout, _facts_in_use(context), thorough)
+    home, folder = context.home, context.home.folder(checkout.memory_root)
+    of_git = (os.path.join(checkout.git_folder, name) for name in ("HEAD", "index", "logs/HEAD"))
+    signatures = {path: files.signature(path) for path in (folder.memory, folder.archive, *of_git)}
+    checked = check(context, checkout, _facts_to_check(home, folder), thorough)
     for holder in checked.holders.values():
         path = os.path.join(checkout.top, holder)
         signatures[path] = files.signature(path)
@@ -89,8 +88,8 @@ def refresh_known_projects(context: Context) -> int:
     outdated = 0
     for root in context.home.projects():
         with suppress(MemidxError):  # a project that is gone or unreadable is not the upkeep's failure
-            there = context.at(root)
-            if checkout := _checkout_to_check(there):
+            there = context.at(root).alone()
+            for checkout in _checkouts_to_check(there):
                 outdated += len(refresh(there, checkout).gone)
     folder = cache_folder(context.home)
     for name in files.names_in(folder):
@@ -101,39 +100,39 @@ def refresh_known_projects(context: Context) -> int:
     return outdated
 
 
-def refresh_as_process(home_path: str, directory: str, memory_dir: str, file_name: str) -> None:
+def refresh_as_process(home_path: str, directory: str, root: str, memory_dir: str, file_name: str) -> None:
     """Check a project as the process that `refresh_if_due` starts, unless another is at it."""
     with suppress(MemidxError):
         home = Home(home_path, {"projectMemoryDir": memory_dir, "projectFileName": file_name})
         context = Context(home, Index(home), directory)
-        if checkout := checkout_of(context):
+        if checkout := checkouts_of(context).get(root):
             lock = os.path.basename(checkout.cache_path(home, ".lock"))
             with files.locked(cache_folder(home), seconds=0, name=lock):
                 refresh(context, checkout, thorough=True)
 
 
-def _checkout_to_check(context: Context) -> Checkout | None:
-    """Return the project's checkout, unless the project has no memory or is ignored."""
-    checkout = checkout_of(context)
-    if checkout and not context.ignored and os.path.isdir(context.folder("project").directory):
-        return checkout
-    return None
+def _checkouts_to_check(context: Context) -> list[CodeFolder]:
+    """Return the code of each project that is read here, unless it has no memory or is ignored."""
+    checkouts = checkouts_of(context).values()
+    if not checkouts or context.ignored:
+        return []
+    return [x for x in checkouts if os.path.isdir(context.home.folder(x.memory_root).directory)]
 
 
-def _facts_in_use(context: Context) -> list[Fact]:
+def _facts_to_check(home: Home, folder: Folder) -> list[Fact]:
     """Return the project's facts that a reader may meet: the archive's too, but for the obsolete."""
-    memory, archive = context.home.documents(context.folder("project"))
+    memory, archive = home.documents(folder)
     return [fact for fact in (*memory.facts, *still_archived(memory, archive)) if not fact.obsolete]
 
 
-def _read_last_check(home: Home, checkout: Checkout) -> _LastCheck:
+def _read_last_check(home: Home, checkout: CodeFolder) -> _LastCheck:
     try:
         return _LastCheck(*json.loads(files.read_plain(checkout.cache_path(home, ".json"))))
     except (MemidxError, ValueError, TypeError):
         return _LastCheck(0, {})
 
 
-def _start_process(context: Context, checkout: Checkout) -> None:
+def _start_process(context: Context, checkout: CodeFolder) -> None:
     """Start a check that outlives this process, unless one was started a moment ago. Raises OSError."""
     stamp = checkout.cache_path(context.home, ".started")
     with suppress(FileNotFoundError):
@@ -150,6 +149,7 @@ def _start_process(context: Context, checkout: Checkout) -> None:
         import_path,
         context.home.path,
         context.directory,
+        checkout.memory_root,
         settings.project_memory_dir,
         settings.project_file_name,
     ]

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from memidx.context import Context
 from memidx.errors import ReadError, WriteError
-from memidx.features.outdated.checkout import SMALL_FILES, Checkout
+from memidx.features.outdated.checkout import SMALL_FILES, CodeFolder
 from memidx.features.outdated.names import Name, short_code
 from memidx.features.outdated.repository import Repository
 from memidx.features.outdated.words import spelled, words_on_disk
@@ -42,7 +42,7 @@ _MOST_ANSWERS = 100_000
 class Tree:
     """The files that git tracks or would add, but for the memory's own. Methods raise ReadError."""
 
-    def __init__(self, context: Context, checkout: Checkout, database: sqlite3.Connection) -> None:
+    def __init__(self, context: Context, checkout: CodeFolder, database: sqlite3.Connection) -> None:
         self.checkout, self.database = checkout, database
         self.repository = Repository(checkout.top)
         self.is_behind = False  # a file turned out to differ from what the index holds
@@ -66,7 +66,7 @@ class Tree:
 
     def holder_of(self, name: Name) -> str | None:
         """Return a file that has this word in it or lies at this path, if the index knows of one."""
-        top, project = self.checkout
+        top, project = self.checkout.top, self.checkout.project
         for path in self._candidates(name):
             if name.kind == "word":
                 is_there = f" {spelled(name.text)} " in (words_on_disk(top, path) or "")
@@ -236,7 +236,7 @@ def _term_of(part: str) -> str:
     return "§" + short_code(part, 6)
 
 
-def with_tree(context: Context, checkout: Checkout, wait_seconds: float, work: Callable[[Tree], T]) -> T:
+def with_tree(context: Context, checkout: CodeFolder, wait_seconds: float, work: Callable[[Tree], T]) -> T:
     """Run `work` on the checkout's index, which is made anew if it is damaged.
 
     Raises ReadError, also if another process is still writing the index after `wait_seconds`.

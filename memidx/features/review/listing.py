@@ -11,46 +11,61 @@ from memidx.core.fact import Fact
 from memidx.errors import MemidxWarning, ReadError
 from memidx.features.facts.neighbours import similar_pairs
 from memidx.features.facts.overflow import easiest_to_spare
-from memidx.features.outdated.checkout import checkout_of
+from memidx.features.outdated.checkout import checkouts_of
 from memidx.features.outdated.marks import describe
 from memidx.features.outdated.refreshing import refresh
+from memidx.features.projects.addresses import with_prefixes, without_prefix
 from memidx.features.recovery.lost import lost_changes
 from memidx.features.review.items import NEARLY_FULL, Action, ReviewItem, pair_code
 from memidx.store.folder import Folder
 from memidx.texts import t
 from memidx.types import Entry, Scope
 
+_FOR_OUTDATED: tuple[Action, ...] = ("still-true", "edit", "archive")
+
 
 def review(context: Context, scope: Scope | None) -> list[ReviewItem]:
     """Return the items by kind, the most pressing first. Raises ReadError, ProjectError."""
     folders = context.coverage(scope_or_both(scope)).near
     items = [item for folder in folders for item in _conflicts(context, folder)]
-    if any(folder.project for folder in folders) and checkout_of(context):
-        items += _outdated(context, must_check=False)
+    if scope != "user" and not (context.actor.is_model and context.ignored):
+        items += _all_outdated(context, must_check=False)
     for gather in (_similar, _lost, _full):
         items += [item for folder in folders for item in gather(context, folder)]
-    return items
+    return [_addressed(context, item) for item in items]
 
 
 def outdated(context: Context) -> list[ReviewItem]:
     """Return the project's outdated facts. Raises ReadError if there are none, but not all were checked."""
-    return _outdated(context, must_check=True)
-
-
-def _outdated(context: Context, must_check: bool) -> list[ReviewItem]:
-    """Check the project now, and return an item for each outdated fact that is in use."""
-    folder, checkout = context.folder("project"), checkout_of(context)
-    if checkout is None:
+    if not checkouts_of(context):
         raise ReadError(t("review.cannot_check", cause=t("outdated.no_repository")))
-    checked, items = refresh(context, checkout), []
-    for fact in _in_use(context, folder):
-        if fact in checked.gone:
-            marks = describe(checked.gone[fact])
-            entry = _entry(context, folder, fact)._replace(marks=marks)
-            actions: tuple[Action, ...] = ("still-true", "edit", "archive")
-            items.append(ReviewItem("outdated", entry.handle, "project", "; ".join(marks), (entry,), actions))
-    if checked.fault:
-        message = t("review.cannot_check", cause=checked.fault)
+    return [_addressed(context, item) for item in _all_outdated(context, must_check=True)]
+
+
+def _addressed(context: Context, item: ReviewItem) -> ReviewItem:
+    """Return the item with handles that name its entries from here, where a repository has several memories."""
+    if item.kind == "lost":  # `recover` knows only this project's
+        return item
+    entries = with_prefixes(context, list(item.entries))
+    handles = {old.handle: new.handle for old, new in zip(item.entries, entries, strict=True)}
+    return item._replace(id=item.id and handles[item.id], entries=tuple(entries))
+
+
+def _all_outdated(context: Context, must_check: bool) -> list[ReviewItem]:
+    """Check the facts now, and return an item for each outdated one that is in use."""
+    items: list[ReviewItem] = []
+    faults = []
+    for checkout in checkouts_of(context).values():
+        checked, folder = refresh(context, checkout), context.home.folder(checkout.memory_root)
+        for fact in _in_use(context, folder):
+            if fact in checked.gone:
+                entry = _entry(context, folder, fact)._replace(marks=describe(checked.gone[fact]))
+                reason = "; ".join(entry.marks)
+                items.append(ReviewItem("outdated", entry.handle, "project", reason, (entry,), _FOR_OUTDATED))
+        if checked.fault:
+            faults.append(checked.fault)
+    if faults:
+        message = t("review.cannot_check", cause=" ".join(dict.fromkeys(faults)))
         if must_check and not items:
             raise ReadError(message)
         warnings.warn(message, MemidxWarning, stacklevel=1)
@@ -72,15 +87,16 @@ def _conflicts(context: Context, folder: Folder) -> Iterator[ReviewItem]:
 def _similar(context: Context, folder: Folder) -> Iterator[ReviewItem]:
     settled = {code for fact in _in_use(context, folder) for code in fact.unlike}
     actions: tuple[Action, ...] = ("merge", "not-the-same", "archive")
-    for older, newer, _ in similar_pairs(context):
-        if newer.scope == folder.scope and pair_code(older.content, newer.content) not in settled:
+    for pair in similar_pairs(context):
+        older, newer = (x._replace(handle=without_prefix(x.handle)) for x in (pair.older, pair.newer))
+        if newer.project == folder.project and pair_code(older.content, newer.content) not in settled:
             yield ReviewItem(
                 "similar", newer.handle, folder.scope, t("review.similar"), (older, newer), actions
             )
 
 
 def _lost(context: Context, folder: Folder) -> Iterator[ReviewItem]:
-    for change in lost_changes(context) if folder.project else ():
+    for change in lost_changes(context) if folder.project and folder.project == context.project else ():
         fact = Fact(change.content or change.was or "", change.id, change.topic)
         entry = folder.entry(fact)._replace(line=0)  # it is on no line of the file
         reason = t(f"review.lost_{change.kind}", was=change.was)

@@ -13,10 +13,11 @@ from memidx.features.facts.conflicts import resolve
 from memidx.features.facts.lookup import BOTH_FILES, IN_USE, find_unchanged, folder_holding
 from memidx.features.facts.saving import reject_if_invalid
 from memidx.features.outdated.checking import check
-from memidx.features.outdated.checkout import checkout_of
+from memidx.features.outdated.checkout import checkouts_of
 from memidx.features.outdated.names import NONE_FOUND, names_in
 from memidx.features.outdated.recording import with_names_found
 from memidx.features.outdated.refreshing import refresh
+from memidx.features.projects.addresses import address, without_prefix
 from memidx.features.recovery.recovering import recover
 from memidx.features.review.items import Action, ReviewItem, pair_code
 from memidx.store.draft import Draft
@@ -30,7 +31,10 @@ def settle(context: Context, item: ReviewItem, action: Action, content: str | No
     """Take one of the item's actions. Raises InputError, and ChangedError if its entries have changed."""
     if action not in item.actions:
         raise InputError(t("review.no_such_action", action=action, actions=", ".join(item.actions)))
-    first, last = item.entries[0], item.entries[-1]
+    entries = tuple(entry._replace(handle=without_prefix(entry.handle)) for entry in item.entries)
+    item = item._replace(id=item.id and without_prefix(item.id), entries=entries)
+    first, last = entries[0], entries[-1]
+    context = (context if first.project in (context.project, None) else context.at(first.project)).alone()
     match action:
         case "still-true":
             return still_true(context, first.handle, first)
@@ -55,8 +59,9 @@ def settle(context: Context, item: ReviewItem, action: Action, content: str | No
 
 def still_true(context: Context, id: str, seen: Entry | None) -> Result:
     """Stop watching the names that the fact has lost. Raises ReadError if it cannot be checked."""
+    context, id = address(context, id, "project")
     folder, archived = folder_holding(context, id, "project", BOTH_FILES)
-    checkout = checkout_of(context)
+    checkout = checkouts_of(context).get(folder.project)
     if checkout is None:
         raise ReadError(t("review.cannot_check", cause=t("outdated.no_repository")))
     refresh(context, checkout)  # so that the slow part of the work is not done under the lock
@@ -111,10 +116,16 @@ def _change_pair(
     budgeted: bool,
 ) -> Result:
     """Run a plan on two facts in use in one memory. Raises InputError if they are one, or in a conflict."""
-    folder, _ = folder_holding(context, id, scope, IN_USE)
+    there, other_handle = address(context, other, scope)
+    context, handle = address(context, id, scope)
+    if there.project != context.project:
+        raise InputError(t("review.not_a_pair", id=id, other=other))
+    folder, _ = folder_holding(context, handle, scope, IN_USE)
 
     def plan_for_pair(draft: Draft) -> Result:
-        one, another = (find_unchanged(draft, *named) for named in zip((id, other), seen, strict=True))
+        one, another = (
+            find_unchanged(draft, *named) for named in zip((handle, other_handle), seen, strict=True)
+        )
         if one is another or one.pending or another.pending:
             raise InputError(t("review.not_a_pair", id=id, other=other))
         return plan(draft, one, another)

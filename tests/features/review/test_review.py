@@ -120,6 +120,26 @@ def test_a_change_that_git_dropped_is_recovered_or_dismissed(memory, project, ac
     assert [entry.content for entry in memory.list()] == left and kinds(memory) == []
 
 
+def test_a_package_reviews_the_roots_memory_too(memory, project, outdated):
+    save_repeats(memory)
+    (project / "src" / ".dsh-memory").mkdir()
+    package = memory.at(project / "src")
+    package.save("pool", "It opens lazily", files=["db/pool.py"])
+    commit(project, {"src/db/pool.py": None})
+    package.refresh_marks()
+    assert [len(entry.marks) for entry in package.list()].count(1) == 2
+    items = package.review()
+    assert [(x.kind, x.id) for x in items] == [
+        ("outdated", "here:m001"),
+        ("outdated", "root:m001"),
+        ("similar", "root:m003"),
+    ]
+    package.still_true("root:m001")
+    package.settle(items[0], "archive")
+    package.settle(items[2], "merge")
+    assert [entry.handle for entry in package.list()] == ["root:m001", "root:m003"] and kinds(package) == []
+
+
 def test_a_full_memory_offers_room(project):
     with Memory(project, config={"projectMaxBytes": 1024}) as memory:
         for letter in "abcd":
