@@ -88,7 +88,7 @@ def _describe(item: ReviewItem, mask: Mask) -> str:
         if item.kind in ("conflict", "similar"):
             side = {item.entries[0]: "A ", item.entries[-1]: "B "}.get(entry, "+ ")
         lines.append(f"  {side}{format_entry(entry, mask)}")
-        lines += [style(f"    ({mask(mark)})", fg="red") for mark in entry.marks]
+        lines += [style(f"    ({mask(mark)})", fg="magenta") for mark in entry.marks]
     return "\n".join(lines)
 
 
