@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memidx.context import Context
 from memidx.features.outdated.names import short_code
-from memidx.store.discovery import read_git_file
+from memidx.store.discovery import checkout_holding, read_git_file
 from memidx.store.home import Home
 
 SMALL_FILES = 2000  # looking at the times of this many takes a few milliseconds
@@ -47,10 +47,12 @@ def branch_code(git_folder: str) -> str:
 
 
 def checkouts_of(context: Context) -> dict[str | None, CodeFolder]:
-    """Return where the code is for this project and the memories above it, by their roots; none outside git."""
+    """Return where the code of this project and of those above it is, by root; none outside git."""
     found: dict[str | None, CodeFolder] = {}
     for place in context.places():
-        if (git := place.checkout) and git.top != git.git_folder:
-            inside = place.identity[len(git.main) :].strip(os.sep).replace(os.sep, "/")
+        git = place.checkout or checkout_holding(place.root)  # `git init` may have come since it was opened
+        if git and git.top != git.git_folder:
+            main = git.main if place.checkout else git.top
+            inside = place.identity[len(main) :].strip(os.sep).replace(os.sep, "/")
             found[place.root] = CodeFolder(git.top, git.own_git_folder, place.root, inside and f"{inside}/")
     return found

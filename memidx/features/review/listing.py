@@ -43,7 +43,7 @@ def outdated(context: Context) -> list[ReviewItem]:
 
 
 def _addressed(context: Context, item: ReviewItem) -> ReviewItem:
-    """Return the item with handles that name its entries from here, where a repository has several memories."""
+    """Return the item with handles that tell apart the entries of a repository's several memories."""
     if item.kind == "lost":  # `recover` knows only this project's
         return item
     entries = with_prefixes(context, list(item.entries))
