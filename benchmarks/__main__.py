@@ -27,6 +27,7 @@ MODULES = (
     "hooks",
     "panel",
     "merges",
+    "outdated",
     "extremes",
 )
 

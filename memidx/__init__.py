@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from memidx.features.maintenance.timer_state import TimerState as TimerState
     from memidx.features.maintenance.upkeep import Maintained as Maintained
     from memidx.features.recovery.lost import Lost as Lost
+    from memidx.features.review.items import ReviewItem as ReviewItem
     from memidx.features.transfer.pieces import Imported as Imported
     from memidx.features.transfer.pieces import Placement as Placement
     from memidx.index.audit.sql import Table as Table
@@ -76,6 +77,7 @@ _EXPORTS = {
     "features.maintenance.timer_state": "TimerState",
     "features.maintenance.upkeep": "Maintained",
     "features.recovery.lost": "Lost",
+    "features.review.items": "ReviewItem",
     "features.transfer.pieces": "Imported Placement",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}

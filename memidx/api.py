@@ -42,12 +42,16 @@ if TYPE_CHECKING:
     import memidx.features.maintenance.upkeep
     import memidx.features.merge.repair
     import memidx.features.pages.editing
+    import memidx.features.outdated.refreshing
     import memidx.features.pages.reading
     import memidx.features.pages.saving
     import memidx.features.projects.config
     import memidx.features.projects.known
     import memidx.features.recovery.lost
     import memidx.features.recovery.recovering
+    import memidx.features.review.listing
+    import memidx.features.review.prompt
+    import memidx.features.review.settling
     import memidx.features.transfer.exporting
     import memidx.features.transfer.importing  # noqa: F401
     from memidx import (
@@ -69,6 +73,7 @@ if TYPE_CHECKING:
         Recipe,
         Report,
         Result,
+        ReviewItem,
         Run,
         Settings,
         Table,
@@ -80,6 +85,7 @@ if TYPE_CHECKING:
     )
     from memidx.core.pages.page import Domain
     from memidx.features.audit.timeline import Dimension, Filters
+    from memidx.features.review.items import Action
     from memidx.features.transfer.exporting import Format
     from memidx.types import Kind, Mode, PathLike, ReadScope, Resolution, Scope
 
@@ -328,6 +334,54 @@ class Memory:
         context = self.context.at(seen.pending.project).alone() if seen else self.context
         context, id = address(context, id, scope, pending=True)
         return features.facts.conflicts.resolve(context, id, action, scope, seen)
+
+    # Review
+
+    @_operation
+    def refresh_marks(self, scope: ReadScope = "both", *, wait: bool = True) -> None:
+        """Have this project's facts checked against the code, if that is due before a read of this scope.
+
+        It never fails. Only a small repository is waited for, and without `wait` none is.
+        """
+        if scope in ("project", "both"):
+            features.outdated.refreshing.refresh_if_due(self.context, wait)
+
+    @_operation
+    def review(self, scope: Scope | None = None) -> builtins.list[ReviewItem]:
+        """Return all that waits for the person. Facts that cannot be checked against code are warned of."""
+        return features.review.listing.review(self.context, scope)
+
+    @_operation
+    def outdated(self) -> builtins.list[ReviewItem]:
+        """Return this project's outdated facts. Raises ReadError if it finds none but cannot check all."""
+        return features.review.listing.outdated(self.context)
+
+    @_operation
+    def settle(self, item: ReviewItem, action: Action, content: str | None = None) -> Result:
+        """Take one of an item's `actions`. `content` is the new text for `edit`, and may be for `merge`."""
+        return features.review.settling.settle(self.context, item, action, content)
+
+    @_operation
+    def still_true(self, id: str, *, seen: Entry | None = None) -> Result:
+        """Note that a project's fact holds although it names what is gone. Its other names stay watched."""
+        return features.review.settling.still_true(self.context, id, seen)
+
+    @_operation
+    def not_the_same(self, id: str, other: str, *, scope: Scope | None = None) -> Result:
+        """Note that two similar facts are both wanted, until either is reworded."""
+        return features.review.settling.not_the_same(self.context, id, other, scope)
+
+    @_operation
+    def merge_facts(
+        self, id: str, other: str, content: str | None = None, *, scope: Scope | None = None
+    ) -> Result:
+        """Keep the fact `id`, with `content` if given and both facts' files, and delete `other`."""
+        return features.review.settling.merge_facts(self.context, id, other, content, scope)
+
+    @_operation
+    def review_prompt(self) -> str:
+        """Return a request to an agent to do the part of the review that its tools can."""
+        return features.review.prompt.review_prompt(self.context)
 
     # History
 

@@ -71,6 +71,7 @@ class Read(Tool):
     keywords: Words | Absent = None
 
     def run(self, memory: Memory) -> str:
+        memory.refresh_marks(self.scope)
         text = memory.read(self.scope, topic=self.topic, keywords=self.keywords)
         return "\n".join([text, *_no_project(memory, self.scope)])
 
@@ -102,6 +103,7 @@ class Search(Tool):
     limit: int = Field(10, ge=1, le=MOST_HITS)
 
     def run(self, memory: Memory) -> str:
+        memory.refresh_marks(self.scope)
         with collect_warnings() as faults:
             hits = memory.search(self.query, self.scope, self.kind, self.limit)
         notes = [t("reading.incomplete", cause=fault) for fault in faults[:_MOST_FAULTS]]

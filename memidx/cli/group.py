@@ -20,6 +20,7 @@ _MODULE_OF_COMMAND = {
     "delete": "facts.editing",
     "archive": "facts.editing",
     "restore": "facts.editing",
+    "review": "review",
     "conflicts": "facts.conflicts",
     "resolve": "facts.conflicts",
     "history": "history",

@@ -57,6 +57,8 @@ class Fact(NamedTuple):
     parents: str = ""  # the words of the entries that it is nested under, or of the line that opens its list
     parent_line: int = -1  # where the entry that it is nested under starts
     alias: str | None = None  # set when its id or checksum is another entry's too
+    found: tuple[str, ...] = ()  # codes of those of its names that the repository had when it was written
+    unlike: tuple[str, ...] = ()  # codes of the pairs with similar facts that a person said are not the same
 
     @property
     def handle(self) -> str:
@@ -286,6 +288,8 @@ _COMMENT_KEYS = {
     "at": _CommentKey("at", _parse_date),
     "area": _CommentKey("area"),
     "files": _CommentKey("files", _parse_list, _format_list),
+    "found": _CommentKey("found", _parse_list, _format_list),
+    "unlike": _CommentKey("unlike", _parse_list, _format_list),
     "conflict-with": _CommentKey("conflict_with", _parse_ids, ",".join),
     "was-id": _CommentKey("was_id", _parse_id),
     "was-under": _CommentKey("was_under"),

@@ -181,6 +181,7 @@ def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[
     if listing.size <= room:
         room += sum(len(f"[{hit.handle}] ") for hit in listing.hits if hit.handle != hit.id)
         room += sum(len(f"({t('facts.under', words=x.under)}) ".encode()) for x in listing.hits if x.under)
+        room += sum(len(f" ({mark})".encode()) for hit in listing.hits for mark in hit.marks)
     text = cut("\n".join(body), room)
     lines.append(text or t("reading.no_match" if filtered else "reading.empty"))
     if listing.unmerged:

@@ -26,7 +26,7 @@ from memidx.store import files
 from memidx.texts import t
 
 _ROOTS_SECONDS = 5.0
-_COMPILE_PROMPT = "compile"
+_PROMPT_DESCRIPTIONS = {"compile": "sessions.compile_prompt", "review": "review.prompt_description"}
 
 T = TypeVar("T")
 RequestContext = ServerRequestContext[Any]
@@ -88,21 +88,24 @@ class _Handlers:
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
 
     async def _list_prompts(self, *_: object) -> types.ListPromptsResult:
-        prompt = types.Prompt(name=_COMPILE_PROMPT, description=t("sessions.compile_prompt"))
-        return types.ListPromptsResult(prompts=[prompt])
+        prompts = [types.Prompt(name=name, description=t(key)) for name, key in _PROMPT_DESCRIPTIONS.items()]
+        return types.ListPromptsResult(prompts=prompts)
 
     async def _get_prompt(
         self, context: RequestContext, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult | types.InputRequiredResult:
-        if params.name != _COMPILE_PROMPT:
+        if params.name not in _PROMPT_DESCRIPTIONS:
             raise MCPError(types.INVALID_PARAMS, t("tools.no_such_prompt", name=params.name))
         directory = await self._client_directory(context, params)
         if isinstance(directory, types.InputRequiredResult):
             return directory
+
+        def write_prompt() -> str:
+            memory = self._service.at(directory).as_model(self._session)
+            return memory.review_prompt() if params.name == "review" else memory.compile().text
+
         try:
-            text = await _in_thread(
-                lambda: self._service.at(directory).as_model(self._session).compile().text
-            )
+            text = await _in_thread(write_prompt)
         except MemidxError as error:
             raise MCPError(types.INTERNAL_ERROR, tools.failure(str(error)).text) from error
         message = types.PromptMessage(role="user", content=types.TextContent(text=text))

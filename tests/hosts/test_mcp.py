@@ -77,7 +77,11 @@ def test_a_client_can_use_every_tool_and_the_prompt(memory, project, memory_file
         assert "Tag it." in agent("memory_read_page", title="发布")
         assert "one of: new, append, update" in agent("memory_save", True, topic="a", content="b", mode="x")
 
-        assert [prompt.name for prompt in agent.run(agent.client.list_prompts).prompts] == ["compile"]
+        assert [prompt.name for prompt in agent.run(agent.client.list_prompts).prompts] == [
+            "compile",
+            "review",
+        ]
+        assert "memidx review" in agent.run(agent.client.get_prompt, "review").messages[0].content.text
         assert "cache key" in agent.run(agent.client.get_prompt, "compile").messages[0].content.text
         assert "cache key" not in agent.run(agent.client.get_prompt, "compile").messages[0].content.text
         with pytest.raises(MCPError, match="compile"):

@@ -8,12 +8,12 @@ from memidx.api import Memory
 from memidx.cli.audit.charts import bar, on_one_line, project_label
 from memidx.cli.options import read_scope_options, with_memory
 from memidx.cli.output import Mask, Output, print_to_stderr, short_path, style
+from memidx.features.review.items import NEARLY_FULL
 from memidx.index.audit.usage import Usage
 from memidx.texts import t
 from memidx.types import ReadScope
 
 _BAR_WIDTH = 20
-_NEARLY_FULL = 0.8
 _SUMMED = ("bytes", "entries", "pending", "archived", "runs", "skipped_lines")
 
 
@@ -33,14 +33,14 @@ def usage(memory: Memory, output: Output, scope: ReadScope, limit: int | None, s
     click.echo(t("audit.usage_total", projects=sum(x.scope == "project" for x in every), **sums))
     if sums["skipped_lines"]:
         print_to_stderr(t("audit.skipped", count=sums["skipped_lines"]))
-    if any(x.bytes >= x.limit * _NEARLY_FULL for x in found):
+    if any(x.bytes >= x.limit * NEARLY_FULL for x in found):
         print_to_stderr(t("audit.usage_full"))
 
 
 def _gauge_colour(share: float) -> str:
     if share >= 1:
         return "red"
-    return "yellow" if share >= _NEARLY_FULL else "green"
+    return "yellow" if share >= NEARLY_FULL else "green"
 
 
 def _usage_lines(used: Usage, mask: Mask, brief: bool) -> Iterator[str]:

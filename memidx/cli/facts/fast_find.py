@@ -25,6 +25,7 @@ def try_find(arguments: list[str]) -> bool:
 
 def find_and_print(memory: Memory, output: Output, query: str, **options: Any) -> None:
     """Print the facts that match the keywords, or a hint about why there are none."""
+    memory.refresh_marks(options["scope"])
     hits = memory.find(query, **options)
     output.show(hits, lambda: format_hits(hits, output.mask, parse_keywords(query)))
     if not hits:

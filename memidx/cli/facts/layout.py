@@ -32,7 +32,7 @@ def format_hits(hits: Sequence[Hit], mask: Mask, keywords: Keywords = _NO_KEYWOR
         lines += [
             f"{_heading(hit, mask, keywords)}  {where}",
             "    " + indented_below(highlight(_text(hit, mask), keywords), "    "),
-            *(style(f"    ({mask(mark)})", fg="magenta") for mark in hit.marks),
+            *_mark_lines(hit, mask, "    "),
         ]
     return "\n".join(lines)
 
@@ -46,9 +46,17 @@ def format_entries(entries: Sequence[Entry], mask: Mask) -> str:
             if section:
                 lines.append(style(f"  {mask(section)}", bold=True))
             for entry in in_section:
-                text = indented_below(_text(entry, mask), "        ")
-                lines.append(f"    {_heading(entry, mask, _NO_KEYWORDS)}  {text}")
+                lines += [f"    {format_entry(entry, mask)}", *_mark_lines(entry, mask, "      ")]
     return "\n".join(lines)
+
+
+def format_entry(entry: Entry, mask: Mask) -> str:
+    """Return an entry's heading, followed by its text."""
+    return f"{_heading(entry, mask, _NO_KEYWORDS)}  {indented_below(_text(entry, mask), '        ')}"
+
+
+def _mark_lines(entry: Entry | Hit, mask: Mask, indent: str) -> list[str]:
+    return [indent + style(f"({mask(mark)})", fg="magenta") for mark in entry.marks]
 
 
 def _text(entry: Entry | Hit, mask: Mask) -> str:

@@ -29,6 +29,7 @@ def find(memory: Memory, output: Output, keywords: tuple[str, ...], **options: A
 @read_scope_options
 @with_memory
 def list_entries(memory: Memory, output: Output, **options: Any) -> None:
+    memory.refresh_marks(options["scope"])
     entries = memory.list(**options)
     output.show(entries, lambda: format_entries(entries, output.mask))
     if not entries:
@@ -41,6 +42,7 @@ def list_entries(memory: Memory, output: Output, **options: Any) -> None:
 @read_scope_options
 @with_memory
 def read(memory: Memory, output: Output, **options: Any) -> None:
+    memory.refresh_marks(options["scope"])
     text = memory.read(**options)
     output.mask = str  # it is masked already, and its own tags must stay
     output.show({"text": text}, lambda: text)

@@ -21,6 +21,7 @@ from memidx.types import Hit, Kind
 @with_memory
 def search(memory: Memory, output: Output, question: tuple[str, ...], **options: Any) -> None:
     query = join_query(question)
+    memory.refresh_marks(options["scope"])
     hits = memory.search(query, **options)
     output.show(hits, lambda: _format_results(hits, output.mask, query))
     if not hits:

@@ -83,8 +83,8 @@ def _plan_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict 
     return Result("resolved", stays.id, " ".join([t("facts.resolved", ids=outcome["keep"]), *gone]))
 
 
-def _without_line_numbers(entries: Iterable[Entry]) -> list[Entry]:
-    return [entry._replace(line=0) for entry in entries]
+def _without_line_numbers(entries: Iterable[Entry]) -> set[Entry]:
+    return {entry._replace(line=0) for entry in entries}
 
 
 def _redirect_conflicts_to_winner(

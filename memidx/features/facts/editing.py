@@ -12,6 +12,7 @@ from memidx.features.facts.lookup import ARCHIVE_ONLY, BOTH_FILES, IN_USE, find_
 from memidx.features.facts.moving import move_to_archive, move_to_memory, move_to_section
 from memidx.features.facts.paths import stored_paths
 from memidx.features.facts.saving import reject_if_invalid
+from memidx.features.outdated.recording import with_names_found
 from memidx.store.draft import Draft
 from memidx.texts import t
 from memidx.types import Entry, Result, Scope
@@ -39,7 +40,9 @@ def edit(
     if area and not fields and paths is None:
         raise InputError(t("facts.area_needs_project", id=id))
     return apply_change(
-        context, folder, lambda draft: _plan_edit(draft, find_unchanged(draft, id, seen), fields, paths)
+        context,
+        folder,
+        lambda draft: _plan_edit(context, draft, find_unchanged(draft, id, seen), fields, paths),
     )
 
 
@@ -78,7 +81,7 @@ def restore(context: Context, id: str, scope: Scope | None) -> Result:
 
 
 def _plan_edit(
-    draft: Draft, old: Fact, fields: dict[str, str | None], files: tuple[str, ...] | None
+    context: Context, draft: Draft, old: Fact, fields: dict[str, str | None], files: tuple[str, ...] | None
 ) -> Result:
     """Give the entry the new `files`, and the texts in `fields`, unless they must be refused."""
     content = fields.get("content", old.content) or ""
@@ -99,7 +102,7 @@ def _plan_edit(
     brought += [path for path in new.files if path not in old.files]
     if refusal := reject_if_invalid(draft, new, brought):
         return refusal
-    new = new._replace(id=old.id or draft.new_id())
+    new = with_names_found(context, draft.folder, new._replace(id=old.id or draft.new_id()), old)
     if section == old.section:
         draft.log_in_use("update", new, old)
         draft.replace({old: new}, archived)

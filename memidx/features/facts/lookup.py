@@ -78,7 +78,7 @@ def find_unchanged(draft: Draft, handle: str, seen: Entry | None, archived: bool
     """
     fact = draft.find(handle, archived)
     now = draft.folder.entry(fact, archived or draft.is_overflow(fact))
-    if seen and now._replace(line=seen.line, handle=seen.handle) != seen:
+    if seen and now._replace(line=seen.line, handle=seen.handle, marks=seen.marks) != seen:
         raise ChangedError(t("facts.changed", id=handle, now=fact.content, seen=seen.content))
     return fact
 

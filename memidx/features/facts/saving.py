@@ -26,6 +26,7 @@ from memidx.features.facts.lookup import check_scope_of_update, listed
 from memidx.features.facts.neighbours import note_on_neighbours
 from memidx.features.facts.overflow import move_to_overflow
 from memidx.features.facts.paths import stored_paths
+from memidx.features.outdated.recording import with_names_found
 from memidx.store.discovery import git_top_level
 from memidx.store.draft import Draft
 from memidx.store.files import read_plain
@@ -42,6 +43,7 @@ class _Request(NamedTuple):
     target: str | None  # the id that an update names
     reason: str | None
     budget: int
+    context: Context
 
 
 def save(
@@ -76,7 +78,7 @@ def save(
     )
     if mode == "update":
         check_scope_of_update(context, id, new.topic, scope if scope_is_given else None)
-    request = _Request(new, mode, id, one_line(reason), context.home.budget(folder))
+    request = _Request(new, mode, id, one_line(reason), context.home.budget(folder), context)
     saved = apply_change(context, folder, lambda draft: _plan_save(draft, request))
     if saved.action == "rejected":
         return saved
@@ -204,6 +206,7 @@ def _store(
     draft: Draft, request: _Request, new: Fact, old: Fact | None, dropped: Sequence[Fact]
 ) -> list[str]:
     """Put `new` in the place of `old`, or add it, and remove the `dropped`. Return the reply's notes."""
+    new = with_names_found(request.context, draft.folder, new, old)
     before, fields = draft.memory, {"mode": request.mode, "reason": request.reason}
     for fact in dropped:
         draft.log_in_use("delete", None, fact, **fields)

@@ -9,6 +9,7 @@ from memidx import limits
 from memidx.arguments import check_choice, check_paging
 from memidx.context import Context, Coverage
 from memidx.features.facts.worktrees import search_with_worktrees
+from memidx.features.outdated.marks import with_marks
 from memidx.features.projects.addresses import with_prefixes
 from memidx.index.loaders import get_loader, loaders_of
 from memidx.index.search import query as search_index
@@ -39,8 +40,10 @@ def search(
     coverage, most = context.coverage(scope), sys.maxsize if limit is None else limit
     ranked = partial(_best_hits, context, query, kind)
     if worktrees and kind in (None, "fact"):
-        return with_prefixes(context, search_with_worktrees(context, coverage, most, ranked))
-    return with_prefixes(context, ranked(coverage, most))
+        return with_prefixes(
+            context, with_marks(context, search_with_worktrees(context, coverage, most, ranked))
+        )
+    return with_prefixes(context, with_marks(context, ranked(coverage, most)))
 
 
 def _best_hits(context: Context, query: str, kind: Kind | None, coverage: Coverage, limit: int) -> list[Hit]:

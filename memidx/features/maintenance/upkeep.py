@@ -15,6 +15,7 @@ from memidx.features.conversations.newest import newest_sessions
 from memidx.features.history.verify import verify
 from memidx.features.maintenance.indexing import rebuild
 from memidx.features.maintenance.timer_state import TimerState, read_state, record_run, timer_folder
+from memidx.features.outdated.refreshing import refresh_known_projects
 from memidx.features.pages.saving import reindex_pages
 from memidx.index.index import Index
 from memidx.store import files
@@ -124,8 +125,11 @@ def _take_steps(context: Context) -> _Outcome:
     def list_pages() -> str:
         return t("upkeep.pages", count=reindex_pages(own, "user"))
 
+    def check_code() -> str:
+        return t("outdated.upkeep", count=refresh_known_projects(own))
+
     done, errors = [], []
-    for step in (compact, replay, list_pages, partial(_tidy, context)):
+    for step in (compact, replay, list_pages, check_code, partial(_tidy, context)):
         try:
             done.append(step())
         except Exception as error:  # nobody is watching, so even a bug must end up in the receipt
