@@ -41,8 +41,8 @@ if TYPE_CHECKING:
     import memidx.features.maintenance.timer_state
     import memidx.features.maintenance.upkeep
     import memidx.features.merge.repair
-    import memidx.features.pages.editing
     import memidx.features.outdated.refreshing
+    import memidx.features.pages.editing
     import memidx.features.pages.reading
     import memidx.features.pages.saving
     import memidx.features.projects.config
