@@ -27,6 +27,8 @@ MODULES = (
     "hooks",
     "importing",
     "panel",
+    "merges",
+    "outdated",
     "extremes",
 )
 
