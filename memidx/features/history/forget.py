@@ -25,8 +25,8 @@ from memidx.store.forget_markers import write_markers
 from memidx.store.home import Home
 from memidx.store.journal_copy import copy_of
 from memidx.store.page_files import page_paths, pages_directory
-from memidx.store.removals import blank_text
 from memidx.store.reconcile import wipe_forgotten
+from memidx.store.removals import blank_text
 from memidx.texts import t
 from memidx.types import Result, Scope
 
