@@ -25,7 +25,10 @@ MODULES = (
     "audit",
     "mcp",
     "hooks",
+    "importing",
     "panel",
+    "merges",
+    "outdated",
     "extremes",
 )
 

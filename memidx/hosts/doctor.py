@@ -21,10 +21,12 @@ from memidx.hosts.install.targets import all_targets
 from memidx.hosts.registry import HOSTS, hosts_with, installer_of, load_part
 from memidx.index.generations import OLDEST_SQLITE
 from memidx.store.discovery import is_no_project
+from memidx.store.git import is_tracked
 from memidx.store.home import Home
 from memidx.texts import t
 
 PROBE_SECONDS = 30
+_PROBE_BYTES = 1 << 16
 _CAUSE_CHARS = 300
 
 
@@ -80,6 +82,14 @@ def _check_home(home: str) -> Check:
     while not os.path.exists(nearest) and nearest != os.path.dirname(nearest):
         nearest = os.path.dirname(nearest)
     if os.path.isdir(nearest) and os.access(nearest, os.W_OK):
+        try:
+            with tempfile.TemporaryFile(dir=nearest) as probe:  # the disk may be full
+                probe.write(os.urandom(_PROBE_BYTES))
+                probe.flush()
+                os.fsync(probe.fileno())
+        except OSError as error:
+            cause = t("store.unwritable", path=nearest, cause=error.strerror)
+            return Check("home", "problem", cause, t("talks.mend_disk"))
         return Check("home", "ok", home)
     return Check("home", "problem", t("doctor.unwritable", path=nearest), t("doctor.mend_home"))
 
@@ -218,6 +228,9 @@ def _check_index_and_journals(memory: Memory) -> Iterator[Check]:
         yield Check("journal", "warning", message, t("doctor.mend_findings"), paths=paths)
     elif not unusable:
         yield Check("journal", "ok", " ".join(report.notes) or t("doctor.journal_ok"))
+    if memory.project and is_tracked(path := memory.store.folder(memory.project).journal):
+        message = t("recovery.committed_journal", path=path)
+        yield Check("journal", "warning", message, t("recovery.mend_committed_journal"), paths=(path,))
 
 
 def _check_timer(memory: Memory) -> Iterator[Check]:
