@@ -11,13 +11,15 @@ from memidx.agent.tool_use import ToolUse
 from memidx.context import Context
 from memidx.core.speech import without_injected
 from memidx.errors import WriteError
+from memidx.features.briefing.freshness import memory_signatures
 from memidx.store import files
-from memidx.store.given import SUBAGENT_MARK, Ledger, changing_ledger, memory_signatures, read_ledger
+from memidx.store.given import SUBAGENT_MARK, Ledger, changing_ledger, read_ledger
 from memidx.texts import t
 
 if TYPE_CHECKING:  # most events bring nothing, and do not load these
     import memidx.features.briefing.composing
-    import memidx.features.briefing.offering  # noqa: F401
+    import memidx.features.briefing.offering
+    import memidx.features.outdated.refreshing  # noqa: F401
 
 _SHRUNK = 0.7  # a context that falls below this part of its size was compacted
 _MOST_FILES = 20  # of one tool call
@@ -62,6 +64,11 @@ class Briefer:
         except WriteError:  # a read-only home or a full disk must not cost the model its rules
             text = features.briefing.composing.next_briefing(self._context).text
         return "" if source == "fork" else text  # a fork has its parent's
+
+    def check_code(self) -> None:
+        """Have another process check the facts against the code, if that is due. Marks come as changes."""
+        if not self._context.ignored:
+            features.outdated.refreshing.refresh_if_due(self._context)
 
     def compacted(self) -> None:
         """Note that the model has lost what it was given; the next event brings a briefing."""
@@ -135,7 +142,7 @@ class Briefer:
 
     def _is_up_to_date(self, ledger: Ledger) -> bool:
         """Tell, without reading the memory files, that the conversation has heard of every change."""
-        now = memory_signatures(self._context.home, (place.root for place in self._context.places()))
+        now = memory_signatures(self._context)
         return now == ledger.signatures and files.UNSETTLED not in now
 
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Self, TextIO
 
-from memidx.core.rendering import Masker
+from memidx.core.rendering import Masker, masked_content
 from memidx.texts import t
 from memidx.types import Result
 
@@ -54,6 +54,9 @@ def as_json_data(value: Any, mask: Mask = str) -> Any:
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
+        if isinstance(value.get("topic"), str):  # a fact, a hit or a record
+            texts = (key for key in ("content", "snippet", "was") if isinstance(value.get(key), str))
+            value = value | {key: masked_content(value["topic"], value[key], mask) for key in texts}
         return {as_json_data(key, mask): as_json_data(inner, mask) for key, inner in value.items()}
     return [as_json_data(inner, mask) for inner in value] if isinstance(value, list | tuple) else value
 

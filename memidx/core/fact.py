@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from memidx.core.code_lines import LINE_END, SPACE, TAB, with_real_layout, with_visible_layout
-from memidx.core.masking import mask_secrets
+from memidx.core.masking import mask_secrets, mask_under_topic
 from memidx.core.text import fact_key, normalized, topic_key
 
 PENDING_MARKER = "[待裁决]"
@@ -87,6 +87,11 @@ class Fact(NamedTuple):
         words = " › ".join(filter(None, (self.under, own)))
         half = _MOST_PARENT_CHARS // 2
         return words if len(words) <= _MOST_PARENT_CHARS else f"{words[:half]}…{words[-half:]}"
+
+    @property
+    def quoted(self) -> str:
+        """Return the content for a message to quote, where the topic would no longer give a password away."""
+        return mask_under_topic(self.topic, self.content)
 
     @property
     def meaning(self) -> Hashable:

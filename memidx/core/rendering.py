@@ -1,11 +1,11 @@
 """The text that a model gets for a read. The order of work is filter, mask, then cut."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.core.code_lines import indented_below
 from memidx.core.fact import PENDING_MARKER
-from memidx.core.masking import MASK, mask
+from memidx.core.masking import MASK, mask, mask_under_topic
 from memidx.texts import t
 from memidx.types import Hit, Scope
 
@@ -47,6 +47,12 @@ class Masker:
         self.places += places
         return masked
 
+    def under_topic(self, topic: str | None, content: str) -> str:
+        """Return a fact's content masked, also where only its topic shows it to be a password."""
+        shown = mask_under_topic(topic, content) if self._scan else content
+        self.places += shown != content
+        return self(shown)
+
     def attribute(self, text: str) -> str:
         """Return the text masked, and made safe inside a tag's quoted attribute."""
         return self(text).replace('"', "&quot;").replace("\n", " ")
@@ -54,6 +60,11 @@ class Masker:
     def notes(self) -> list[str]:
         """Return the line that says how much was masked, or no line if nothing was."""
         return [t("reading.masked", count=self.places)] if self.places else []
+
+
+def masked_content(topic: str | None, content: str, mask: Callable[[str], str]) -> str:
+    """Return a fact's content through a caller's `mask`, which sees the topic too if it is a `Masker`."""
+    return mask.under_topic(topic, content) if isinstance(mask, Masker) else mask(content)
 
 
 def cut(text: str, most_bytes: int, notice: str = "reading.cut") -> str:

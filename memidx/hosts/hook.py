@@ -98,6 +98,7 @@ class _HookRun:
             conversation.answered(event.text)
         elif event.kind == "stop":
             self._capture(event, conversation).finished(event.text, event.completed, event.continued)
+            conversation.briefer().check_code()
 
     def _capture(self, event: Event, conversation: "Conversation") -> "Capture":
         from memidx.hosts.capture import Capture
@@ -111,6 +112,7 @@ class _HookRun:
         if conversation.started(event.source):
             self._capture(event, conversation).started()
             self.context.append(conversation.briefer().started(event.source))
+            conversation.briefer().check_code()
             if event.source not in ("clear", "compact", "fork"):
                 self.message = conversation.check()
 

@@ -117,7 +117,7 @@ class Draft:
     def _named_line(self, fact: Fact, archived: bool) -> str:
         """Return a line with a handle that is the entry's alone, its place and its text."""
         path = self.folder.archive if archived else self.folder.memory
-        content = t("facts.withheld") if self.actor.is_model and fact.obsolete else fact.content
+        content = t("facts.withheld") if self.actor.is_model and fact.obsolete else fact.quoted
         return f"  {fact.alias or handle_of(fact.topic, fact.content)}  {path}:{fact.start + 1}: {content}"
 
     def log(self, op: str, new: Fact | None = None, old: Fact | None = None, /, **fields: Any) -> None:

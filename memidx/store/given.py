@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ class Ledger:
         self.deliveries: list[Delivery] = []
         self.lost = 0  # how many of the first deliveries a compaction has taken from the model
         self.known: list[str] = []  # the fingerprints of the facts that were in use
+        self.marked: list[str] = []  # the fingerprints of the facts whose marks the model has seen
         self.signatures: list[str] = []  # of the memory files
         self.has_all = False  # whether every fact that could be given has been
 
@@ -58,12 +59,6 @@ class Ledger:
             else:
                 held[delivery.fingerprint] = delivery
         return held
-
-
-def memory_signatures(home: Home, projects: Iterable[str]) -> list[str]:
-    """Return what differs whenever the facts of these projects or of the user may have changed."""
-    folders = map(home.folder, (*projects, None))
-    return [files.signature(path) for folder in folders for path in (folder.memory, folder.archive)]
 
 
 def read_ledger(home: Home, session: str) -> Ledger:

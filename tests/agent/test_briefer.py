@@ -9,7 +9,7 @@ from memidx.agent import briefer as module
 from memidx.agent.tool_use import ToolUse
 from memidx.agent.tools import call
 from memidx.features.briefing import offering
-from tests.support import git, read, write
+from tests.support import eventually, git, read, write
 
 
 class Briefer(module.Briefer):
@@ -47,6 +47,50 @@ def test_archiving_a_true_fact_is_no_news_but_an_obsolete_one_is(briefer, memory
     assert briefer.prompted("Which port, 8080?") == ""
     memory.archive("m001", obsolete=True)
     assert "relied on: [m001]" in briefer.prompted("hello")
+
+
+def test_a_fact_that_has_become_outdated_is_marked_once_and_in_later_briefings(briefer, memory, project):
+    git(project, "init")
+    write(project / "pool.py", "")
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "first")
+    memory.save("locks", "Hold no lock in `pool.py`.")
+    briefer.started("startup")
+    git(project, "mv", "pool.py", "queue.py")
+    git(project, "commit", "-m", "second")
+    briefer.check_code()
+    assert "queue.py" in eventually(lambda: briefer.prompted("hello")) and briefer.prompted("hello") == ""
+    assert "queue.py" in briefer.started("clear") and briefer.prompted("hello") == ""
+
+
+def test_every_way_to_a_model_withholds_or_corrects_what_git_put_back(briefer, memory, project, memory_file):
+    git(project, "init")
+    for topic, content in (
+        ("retries", "Retry 3 times."),
+        ("door", "Retry with code 4821."),
+        ("old", "Retry by hand."),
+    ):
+        memory.save(topic, content)
+    write(memory_file, read(memory_file) + "- Retry2024x <!-- id:m009 topic:db-password -->\n")
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "first")
+    memory.save("retries", "Retry 5 times.", "update")
+    memory.forget("m002")
+    memory.archive("m003", obsolete=True)
+    git(project, "reset", "--hard")
+    git(project, "clean", "-fdx")
+    calls = [
+        ("memory_read", {}),
+        ("memory_read", {"keywords": "retry"}),
+        ("memory_search", {"query": "retry"}),
+    ]
+    for told in (briefer.started("startup"), *(call(memory, *each).text for each in calls)):
+        assert "Retry 5 times." in told and not any(x in told for x in ("4821", "by hand", "Retry2024x"))
+    for mode in ("new", "update"):
+        saved = call(
+            memory, "memory_save", {"topic": "db-password", "content": "In the vault.", "mode": mode}
+        )
+        assert "m009" in saved.text and "Retry2024x" not in saved.text
 
 
 def test_a_pending_fact_comes_only_once_it_is_kept(briefer, memory):

@@ -8,6 +8,7 @@ from memidx.cli.output import Mask, short_path, style
 from memidx.core.code_lines import indented_below
 from memidx.core.highlighting import split_matches
 from memidx.core.keywords import Keywords
+from memidx.core.rendering import masked_content
 from memidx.texts import t
 from memidx.types import Entry, Hit
 
@@ -62,7 +63,7 @@ def _mark_lines(entry: Entry | Hit, mask: Mask, indent: str) -> list[str]:
 def _text(entry: Entry | Hit, mask: Mask) -> str:
     """Return the entry's content, after the words of those that it is nested under."""
     under = f"({t('facts.under', words=mask(entry.under))}) " if entry.under else ""
-    return under + mask(entry.content)
+    return under + masked_content(entry.topic, entry.content, mask)
 
 
 def _heading(entry: Entry | Hit, mask: Mask, keywords: Keywords) -> str:

@@ -7,7 +7,7 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.rows import to_hit
 from memidx.errors import ReadError
-from memidx.features.projects.addresses import with_prefixes
+from memidx.features.facts.presenting import for_reader
 from memidx.index.loaders.facts import fact_rows
 from memidx.types import Hit
 
@@ -33,14 +33,15 @@ class Candidates(NamedTuple):
 def gather(context: Context) -> Candidates:
     """Read the facts of this project and the user. Pending and obsolete ones are never among them."""
     facts, faults = dict[str, Hit](), []
-    for folder in context.as_model().coverage("both").near:
+    model = context.as_model()
+    for folder in model.coverage("both").near:
         try:
             rows = fact_rows(context.home, folder)
         except ReadError as error:
             faults.append(str(error))
             continue
         in_force = [to_hit(row, 0) for row in rows if not (row.pending or row.obsolete)]
-        for fact in with_prefixes(context, in_force):
+        for fact in for_reader(model, in_force):
             facts.setdefault(fingerprint(fact), fact)
     return Candidates(facts, faults)
 

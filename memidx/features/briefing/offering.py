@@ -10,8 +10,9 @@ from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask
 from memidx.core.speech import shortened
 from memidx.features.briefing.candidates import Candidates, fingerprint, gather
+from memidx.features.briefing.freshness import memory_signatures
 from memidx.features.briefing.layout import HOST_BYTES, Message, size
-from memidx.store.given import Delivery, Ledger, changing_ledger, memory_signatures
+from memidx.store.given import Delivery, Ledger, changing_ledger
 from memidx.store.instruction_files import already_stated
 from memidx.texts import t
 from memidx.types import Hit
@@ -24,8 +25,9 @@ if TYPE_CHECKING:  # an event loads only the one that it needs
 
 _CUE_BYTES = 2500  # for the facts that one prompt, file or error brings
 _FACTS_PER_FILE = 5
-_MOST_REMOVALS = 40
+_MOST_REMOVALS = 25
 _NAME_CHARS = 60
+_MOST_MARKS, _MARK_CHARS = 5, 200
 
 
 class Offer:
@@ -93,6 +95,12 @@ class Offer:
         gone = [x for key, x in held.items() if key not in candidates.facts and key not in replaced]
         names = ", ".join(map(_name, gone[:_MOST_REMOVALS]))
         notes = [t("briefing.removed", facts=names)] if gone else []
+        marked = {key: x for key, x in candidates.facts.items() if x.marks and key in held}
+        untold = [key for key in marked if key not in ledger.marked][:_MOST_MARKS]
+        notes += [
+            f"{_name(held[key])}: {shortened(' '.join(marked[key].marks), _MARK_CHARS)}" for key in untold
+        ]
+        ledger.marked += untold
         message = Message("changes", t("briefing.changes"), self._scan)
         overflow_note = t("briefing.more_changes", count=len(new))
         chosen = message.fitting(new, self._room - _CUE_BYTES, [*notes, overflow_note], corrections)
@@ -175,6 +183,8 @@ class Offer:
         self._take_back("replaced", corrections.values())
         for key, fact in facts.items():
             why = "corrected" if key in corrections and reason == "added" else reason
+            if fact.marks:
+                self.ledger.marked.append(key)
             topic = fact.topic and mask(fact.topic, self._scan).text
             self.ledger.deliveries.append(Delivery(now, why, fact.scope, fact.handle, topic, key, file))
 
@@ -190,13 +200,16 @@ def offering(context: Context, session: str, after: str = "") -> Iterator[Offer]
     """
     with changing_ledger(context.home, session) as ledger:
         # Before the files are read, so that no change is missed.
-        signatures = memory_signatures(context.home, (place.root for place in context.places()))
+        signatures = memory_signatures(context)
         candidates = gather(context)
         yield Offer(context, ledger, candidates, after)
         held = ledger.held().keys()
         ledger.has_all = candidates.facts.keys() <= held
         is_up_to_date = held <= candidates.facts.keys() and candidates.in_use.keys() <= {*ledger.known, *held}
-        ledger.signatures = signatures if is_up_to_date else []
+        marks_told = all(
+            key in ledger.marked for key in held if key in candidates.facts and candidates.facts[key].marks
+        )
+        ledger.signatures = signatures if is_up_to_date and marks_told else []
 
 
 def _is_in(fact: Hit, exchange: str, changed: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from memidx import limits
 from memidx.core.code_lines import tidy_content
 from memidx.core.fact import Fact, areas_overlap
-from memidx.core.masking import MASK, holds_credential, holds_mask, mask_secrets
+from memidx.core.masking import holds_credential, holds_mask
 from memidx.core.text import fact_key, fold, letters_of, topic_key
 from memidx.errors import InputError
 from memidx.texts import t
@@ -59,17 +59,6 @@ def rejection_reason(
     if any(map(holds_mask, texts)):
         return "mask"
     return "secret" if scan and any(map(holds_credential, texts)) else None
-
-
-def is_bare_password(topic: str | None, content: str) -> bool:
-    """Tell whether the content is a password that only its topic marks as one.
-
-    Masking, which sees each text alone, would let it through.
-    """
-    is_labelled = topic_key(topic).endswith(("password", "passwd", "密码", "口令"))
-    is_mixed = any(map(str.isdigit, content)) and content.lower() != content != content.upper()
-    is_a_name = "/" in content or "password" in content.lower()
-    return is_labelled and is_mixed and not is_a_name and mask_secrets(f"pwd={content}") == f"pwd={MASK}"
 
 
 def decide(

@@ -78,7 +78,7 @@ def _plan_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict 
     else:
         draft.log("resolve", id=kept[0].id, topic=kept[0].topic, **outcome)
     draft.change_in_use(changes | _redirect_conflicts_to_winner(draft, dispute, dropped, kept[0]))
-    gone = [t("facts.dropped", id=fact.handle, content=fact.content) for fact in dropped]
+    gone = [t("facts.dropped", id=fact.handle, content=fact.quoted) for fact in dropped]
     stays = pending if pending in kept else kept[0]
     return Result("resolved", stays.id, " ".join([t("facts.resolved", ids=outcome["keep"]), *gone]))
 

@@ -108,7 +108,7 @@ def _plan_edit(
         draft.replace({old: new}, archived)
     else:
         move_to_section(draft, old, new)
-    return Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
+    return Result("updated", new.id, t("facts.updated", id=new.id, was=old.quoted))
 
 
 def _plan_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -> Result:
@@ -116,7 +116,7 @@ def _plan_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -
     _, *children = family_of(draft.document(archived), fact)
     draft.log("delete", None, fact, reason=reason, archived=archived or None)
     draft.replace({fact: None}, archived)
-    told = t("facts.deleted", id=fact.handle, content=fact.content)
+    told = t("facts.deleted", id=fact.handle, content=fact.quoted)
     return Result("deleted", fact.id, _with_children(told, "facts.children_stay", children))
 
 
@@ -159,7 +159,7 @@ def _plan_restore(draft: Draft, fact: Fact) -> Result:
     if decision.action == "deduped" and not fact.under:
         twin = decision.existing[0]
         return Result("deduped", twin.id, t("facts.not_restored", id=fact.handle, twin=twin.handle))
-    rivals = "; ".join(f"{x.id}: {x.content}" for x in decision.existing)
+    rivals = "; ".join(f"{x.id}: {x.quoted}" for x in decision.existing)
     notes = [t("facts.also_in_use", others=rivals)] if rivals else []
     back, *children = move_to_memory(draft, fact)
     told = _with_children(t("facts.restored", id=back.id), "facts.children_too", children)

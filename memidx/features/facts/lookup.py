@@ -79,7 +79,7 @@ def find_unchanged(draft: Draft, handle: str, seen: Entry | None, archived: bool
     fact = draft.find(handle, archived)
     now = draft.folder.entry(fact, archived or draft.is_overflow(fact))
     if seen and now._replace(line=seen.line, handle=seen.handle, marks=seen.marks) != seen:
-        raise ChangedError(t("facts.changed", id=handle, now=fact.content, seen=seen.content))
+        raise ChangedError(t("facts.changed", id=handle, now=fact.quoted, seen=seen.content))
     return fact
 
 
@@ -121,7 +121,7 @@ def listed(facts: Iterable[Fact]) -> str:
     lines = []
     for fact in facts:
         labels = ", ".join(filter(None, (fact.topic, fact.area and f"area:{fact.area}")))
-        content = indented_below(" ".join(filter(None, (fact.under, fact.content))), "    ")
+        content = indented_below(" ".join(filter(None, (fact.under, fact.quoted))), "    ")
         lines.append(
             f"  {fact.own_handle} ({labels}): {content}" if labels else f"  {fact.own_handle}: {content}"
         )
@@ -129,4 +129,4 @@ def listed(facts: Iterable[Fact]) -> str:
 
 
 def _shown_content(context: Context, fact: Fact) -> str:
-    return t("facts.withheld") if context.is_withheld(fact) else fact.content
+    return t("facts.withheld") if context.is_withheld(fact) else fact.quoted

@@ -123,7 +123,7 @@ def _age(fact: Fact) -> tuple[str, int]:
 
 def _unmasked_part(fact: Fact) -> str:
     """Return the content without its secrets, or being named would confirm a guess at one."""
-    return mask_secrets(fact.content).replace(MASK, " ")
+    return mask_secrets(fact.quoted).replace(MASK, " ")
 
 
 def _as_sentence(fact: Fact) -> str:
@@ -132,6 +132,6 @@ def _as_sentence(fact: Fact) -> str:
 
 def _shortened(fact: Fact) -> Fact:
     """Return the entry with a long text cut. It is masked first, or half a secret could show."""
-    text = mask_secrets(fact.content)
+    text = mask_secrets(fact.quoted)
     shown = text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]}…"
     return fact._replace(content=shown, alias=fact.own_handle)

@@ -13,8 +13,7 @@ from memidx.core.rendering import ScopeListing
 from memidx.core.rows import Query, best_hits, rank_rows, to_hit
 from memidx.core.text import encodable, topic_key
 from memidx.errors import ReadError
-from memidx.features.outdated.marks import with_marks
-from memidx.features.projects.addresses import with_prefixes
+from memidx.features.facts.presenting import for_reader
 from memidx.index.find import query as indexed
 from memidx.index.loaders.facts import fact_rows
 from memidx.index.sync import faults
@@ -50,7 +49,7 @@ def list_entries(context: Context, scope: ReadScope, topic: str | None, archived
         for fact in (still_archived(context.home.document(folder), document) if archived else document.facts)
         if (wanted is None or topic_key(fact.topic) == wanted) and not context.is_withheld(fact)
     ]
-    return with_prefixes(context, with_marks(context, entries))
+    return for_reader(context, entries)
 
 
 def read(context: Context, scope: ReadScope, topic: str | None, keywords: Words | None) -> str:
@@ -67,7 +66,7 @@ def read(context: Context, scope: ReadScope, topic: str | None, keywords: Words 
             notes.append(t("reading.left_out", count=coverage.left_out))
         return rendering.render_all(hits, notes, settings.project_max_bytes, settings.sensitive_scan)
     filtered = any(query.keywords) or query.topic is not None
-    scopes = [_scope_listing(context, folder, query, filtered) for folder in coverage.near]
+    scopes = [_scope_listing(model, folder, query, filtered) for folder in coverage.near]
     return rendering.render_scopes(scopes, filtered, settings.sensitive_scan)
 
 
@@ -103,7 +102,7 @@ def _run_query(context: Context, query: Query, coverage: Coverage, scope: ReadSc
     else:
         rows = (row for folder, _ in context.documents(scope) for row in fact_rows(context.home, folder))
         hits = best_hits(rank_rows(query, rows), query.limit)
-    return with_prefixes(context, with_marks(context, hits))
+    return for_reader(context, hits, matched=any(query.keywords))
 
 
 def _read_errors(context: Context, coverage: Coverage) -> tuple[str, ...]:
@@ -137,7 +136,7 @@ def _scope_listing(context: Context, folder: Folder, query: Query, filtered: boo
         folder.memory,
         document.size,
         budget,
-        with_prefixes(context, with_marks(context, hits)),
+        for_reader(context, hits, matched=any(query.keywords)),
         most_bytes=context.home.reply_bytes(folder, len(context.places())),
         pending=pending,
         archived=len(passed) - len(hits),

@@ -18,7 +18,6 @@ from memidx.features.facts.admission import (
     Decision,
     decide,
     fact_text,
-    is_bare_password,
     one_line,
     rejection_reason,
 )
@@ -95,7 +94,7 @@ def reject_if_invalid(draft: Draft, fact: Fact, texts: Iterable[str | None]) -> 
     """Journal and return the refusal of a blank entry, or of a secret among `texts`; None if all is well."""
     texts, scan = list(texts), draft.settings.sensitive_scan
     fault = rejection_reason(fact.content, texts, scan)
-    if scan and (fact.content in texts or fact.topic in texts) and is_bare_password(fact.topic, fact.content):
+    if scan and (fact.content in texts or fact.topic in texts) and fact.quoted != fact.content:
         fault = "secret"
     if fault is None:
         return None
@@ -171,7 +170,7 @@ def _plan_update(draft: Draft, request: _Request, decision: Decision) -> Result:
     repeats = [x for x in decision.dropped if fact_key(x.content) == fact_key(request.new.content)]
     files = request.new.files or tuple(dict.fromkeys(path for x in (old, *repeats) for path in x.files))
     new = _corrected(draft, old, request.new)._replace(files=files)
-    result = Result("updated", new.id, t("facts.updated", id=new.id, was=old.content))
+    result = Result("updated", new.id, t("facts.updated", id=new.id, was=old.quoted))
     return _with_notes(result, _store(draft, request, new, old, decision.dropped))
 
 
@@ -180,7 +179,7 @@ def _plan_add(draft: Draft, request: _Request, decision: Decision) -> Result:
     others = tuple(dict.fromkeys(fact.handle for fact in decision.existing))
     section = draft.memory.section_named(request.new.section)
     new = request.new._replace(id=draft.new_id(), section=section, pending=bool(others), conflict_with=others)
-    in_use = "; ".join(f"{fact.own_handle}: {fact.content}" for fact in decision.existing)
+    in_use = "; ".join(f"{fact.own_handle}: {fact.quoted}" for fact in decision.existing)
     told = t(f"facts.{decision.action}", id=new.id, scope=t(f"facts.{draft.folder.scope}"), others=in_use)
     return _with_notes(
         Result(decision.action, new.id, told), _store(draft, request, new, None, decision.dropped)
@@ -210,7 +209,7 @@ def _store(
     before, fields = draft.memory, {"mode": request.mode, "reason": request.reason}
     for fact in dropped:
         draft.log_in_use("delete", None, fact, **fields)
-    notes = [t("facts.dropped", id=x.id, content=new.content if x.pending else x.content) for x in dropped]
+    notes = [t("facts.dropped", id=x.id, content=new.content if x.pending else x.quoted) for x in dropped]
     changes: dict[Fact, Fact | None] = dict.fromkeys(dropped)
     if old:
         draft.log_in_use("update", new, old, **fields)

@@ -56,3 +56,8 @@ def checkouts_of(context: Context) -> dict[str | None, CodeFolder]:
             inside = place.identity[len(main) :].strip(os.sep).replace(os.sep, "/")
             found[place.root] = CodeFolder(git.top, git.own_git_folder, place.root, inside and f"{inside}/")
     return found
+
+
+def marks_path(home: Home) -> str:
+    """Return the file that holds every project's marks."""
+    return f"{cache_folder(home)}{os.sep}marks.json"

@@ -1,7 +1,6 @@
 """The marks that the last check left, for whoever shows a fact. Reading them starts no program."""
 
 import json
-import os
 import time
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,7 +10,7 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.errors import ReadError
-from memidx.features.outdated.checkout import CodeFolder, branch_code, cache_folder, checkouts_of
+from memidx.features.outdated.checkout import CodeFolder, branch_code, checkouts_of, marks_path
 from memidx.features.outdated.names import Name, names_in
 from memidx.store import files
 from memidx.store.home import Home
@@ -73,9 +72,9 @@ def store_marks(home: Home, checkout: CodeFolder, gone: Mapping[Fact, Mapping[Na
         branch = branch_code(checkout.git_folder)
         stored[checkout.root] = _ProjectMarks(checkout.git_folder, branch, time.time(), codes)
     if not stored:
-        files.remove(_path(home))
+        files.remove(marks_path(home))
     elif stored != before:
-        files.write_text(_path(home), json.dumps(stored))
+        files.write_text(marks_path(home), json.dumps(stored))
 
 
 def _marked(item: Shown, gone: Mapping[str, Mapping[str, str | None]]) -> Shown:
@@ -100,7 +99,7 @@ def _still_hold(marks: _ProjectMarks) -> bool:
 
 def _read(home: Home) -> _AllMarks:
     """Return all projects' marks. They are in one file, so that `find --all` looks at one."""
-    path = _path(home)
+    path = marks_path(home)
     signature = files.signature_if_present(path)
     if signature == files.ABSENT:
         return _NO_MARKS
@@ -116,7 +115,3 @@ def _parse(path: str, signature: object) -> _AllMarks:
         return _AllMarks(by_root, frozenset(key for marks in by_root.values() for key in marks.gone))
     except (ReadError, ValueError, TypeError):
         return _NO_MARKS
-
-
-def _path(home: Home) -> str:
-    return f"{cache_folder(home)}{os.sep}marks.json"

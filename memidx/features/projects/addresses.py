@@ -67,7 +67,7 @@ def address(context: Context, handle: str, scope: str | None, pending: bool = Fa
     if len(holders) > 1:
         places = "\n".join(
             f"  {prefixes[root]}:{fact.handle}: "
-            + (t("facts.withheld") if context.is_withheld(fact) else fact.content)
+            + (t("facts.withheld") if context.is_withheld(fact) else fact.quoted)
             for root, fact in holders.items()
         )
         raise AmbiguousError(t("projects.ambiguous", id=handle, places=places))

@@ -25,5 +25,7 @@ def _item_text(item: ReviewItem, masker: Masker) -> str:
     lines = [f"{item.kind} (scope: {item.scope}) - {masker(item.reason)}"]
     for entry in item.entries:
         labels = ", ".join(masker(label) for label in (entry.topic, entry.at, *entry.files) if label)
-        lines.append(f"- [{masker(entry.handle)}] ({labels}) {masker(entry.content)}")
+        lines.append(
+            f"- [{masker(entry.handle)}] ({labels}) {masker.under_topic(entry.topic, entry.content)}"
+        )
     return "\n".join(lines)

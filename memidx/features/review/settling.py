@@ -154,7 +154,7 @@ def _plan_merge(context: Context, content: str | None, draft: Draft, old: Fact, 
     if new != old:
         draft.log_in_use("update", new, old)
     draft.change_in_use({dropped: None, old: new})
-    told = t("review.merged", id=new.id, content=new.content, other=dropped.handle, was=dropped.content)
+    told = t("review.merged", id=new.id, content=new.content, other=dropped.handle, was=dropped.quoted)
     return Result("updated", new.id, told)
 
 

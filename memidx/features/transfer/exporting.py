@@ -10,7 +10,7 @@ from memidx.context import Context
 from memidx.core.document import section_line, still_archived
 from memidx.core.fact import STORED_FIELDS, Fact, format_fact, with_free_texts_changed
 from memidx.core.pages.page import Page
-from memidx.core.rendering import Masker
+from memidx.core.rendering import Masker, masked_content
 from memidx.core.spreadsheet import csv_text
 from memidx.features.pages.page_folder import PageFolder
 from memidx.store.folder import Folder
@@ -80,7 +80,8 @@ def _as_csv(scopes: Sequence[_ScopeContents], mask: Mask) -> str:
         value = "\n".join(value) if isinstance(value, tuple) else value
         return mask(value) if isinstance(value, str) else value
 
-    rows = ([cell(row.get(column)) for column in _CSV_COLUMNS] for row in _records(scopes))
+    records = (x | {"content": masked_content(x["topic"], x["content"], mask)} for x in _records(scopes))
+    rows = ([cell(record.get(column)) for column in _CSV_COLUMNS] for record in records)
     return csv_text([_CSV_COLUMNS, *rows])
 
 
@@ -116,6 +117,5 @@ def _markdown_sections(facts: Sequence[Fact], mask: Mask) -> Iterator[str]:
     for section, group in groupby(facts, lambda fact: fact.section):
         if section:
             yield section_line(mask(section))
-        yield "\n".join(
-            format_fact(with_free_texts_changed(fact, mask)._replace(prefix="- ")) for fact in group
-        )
+        shown = (x._replace(content=masked_content(x.topic, x.content, mask), prefix="- ") for x in group)
+        yield "\n".join(format_fact(with_free_texts_changed(fact, mask)) for fact in shown)

@@ -9,7 +9,7 @@ from memidx.core.fact import NO_NUMBER, DedupeKey, Fact, format_fact, free_texts
 from memidx.core.journal.records import Record
 from memidx.core.text import fact_hash, topic_key
 from memidx.errors import InputError
-from memidx.features.facts.admission import fact_text, is_bare_password, one_line, rejection_reason
+from memidx.features.facts.admission import fact_text, one_line, rejection_reason
 from memidx.features.transfer.batch import Batch
 from memidx.features.transfer.earlier_imports import (
     remove_earlier_readings,
@@ -100,7 +100,7 @@ def _admit(draft: Draft, found: FoundFact, day: str) -> FoundFact | Placement:
     texts = (*free_texts(fact), fact.section, names)
     if fault := rejection_reason(fact.content, texts, draft.settings.sensitive_scan):
         return left_out(found.source, "skipped" if fault == "blank" else "rejected", t(f"transfer.{fault}"))
-    if draft.settings.sensitive_scan and is_bare_password(fact.topic, fact.content):
+    if draft.settings.sensitive_scan and fact.quoted != fact.content:
         return left_out(found.source, "rejected", t("transfer.secret"))
     if (found.native or fact.files) and fact_in(format_fact(fact)).meaning != fact.meaning:
         return left_out(found.source, "rejected", t("transfer.bad_entry"))
