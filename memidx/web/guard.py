@@ -11,13 +11,25 @@ from memidx.texts import t
 ADDRESS = "127.0.0.1"
 _SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors {framers}",
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+def with_security_headers(send: Send, framers: str) -> Send:
+    """Return a `send` that adds the security headers. `framers` is who may frame the page, in CSP's terms."""
+    headers = {name: value.format(framers=framers) for name, value in _SECURITY_HEADERS.items()}
+
+    async def send_guarded(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).update(headers)
+        await send(message)
+
+    return send_guarded
 
 
 class Guard:
@@ -44,13 +56,8 @@ class Guard:
         return f"{self._origin}/{self._ticket}/"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_guarded(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
-            await send(message)
-
         app = self._refusal_or_redirect(scope) or self._app
-        await app({**scope, "root_path": f"/{self._token}"}, receive, send_guarded)
+        await app({**scope, "root_path": f"/{self._token}"}, receive, with_security_headers(send, "'none'"))
 
     def _refusal_or_redirect(self, scope: Scope) -> Response | None:
         """Return the response that the request gets in place of the panel's, or None to let it through."""

@@ -2,6 +2,7 @@
 
 import heapq
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,12 @@ from memidx.web.keys import key_of
 def project_name(root: str) -> str:
     """Return the name of the project's root folder."""
     return os.path.basename(root) or root
+
+
+def _endings(root: str) -> list[str]:
+    """Return the folder's name, then that with the folder above it, and so on."""
+    parts = root.split(os.sep)
+    return [os.sep.join(parts[start:]) for start in reversed(range(1, len(parts))) if parts[start]]
 
 
 class _Choice(NamedTuple):
@@ -35,6 +42,11 @@ class ProjectList:
         self._choices = sorted(
             _Choice(normalize_text(project_name(root)), normalize_text(root), root) for root in roots
         )
+        self._endings = Counter(ending for root in roots for ending in _endings(root))
+
+    def name_of(self, root: str) -> str:
+        """Return the shortest ending of the project's path that no other project's path has."""
+        return next((ending for ending in _endings(root) if self._endings[ending] <= 1), root)
 
     def root(self, key: str) -> str:
         """Return the root of the project with this key. Raises NotFoundError."""

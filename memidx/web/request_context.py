@@ -1,21 +1,30 @@
 """The state of one request to the panel, which actions, views and templates share."""
 
+import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from memidx.api import Memory
-from memidx.errors import ProjectError
+from memidx.core.pages.page import Page
+from memidx.errors import MemidxError, MemidxWarning, ProjectError
 from memidx.texts import t
-from memidx.types import Entry, ReadScope, Scope
+from memidx.types import Entry, ReadScope, Result, Scope
 from memidx.web.keys import Snapshots, key_of
-from memidx.web.project_list import ProjectList
+from memidx.web.project_list import ProjectList, project_name
+from memidx.web.reversal import Watch
+
+Form = Mapping[str, Any]
 
 PAGE_SIZE = 25
 _LAST_PAGE = 100_000
 # These hold for one showing: no link keeps them, nor does the address bar, so a reload masks again.
 _ONE_TIME_PARAMS = ("add", "edit", "focus", "history", "opened", "reveal")
+# Every link and form keeps these. An embedder gives the last two.
+_LASTING_PARAMS = ("project", "lang", "theme")
 
 
 class _Url(str):
@@ -28,6 +37,15 @@ class Notice(NamedTuple):
     message: str
     failed: bool = False
     undo: str | None = None  # the key of the change that may be taken back
+    is_undo: bool = False  # so taking it back is a redo
+
+
+class Question(NamedTuple):
+    """A form that waits for a yes, because it would lose these texts for good."""
+
+    form: Form
+    texts: tuple[str, ...]
+    journaled: bool  # if so, a secret is why they cannot come back
 
 
 class UnsavedInput(NamedTuple):
@@ -37,7 +55,7 @@ class UnsavedInput(NamedTuple):
     fields: Mapping[str, str]
     message: str
     entry_key: str | None = None  # from `key_of_entry`; None for a new fact
-    stale: Entry | None = None  # as it was when the edit began, if it changed on disk meanwhile
+    stale: Entry | Page | None = None  # as it was when the edit began, if it changed on disk meanwhile
 
 
 class ListPage(NamedTuple):
@@ -66,32 +84,51 @@ class RequestContext:
         if len(start_memory.context.places()) > 1:  # a monorepo's root is a project of its own here
             start_memory = start_memory.at(start_memory.project, alone=True)
         self.start_memory = self.memory = start_memory
-        self.snapshots, self.project_list = snapshots, project_list
+        self.snapshots, self.project_list = snapshots, cache(project_list)
         self.view, self.params = view, params
         self.time = datetime.now()
         self.project: str | None = None
         self.scan = True  # whether secrets are masked
         self.notice: Notice | None = None
         self.unsaved: UnsavedInput | None = None
+        self.question: Question | None = None
+        self.watch = Watch()
 
     def open_project(self) -> None:
         """Switch to the project that the URL names. Raises NotFoundError, ProjectError, SettingsError."""
         self.scan, self.project = self.start_memory.settings.sensitive_scan, self.start_memory.project
-        if key := self.params.pop("project", None):
+        if key := self.params.get("project"):
             self.memory = self.memory_of(self.project_list().root(key))
-            self.project, self.params["project"] = self.memory.project, key
+            self.project = self.memory.project
+        elif self.project and not os.path.isdir(self.project):
+            warnings.warn(t("panel.folder_gone", path=self.project), MemidxWarning, stacklevel=1)
 
     def memory_of(self, root: str | None) -> Memory:
         """Return the memory of the project with this root, or `start_memory` for None.
 
-        Raises ProjectError if the folder is no longer a project's root, rather than use one above it.
+        Raises ProjectError if the folder is gone or no longer a project's root, rather than make it again
+        or use one above it.
         """
+        if root and not os.path.isdir(root):
+            raise ProjectError(t("panel.folder_gone", path=root))
         if root in (None, self.start_memory.project):
             return self.start_memory
         memory = self.start_memory.at(root, alone=True)
         if memory.project != root:
             raise ProjectError(t("panel.moved_project", path=root, now=memory.project))
         return memory
+
+    def name_of(self, root: str) -> str:
+        """Return a project's name, with as many of the folders above it as tell it from its namesakes."""
+        try:
+            return self.project_list().name_of(root)
+        except MemidxError:  # the page that reports this needs a name too
+            return project_name(root)
+
+    @property
+    def lasting(self) -> dict[str, str]:
+        """The parameters that every link and form must carry."""
+        return {name: self.params[name] for name in _LASTING_PARAMS if self.params.get(name)}
 
     @property
     def everywhere(self) -> bool:
@@ -113,11 +150,11 @@ class RequestContext:
 
     def url_for(self, view: str, root: str | None = None, /, **params: object) -> str:
         """Return a view's URL with these parameters, in this project or the one with that root."""
-        return _url(view, {"project": key_of(root) if root else self.params.get("project")} | params)
+        return _url(view, {**self.lasting, **({"project": key_of(root)} if root else {}), **params})
 
     def fetch_page(self, fetch: Callable[[int, int], Sequence[Any]], size: int = PAGE_SIZE) -> ListPage:
         """Return the requested page of a list, reading only that page through `fetch(limit, offset)`."""
-        number = self._page_number()
+        number = self.page_number()
         items = fetch(size + 1, (number - 1) * size)
         return ListPage(items[:size], number, len(items) > size)
 
@@ -126,14 +163,25 @@ class RequestContext:
 
         Given `holding`, an index into the items, return the page that holds that item instead.
         """
-        wanted = (self._page_number() - 1) * size if holding is None else holding
+        wanted = (self.page_number() - 1) * size if holding is None else holding
         number = max(0, min(wanted, len(items) - 1)) // size + 1
         self.params["page"] = str(number) if number > 1 else ""
         return ListPage(items[(number - 1) * size : number * size], number, len(items) > number * size)
 
-    def _page_number(self) -> int:
+    def page_number(self) -> int:
+        """Return the number of the requested page of a list, from 1."""
         digits = self.params.get("page", "")[:9]
         return min(max(int(digits), 1), _LAST_PAGE) if digits.isdecimal() else 1
+
+
+def notice_of(result: Result) -> Notice:
+    """Return what a change did as a notice."""
+    return Notice(result.message, failed=result.action == "rejected")
+
+
+def scope_of(form: Form) -> Scope:
+    """Return the scope that a form names."""
+    return "user" if form.get("scope") == "user" else "project"
 
 
 def _url(view: str, params: Mapping[str, object]) -> str:

@@ -11,12 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from memidx.core.highlighting import Parts, split_differences, split_matches
-from memidx.core.journal.display import local_time
+from memidx.core.journal.display import changed_fields, local_time
 from memidx.core.masking import MASK, mask_secrets
 from memidx.texts import catalogue, language, t
+from memidx.web.actions.facts import field_text
 from memidx.web.keys import key_of, key_of_entry
 from memidx.web.markdown import plain_text, render_markdown
-from memidx.web.project_list import project_name
 from memidx.web.request_context import RequestContext
 
 
@@ -27,8 +27,8 @@ def render(template: str, request: RequestContext, values: Mapping[str, Any]) ->
 
 @cache
 def _environment(scan: bool) -> Environment:
-    # Only secrets: a person should see the planted orders and odd tags that a model is spared.
     """Build the Jinja environment with the panel's filters. It masks secrets if `scan` is set."""
+    # Only secrets: a person should see the planted orders and odd tags that a model is spared.
     mask: Callable[[str], str] = mask_secrets if scan else str
 
     def differences(a: str, b: str, tags: tuple[str, str], revealed: bool = False) -> list[Markup]:
@@ -48,6 +48,8 @@ def _environment(scan: bool) -> Environment:
     )
     environment.globals |= {
         "counted": _counted,
+        "changed_fields": changed_fields,
+        "field_text": field_text,
         "differences": differences,
         "language": language,
         "key_of_entry": key_of_entry,
@@ -63,7 +65,6 @@ def _environment(scan: bool) -> Environment:
         "matches": lambda text, keywords: _wrap_marked(split_matches(mask(text), keywords), "mark"),
         "number": "{:,}".format,
         "plain": lambda text: plain_text(mask(text)),
-        "project_name": project_name,
         "short_path": _short_path,
         "size": _format_size,
         "stored": lambda text, revealed=False: (

@@ -87,3 +87,43 @@ def fact(page, text):
 
 def told(page, text):
     expect(page.locator("#notices")).to_contain_text(text)
+
+
+def slow_down(page, milliseconds=150):
+    """Holds back the answer to each of the page's requests."""
+    page.add_init_script(
+        f"""const direct = fetch;
+        window.fetch = async (...request) => {{
+          const response = await direct(...request);
+          await new Promise((resolve) => setTimeout(resolve, {milliseconds}));
+          return response;
+        }};"""
+    )
+
+
+def idle(page):
+    expect(page.locator("html")).not_to_have_attribute("aria-busy", "true")
+
+
+def asked(page, act, answer):
+    """Does what must make the browser ask, gives the answer, and returns the question."""
+    page.once("dialog", lambda dialog: dialog.accept() if answer else dialog.dismiss())
+    with page.expect_event("dialog") as event:
+        act()
+    return event.value.message
+
+
+class InputMethod:
+    """Types Chinese as an input method does: first the spelling, then the word that replaces it."""
+
+    def __init__(self, page):
+        self._session = page.context.new_cdp_session(page)
+
+    def spell(self, letters):
+        end = len(letters)
+        self._session.send(
+            "Input.imeSetComposition", {"text": letters, "selectionStart": end, "selectionEnd": end}
+        )
+
+    def choose(self, word):
+        self._session.send("Input.insertText", {"text": word})

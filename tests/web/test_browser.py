@@ -145,7 +145,7 @@ def test_a_secret_is_masked_until_revealed_and_survives_editing(page, memory_fil
     press(page, "Delete")
     expect(page.get_by_role("dialog")).to_contain_text("cannot be undone")
     assert SECRET in read(memory_file)
-    press(page.get_by_role("dialog"), "Delete")
+    press(page.get_by_role("dialog"), "Go ahead")
     told(page, "Deleted m001")
     assert SECRET not in read(memory_file)
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
@@ -260,13 +260,10 @@ def test_conflicts_are_settled_each_way(page, memory, memory_file, home):
     before = read(memory_file), journal_of(memory_file)
     press(tool, "Later")
     press(tool, "Settle it now")
-    press(tool, "Keep A")
-    expect(page.get_by_role("dialog").locator(".removed")).to_have_text("Use yarn.")
-    press(page.get_by_role("dialog"), "Cancel")
+    expect(tool.locator(".side")).to_have_count(2)
     assert (read(memory_file), journal_of(memory_file)) == before
     for card, choice in ((tool, "Keep A"), (database, "Keep B")):
         press(card, choice)
-        press(page.get_by_role("dialog"), choice)
         expect(card).to_have_count(0)
     press(editor, "Keep both")
     expect(page.locator(".empty")).to_contain_text("Nothing to settle")
@@ -288,7 +285,7 @@ def test_the_timeline_filters_and_dismisses(page, memory, memory_file, other):
     expect(records).to_have_count(5)
     page.select_option("#filter-actor", "user")
     expect(records).to_have_count(2)
-    page.fill("#filter-topic", "database")
+    page.fill("#filter-topic_part", "datab")
     press(page, "Filter")
     expect(records).to_have_count(1)
     expect(records.locator("del, ins")).to_have_text(["16", "17"])
@@ -310,7 +307,7 @@ def test_the_replay_finds_hand_edits_on_refresh_and_accepts_them(page, memory, m
     edited = read(write(memory_file, read(memory_file).replace("pnpm", "yarn")))
     press(page, "Refresh")
     expect(page.locator("#findings .meta")).to_contain_text([re.compile(r"Changed\s*m001")])
-    expect(page.locator("#findings code").last).to_contain_text("memidx verify")
+    expect(page.locator("#findings")).not_to_contain_text("memidx verify")
     edited = read(write(memory_file, edited + "- Typed later. <!-- id:m099 topic:late -->\n"))
     for outcome in ("changed again", "accepted"):
         assert not memory.verify().ok
@@ -362,28 +359,18 @@ def test_the_keyboard_alone_is_enough(page, memory_file):
     keys.press("ArrowDown")
     keys.press("Enter")
     expect(fact(page, "Typed")).to_be_focused()
-    keys.press("Tab")
-    keys.press("Enter")
+    for key in ("Tab", "Tab", "Enter"):
+        keys.press(key)
     expect(page.locator("textarea")).to_be_focused()
     keys.press("Escape")
     expect(fact(page, "Typed")).to_be_focused()
-    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Tab", "Tab", "Tab", "Enter"):
         keys.press(key)
     told(page, "Deleted m003")
     assert "Typed" not in read(memory_file)
     keys.press("u")
     expect(fact(page, "Typed")).to_be_visible()
     assert "Typed" in read(memory_file)
-
-
-def test_typed_text_is_not_dropped_without_asking(page):
-    page.goto("browse?add=1")
-    page.locator("textarea").fill("Half a thought")
-    questions = []
-    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
-    press(page, "Usage")
-    assert questions == ["Discard what you typed?"]
-    expect(page.locator("textarea")).to_have_value("Half a thought")
 
 
 def test_an_open_panel_asks_for_nothing_until_refreshed(page, memory):

@@ -20,7 +20,7 @@ def test_looking_at_an_empty_project_creates_nothing_and_says_what_to_do(panel, 
             assert panel.get(view, Cookie=f"memidx_language={language}").status == 200
     assert list(project.iterdir()) == []
     assert "Add the first fact" in panel.get("").text
-    assert "memidx page save" in panel.get("pages").text
+    assert "Ask your agent" in panel.get("pages").text
 
 
 def test_every_view_works_outside_any_project(start_panel, home):
@@ -131,7 +131,7 @@ def test_typed_text_is_handed_back_when_it_cannot_be_stored(panel, memory, memor
             assert ">Long thought.</textarea>" in reply.body and 'value="add"' in reply.body
     memory_file.write_bytes("- 部署".encode("gbk"))
     reply = panel.post("", action="add", scope="project", mode="new", content="Long thought.")
-    assert "Long thought." in reply.text and "UTF-8" in reply.text
+    assert "data-failed" in reply.body and "UTF-8" in reply.text  # the browser then keeps its form
 
 
 def test_a_file_that_cannot_be_read_is_never_shown_as_empty(panel, memory, memory_file):
@@ -145,7 +145,7 @@ def test_a_file_that_cannot_be_read_is_never_shown_as_empty(panel, memory, memor
 def test_a_file_with_git_conflict_markers_is_shown_with_a_warning(panel, memory_file):
     write(memory_file, "<<<<<<< HEAD\n- Ours.\n=======\n- Theirs.\n>>>>>>> other\n")
     for _ in range(2):
-        assert all(part in panel.get("").text for part in ("Ours.", "Theirs.", "memidx merge"))
+        assert all(part in panel.get("").text for part in ("Ours.", "Theirs.", "Mend the files"))
 
 
 def test_a_project_whose_folder_is_gone_says_so(panel, memory, tmp_path):

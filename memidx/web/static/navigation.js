@@ -1,47 +1,92 @@
 // The server draws every page. This swaps one in without losing the scroll position, the focus or typed text.
+import { carryOver, composed, mayDiscard, unsavedForms, watchTyping } from "./typed.js";
+
 const root = document.documentElement;
+export const byId = (id) => document.getElementById(id);
 let loading = new AbortController();
-let writing = false;
+let writing = null;
+let shownAddress = location.href;
+let askedAbout = null;
 
-const hasUnsavedText = (except) => [...document.querySelectorAll(".editor[data-unsaved]")].some((x) => x !== except);
-const mayLeave = (except) => !hasUnsavedText(except) || confirm(root.dataset.unsavedQuestion);
-
-export async function go(url, { body, form, replace = false } = {}) {
-  if (writing || !mayLeave(form)) return;
+// Shows the page at `url`, posting `body` if there is one. `form` is the one that is sent or given up.
+// `searching` leaves the search box as it is, and asks nothing.
+export async function go(url, { body, form, replace = false, searching = false } = {}) {
+  if (writing && body) return;
+  const keepNotice = Boolean(writing);
+  const retyped = watchTyping(form);
+  const searchChanged = watchTyping(byId("search"));
   loading.abort();
   const mine = (loading = new AbortController());
-  writing = Boolean(body);
   root.setAttribute("aria-busy", "true");
-  try {
-    const response = await fetch(url, { method: body ? "POST" : "GET", body, signal: mine.signal });
-    const text = await response.text();
-    const page = new DOMParser().parseFromString(text, "text/html");
-    if (page.getElementById("main")) show(page, replace || Boolean(body));
-    else complain(text);
-  } catch {
-    if (!mine.signal.aborted) complain(root.dataset.offline);
-  } finally {
-    if (loading === mine) {
-      writing = false;
-      root.removeAttribute("aria-busy");
+  async function load() {
+    try {
+      // A write is never abandoned: its outcome must be told.
+      const signal = body ? undefined : mine.signal;
+      const text = await (await fetch(url, { method: body ? "POST" : "GET", body, signal })).text();
+      await composed();
+      if (signal?.aborted) return;
+      const page = new DOMParser().parseFromString(text, "text/html");
+      if (!page.getElementById("main")) return complain(text);
+      if (page.querySelector("#question dialog")) return ask(page, form);
+      const kept = formsToKeep(page, { form, retyped: retyped(), posted: Boolean(body), mayAsk: !body && !searching });
+      if (!kept) return location.href === shownAddress || history.pushState(null, "", shownAddress);
+      if (!searching && !searchChanged()) for (const id of ["q", "within"]) byId(id).value = page.getElementById(id).value;
+      if (!keepNotice) byId("notices").replaceChildren(...page.getElementById("notices").children);
+      show(page, kept, form, replace || Boolean(body));
+    } catch (error) {
+      if (error.name !== "AbortError") complain(root.dataset.offline);
     }
+  }
+  if (body) await (writing = load().finally(() => (writing = null)));
+  else await Promise.resolve(writing).then(load);
+  if (loading === mine) root.removeAttribute("aria-busy");
+}
+
+const isElsewhere = (page) => page.getElementById("main").dataset.place !== byId("main").dataset.place;
+
+// Returns the forms whose text goes into the new page, or null if the person would rather stay.
+// This is settled when the page arrives, since typing may go on until then.
+function formsToKeep(page, { form, retyped, posted, mayAsk }) {
+  const isHandedBack = page.querySelector("form[data-unsaved]");
+  const isLost = posted && !isHandedBack && page.getElementById("main").hasAttribute("data-failed");
+  const forms = unsavedForms().filter((x) => x !== form || retyped || isLost);
+  const leftBehind = mayAsk && isElsewhere(page) ? forms.filter((x) => !page.getElementById(x.id)) : [];
+  return mayDiscard(leftBehind[0]) ? forms.filter((x) => !leftBehind.includes(x)) : null;
+}
+
+// Puts the server's question over the page, which stays as it is.
+function ask(page, form) {
+  askedAbout = form;
+  byId("question").replaceWith(page.getElementById("question"));
+  byId("question").querySelector("dialog").showModal();
+}
+
+function show(page, keptForms, sentForm, replace) {
+  const focused = document.activeElement;
+  const typedIn = keptForms.find((form) => form.contains(focused));
+  const { selectionStart, selectionEnd } = focused;
+  const item = focused.closest("main li[id]");
+  const near = [focused, item, item?.nextElementSibling, item?.previousElementSibling].map((x) => x?.id);
+  const moved = isElsewhere(page);
+  shownAddress = new URL(page.getElementById("main").dataset.address, location).href;
+  history[replace || shownAddress === location.href ? "replaceState" : "pushState"](null, "", shownAddress);
+  document.title = page.title;
+  for (const form of keptForms) carryOver(form, page, form === sentForm);
+  for (const box of document.querySelectorAll("[form=selection]:checked")) Object.assign(page.getElementById(box.id) ?? {}, { checked: true });
+  for (const region of page.querySelectorAll("[data-region]")) byId(region.id).replaceWith(region);
+  countSelected();
+  if (moved) scrollTo(0, 0);
+  const field = typedIn && byId(typedIn.id).elements[focused.name];
+  if (field) {
+    field.focus();
+    if (selectionStart != null) field.setSelectionRange(selectionStart, selectionEnd);
+  } else if (!focused.closest("#search, dialog[open]")) {
+    settleFocus(moved ? near.slice(0, 1) : near);
   }
 }
 
-function show(page, replace) {
-  const focused = document.activeElement;
-  const item = focused.closest("main li[id]");
-  const near = [focused, item, item?.nextElementSibling, item?.previousElementSibling].map((x) => x?.id);
-  const { place, address } = page.getElementById("main").dataset;
-  const moved = place !== document.getElementById("main").dataset.place;
-  const url = new URL(address, location).href;
-  history[replace || url === location.href ? "replaceState" : "pushState"](null, "", url);
-  document.title = page.title;
-  if (!focused.closest("#search")) document.getElementById("q").value = page.getElementById("q").value;
-  document.getElementById("notices").replaceChildren(...page.getElementById("notices").children);
-  for (const region of page.querySelectorAll("[data-region]")) document.getElementById(region.id).replaceWith(region);
-  if (moved) scrollTo(0, 0);
-  if (!focused.closest("#search")) settleFocus(moved ? near.slice(0, 1) : near);
+export function countSelected() {
+  byId("selected")?.replaceChildren(document.querySelectorAll("[form=selection]:checked").length);
 }
 
 export function settleFocus(ids = []) {
@@ -68,23 +113,23 @@ export function addressOf(form) {
 
 addEventListener("click", (event) => {
   // By the second half of a double click, the next entry's Delete has moved under the pointer.
-  if (event.detail > 1 && event.target.closest("button[name=action]")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest("button:is([name=action], [name=keep])")) event.preventDefault();
   const link = event.target.closest("a[href]:not([target], [href^='#'])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   link.closest("dialog")?.close();
-  go(link.getAttribute("href"), { form: link.hasAttribute("data-discards") && link.closest("form") });
+  const form = link.hasAttribute("data-cancels") ? link.closest("form") : byId(link.dataset.replaces);
+  if (mayDiscard(form)) go(link.getAttribute("href"), { form });
 });
 
 addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   event.preventDefault();
-  if (form.method === "get") return go(addressOf(form));
+  if (form.method === "get") return go(addressOf(form), { form, searching: form.id === "search" });
   const body = new URLSearchParams(new FormData(form, submitter));
   submitter?.closest("dialog")?.close();
-  go(submitter?.getAttribute("formaction") ?? form.getAttribute("action"), { body, form });
+  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  go(address, { body, form: form.id === "question" ? askedAbout : form });
 });
 
-addEventListener("input", (event) => event.target.closest(".editor")?.setAttribute("data-unsaved", ""));
 addEventListener("popstate", () => go(location.href, { replace: true }));
-addEventListener("beforeunload", (event) => hasUnsavedText() && event.preventDefault());

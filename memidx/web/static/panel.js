@@ -1,8 +1,7 @@
 // Searching as you type, the project switcher, preferences and keys.
-import { addressOf, complain, go, settleFocus } from "./navigation.js";
+import { addressOf, byId, complain, countSelected, go, settleFocus } from "./navigation.js";
 
 const root = document.documentElement;
-const byId = (id) => document.getElementById(id);
 
 // Calls back once typing pauses, and never in the middle of composing a Chinese word.
 function whileTyping(element, callback) {
@@ -12,24 +11,29 @@ function whileTyping(element, callback) {
     if (!event.isComposing) timer = setTimeout(callback, 90);
   };
   for (const name of ["input", "compositionend"]) element.addEventListener(name, wait);
+  for (const name of ["popstate", "submit"]) addEventListener(name, () => clearTimeout(timer));
 }
 
 let beforeSearch = null;
 whileTyping(byId("search"), () => {
   const searching = location.pathname.endsWith("/search");
   if (!searching) beforeSearch = location.href;
-  if (byId("q").value.trim()) go(addressOf(byId("search")), { replace: searching });
-  else if (searching) go(beforeSearch ?? addressOf(byId("search")), { replace: true });
+  if (byId("q").value.trim()) go(addressOf(byId("search")), { replace: searching, searching: true });
+  else if (searching) go(beforeSearch ?? addressOf(byId("search")), { replace: true, searching: true });
 });
+addEventListener("popstate", () => (beforeSearch = null));
 
 let listing = new AbortController();
+let chosenName = null; // what stood in the field when Enter was pressed
 async function listProjects() {
   listing.abort();
   const { signal } = (listing = new AbortController());
+  const name = byId("name").value;
   try {
-    const response = await fetch(`${byId("switch").dataset.list}&${new URLSearchParams({ name: byId("name").value })}`, { signal });
+    const response = await fetch(`${byId("switch").dataset.list}&${new URLSearchParams({ name })}`, { signal });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     byId("choices").replaceWith(page.getElementById("choices"));
+    if (name === chosenName && byId("switcher").open) document.querySelector("#choices a")?.click();
   } catch {
     if (signal.aborted) return;
     byId("switcher").close();
@@ -51,8 +55,14 @@ const commands = {
     prefer("language", button.value);
     location.reload();
   },
+  selectAll() {
+    for (const box of document.querySelectorAll("[form=selection]")) box.checked = true;
+    countSelected();
+  },
   switch() {
     byId("name").value = "";
+    chosenName = null;
+    byId("choices").replaceChildren();
     byId("switcher").showModal();
     listProjects();
   },
@@ -66,6 +76,7 @@ addEventListener("click", ({ target }) => {
   const button = target.closest("[data-command]");
   if (button) commands[button.dataset.command](button);
 });
+addEventListener("change", countSelected);
 addEventListener("change", ({ target }) => target.matches(".filters select") && target.form.requestSubmit());
 
 function step(event, stops) {
@@ -76,20 +87,21 @@ function step(event, stops) {
   all[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
 }
 
-addEventListener("keydown", async (event) => {
+addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = event.ctrlKey || event.metaKey;
-  if (event.isComposing) return;
+  if (event.isComposing || event.keyCode === 229) return; // Safari ends a composition before its last key
   if (key === "ArrowDown" || key === "ArrowUp") {
     step(event, byId("switcher").open ? "#name, #choices a" : "#q, .hit");
   } else if (key === "Enter" && target.id === "name") {
-    await listProjects();
-    document.querySelector("#choices a")?.click();
-  } else if (key === "Enter" && modified && target.matches("textarea")) {
+    chosenName = target.value;
+    listProjects();
+  } else if (key === "Enter" && modified && target.form?.matches("[data-typed]")) {
+    event.preventDefault();
     target.form.requestSubmit();
-  } else if (key === "Escape") {
-    (target.closest(".editor")?.querySelector("[data-discards]") ?? document.querySelector(".toast > button"))?.click();
-  } else if (!modified && !event.altKey && !target.closest("input, textarea, select, dialog")) {
+  } else if (key === "Escape" && !target.closest("dialog")) {
+    (target.closest(".editor")?.querySelector("[data-cancels]") ?? document.querySelector(".toast > button"))?.click();
+  } else if (!modified && !event.altKey && !target.closest("input:not([type=checkbox]), textarea, select, dialog")) {
     const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
     if (!control) return;
     event.preventDefault();

@@ -1,17 +1,20 @@
 """The Audit views: the journal's timeline, a check of it against the files, charts, and SQL."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from memidx.core.journal.display import before_and_after
-from memidx.core.journal.records import OPS
+from memidx.core.journal.records import CHANGES, OPS
 from memidx.errors import MemidxError
-from memidx.index.audit.timeline import Count
+from memidx.index.audit.timeline import Count, Run
 from memidx.web.request_context import RequestContext
+from memidx.web.reversal import Operation, Undoable, is_undoable
 
-_FILTERS = ("op", "actor", "topic", "since", "until")
+_FILTERS = ("op", "actor", "topic_part", "since", "until")
 _DAYS = 60
+_MOST_LATER = 2000  # records looked through for undos; past them, pressing Undo says that it was done before
 
 
 class _DayCount(NamedTuple):
@@ -37,7 +40,34 @@ def timeline(request: RequestContext) -> dict[str, Any]:
         )
     except MemidxError as error:
         return values | {"error_message": str(error)}
-    return values | {"paged": paged}
+    undone = _undone_operations(request, paged.items)
+    return values | {"paged": paged, "undone": undone, "undoable": _undoable(request, paged.items, undone)}
+
+
+def _undone_operations(request: RequestContext, runs: Sequence[Run]) -> set[str]:
+    """Return the `txn` of each operation that is taken back now, from the oldest of these records on."""
+    memory, scope = request.memory_and_scope
+    undone: set[str] = set()
+    if times := [run.at for run in runs if run.at and run.fields.get("txn")]:
+        with suppress(MemidxError):  # a journal may have been edited by hand
+            for later in memory.audit_log(scope, limit=_MOST_LATER, actor="user", since=min(times)):
+                if later.fields.get("undoes") and later.fields.get("txn") not in undone:
+                    undone.add(later.fields["undoes"])
+    return undone
+
+
+def _undoable(request: RequestContext, runs: Sequence[Run], undone: set[str]) -> dict[str, Undoable]:
+    """Return, by a record's name, the operation that its Undo takes back."""
+    if not (runs and request.memory.settings.audit_enabled):
+        return {}
+    barred = undone | {x.fields.get("txn") for x in runs if x.op in CHANGES and not is_undoable(x.fields)}
+    return {
+        run.name: Undoable((Operation(run.project, run.fields["txn"]),))
+        for run in runs
+        if is_undoable(run.fields)
+        and run.fields["txn"] not in barred
+        and run.fields.get("origin") == request.memory.store.origin
+    }
 
 
 def check(request: RequestContext) -> dict[str, Any]:
@@ -47,7 +77,12 @@ def check(request: RequestContext) -> dict[str, Any]:
     if request.everywhere and not deep:
         return {"report": None}
     report = memory.verify(scope, index=deep)
-    return {"report": report, "deep": deep, "paged": request.cut_page(report.findings)}
+    return {
+        "report": report,
+        "deep": deep,
+        "paged": request.cut_page(report.findings),
+        "journaled": memory.settings.audit_enabled,
+    }
 
 
 def charts(request: RequestContext) -> dict[str, Any]:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from memidx.core.pages.page import Page
 from memidx.errors import NotFoundError
 from memidx.features.pages.links import named
+from memidx.store.digests import readable_turns
 from memidx.texts import t
-from memidx.types import Entry, Scope
+from memidx.types import Entry, Hit, Scope
 from memidx.web.keys import key_of, key_of_entry
 from memidx.web.request_context import RequestContext
 
 _FACTS_PER_PAGE = 100  # about as many as the default budget holds
 _MOST_CHANGES = 20
 _MOST_SUGGESTED = 50
-_MOST_TURNS = 2000  # looked through for the one that a search found
 
 
 def facts(request: RequestContext) -> dict[str, Any]:
@@ -50,7 +51,6 @@ def fact_list_values(
         "groups": groups,
         "changes": with_history
         and request.memory.history(with_history.handle, with_history.scope, limit=_MOST_CHANGES),
-        "journaled": request.memory.settings.audit_enabled,
         "sections": list(filter(None, sections))[:_MOST_SUGGESTED],
         "areas": sorted({entry.area for entry in whole_file if entry.area})[:_MOST_SUGGESTED],
     }
@@ -76,20 +76,33 @@ def page(request: RequestContext) -> dict[str, Any]:
     shown = next((x for x in everything if key_of(x.path) == request.params.get("key")), None)
     if shown is None:
         raise NotFoundError(t("panel.no_such_page"))
-    own_scope_first = sorted(everything, key=lambda x: x.scope != shown.scope)
+    own_scope_first = _own_scope_first(everything, shown)
 
     @cache
     def link_to(title: str) -> str | None:
         target = named(own_scope_first, title)
         return target and request.url_for("page", key=key_of(target.path))
 
-    return {"page": shown, "link_to": link_to}
+    def links_here(other: Page) -> bool:
+        reachable = _own_scope_first(everything, other)
+        return any(named(reachable, link) is shown for link in other.links)
+
+    # Both scopes may have a page with a backlink's title.
+    backlinks = [x for x in everything if x.title in shown.backlinks and x is not shown and links_here(x)]
+    return {"page": shown, "link_to": link_to, "backlinks": backlinks}
+
+
+def _own_scope_first(pages: Sequence[Page], page: Page) -> list[Page]:
+    """Return the pages in the order in which a link on `page` tries them."""
+    return sorted(pages, key=lambda other: other.scope != page.scope)
 
 
 def turns(request: RequestContext) -> dict[str, Any]:
-    """Gather one page of recent turns: the requested one, or the one with the turn that a search found."""
-    if not (focus := request.params.get("focus")):
-        return {"paged": request.fetch_page(request.memory.turns)}
-    recent = request.memory.turns(_MOST_TURNS)
-    found = (at for at, turn in enumerate(recent) if key_of((turn.path, turn.line)) == focus)
-    return {"paged": request.cut_page(recent, holding=next(found, None))}
+    """Gather one page of recent turns, or of the conversation in which a search found a turn."""
+    if not (key := request.params.get("hit")):
+        return {"paged": request.fetch_page(request.memory.turns), "found": None}
+    hit = request.snapshots.recall(key, Hit)
+    conversation = readable_turns(hit.path)
+    found = max((x for x in conversation if x.line <= hit.line), key=lambda x: x.line, default=None)
+    holding = conversation.index(found) if found and "page" not in request.params else None
+    return {"paged": request.cut_page(conversation, holding=holding), "found": found}
