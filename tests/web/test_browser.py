@@ -55,10 +55,10 @@ def test_facts_are_grouped_and_added_in_either_scope(page, memory_file, home):
     press(page, "User")
     expect(fact(page, "Neovim")).to_be_visible()
     press(page, "Add a fact")
-    page.locator("textarea").fill("...")
+    page.locator("[name=content]").fill("...")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("no words")
-    page.locator("textarea").fill("Likes short answers.")
+    page.locator("[name=content]").fill("Likes short answers.")
     press(page, "Save")
     told(page, "user memory")
     assert "Likes short answers." in read(home / "memory" / "MEMORY.md")
@@ -68,7 +68,7 @@ def test_a_fact_is_edited_in_place_and_its_history_shows_it(page, memory_file):
     before = read(memory_file)
     page.goto("")
     press(fact(page, "pnpm"), "Edit")
-    page.locator("textarea").fill("Use bun.")
+    page.locator("[name=content]").fill("Use bun.")
     press(page, "Save")
     press(fact(page, "bun"), "History")
     assert read(memory_file) == before.replace("Use pnpm.", "Use bun.")
@@ -77,10 +77,25 @@ def test_a_fact_is_edited_in_place_and_its_history_shows_it(page, memory_file):
     expect(page.locator(".history del, .history ins")).to_have_text(["pnpm", "bun"])
 
 
+def test_a_facts_files_are_shown_and_edited_and_its_code_keeps_its_lines(page, memory):
+    memory.save("build", "Build it:\n```sh\nmake clean\nmake\n```", files=["Makefile"])
+    before = memory.list(topic="build")[0].content
+    page.goto("")
+    press(fact(page, "Build it"), "Edit")
+    page.locator("[name=files]").fill("Makefile\n../outside")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("../outside")
+    page.locator("[name=files]").fill("Makefile\nsrc/*.c")
+    press(page, "Save")
+    expect(page.locator(".files code")).to_have_text(["Makefile", "src/*.c"])
+    (entry,) = memory.list(topic="build")
+    assert (entry.files, entry.content) == (("Makefile", "src/*.c"), before) and "\n" in before
+
+
 def test_an_edit_to_a_fact_that_changed_on_disk_is_refused_with_both_versions(page, memory_file):
     page.goto("")
     press(fact(page, "pnpm"), "Edit")
-    page.locator("textarea").fill("Use bun.")
+    page.locator("[name=content]").fill("Use bun.")
     theirs = read(memory_file).replace("pnpm", "yarn").replace("package-manager", "installer")
     write(memory_file, theirs)
     press(page, "Save")
@@ -125,7 +140,7 @@ def test_a_secret_is_masked_until_revealed_and_survives_editing(page, memory_fil
     write(memory_file, f"- Staging password = {SECRET} <!-- id:m001 topic:login -->\n")
     page.goto("")
     press(page, "Edit")
-    expect(page.locator("textarea")).to_be_disabled()
+    expect(page.locator("[name=content]")).to_be_disabled()
     page.get_by_label("Topic", exact=True).fill("staging-login")
     assert SECRET not in page.content()
     press(page, "Save")
@@ -137,7 +152,7 @@ def test_a_secret_is_masked_until_revealed_and_survives_editing(page, memory_fil
     assert SECRET not in page.content()
     press(page, "Edit")
     press(page, "Reveal to edit")
-    expect(page.locator("textarea")).to_be_focused()
+    expect(page.locator("[name=content]")).to_be_focused()
     page.keyboard.type(" until May")
     press(page, "Save")
     told(page, "Saved m001")
@@ -241,7 +256,7 @@ def test_usage_sets_both_budgets_at_once_and_opens_a_section(page, memory, memor
     page.locator("#usage-project a", has_text="Decisions").click()
     expect(page.locator("li.fact")).to_have_count(1)
     press(page, "Edit")
-    page.locator("textarea").fill("Orders live in SQLite.")
+    page.locator("[name=content]").fill("Orders live in SQLite.")
     press(page, "Save")
     expect(fact(page, "SQLite")).to_be_visible()
     assert "Orders live in SQLite." in read(memory_file)
@@ -347,7 +362,7 @@ def test_the_keyboard_alone_is_enough(page, memory_file):
     keys = page.keyboard
     page.goto("")
     keys.press("n")
-    expect(page.locator("textarea")).to_be_focused()
+    expect(page.locator("[name=content]")).to_be_focused()
     keys.type("Typed by key 1.")
     keys.press("Control+Enter")
     expect(fact(page, "Typed by key 1.")).to_be_focused()
@@ -361,7 +376,7 @@ def test_the_keyboard_alone_is_enough(page, memory_file):
     expect(fact(page, "Typed")).to_be_focused()
     for key in ("Tab", "Tab", "Enter"):
         keys.press(key)
-    expect(page.locator("textarea")).to_be_focused()
+    expect(page.locator("[name=content]")).to_be_focused()
     keys.press("Escape")
     expect(fact(page, "Typed")).to_be_focused()
     for key in ("Tab", "Tab", "Tab", "Tab", "Tab", "Enter"):

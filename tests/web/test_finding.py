@@ -1,5 +1,6 @@
 """Over a slow connection: searching, switching projects, and views that agree with one another."""
 
+import html
 import json
 import re
 import sys
@@ -108,9 +109,9 @@ def test_a_backlink_leads_to_the_page_that_links_when_both_scopes_have_its_title
     memory.page_save("Target", "The end.", "knowledge", scope="project")
     memory.page_save("Notes", "No link here.", "knowledge", scope="project")
     memory.page_save("Notes", "See [[Target]] for more.", "knowledge", scope="user")
-    target = panel.get(panel.get("search?q=end").link(r"page\?key"))
-    (address,) = re.findall(r'href="(page\?key=\w+)"', target.body.partition('id="backlinks"')[2])
-    assert "for more" in panel.get(address).text
+    target = panel.get(panel.get("search?q=end").link(r"page\?"))
+    (address,) = re.findall(r'href="(page\?[^"]+)"', target.body.partition('id="backlinks"')[2])
+    assert "for more" in panel.get(html.unescape(address)).text
 
 
 def test_a_conflict_is_open_again_after_an_undo_and_resolved_after_a_redo(memory):

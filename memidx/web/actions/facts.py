@@ -9,7 +9,7 @@ from memidx.types import Conflict, Entry, Result
 from memidx.web.keys import key_of_entry
 from memidx.web.request_context import Form, Notice, RequestContext, UnsavedInput, notice_of, scope_of
 
-_FIELDS = ("content", "topic", "section", "area")
+_FIELDS = ("content", "topic", "section", "area", "files")
 
 
 def field_text(entry: Entry, name: str) -> str:

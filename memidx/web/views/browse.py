@@ -11,7 +11,7 @@ from memidx.store.digests import readable_turns
 from memidx.texts import t
 from memidx.types import Entry, Hit, Scope
 from memidx.web.keys import key_of, key_of_entry
-from memidx.web.request_context import RequestContext
+from memidx.web.request_context import Notice, RequestContext
 
 _FACTS_PER_PAGE = 100  # about as many as the default budget holds
 _MOST_CHANGES = 20
@@ -38,7 +38,10 @@ def fact_list_values(
     """
     sections = {name: rank for rank, name in enumerate(dict.fromkeys(x.section for x in whole_file))}
     ordered = sorted(entries, key=lambda x: (x.scope, x.area or "", sections[x.section]))
-    paged = request.cut_page(ordered, _FACTS_PER_PAGE, _index_of_focused(request, ordered))
+    focused = _index_of_focused(request, ordered)
+    if request.unsaved and request.unsaved.entry_key and focused is None:
+        request.notice = Notice(request.unsaved.message, failed=True)  # the browser keeps its own form
+    paged = request.cut_page(ordered, _FACTS_PER_PAGE, focused)
     groups: dict[tuple[Scope, str | None], dict[str | None, list[Entry]]] = {}
     for entry in paged.items:
         groups.setdefault((entry.scope, entry.area), {}).setdefault(entry.section, []).append(entry)
