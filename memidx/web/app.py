@@ -58,7 +58,7 @@ class _Panel:
         view = http.path_params.get("view", "browse")
         if view not in VIEWS:
             return PlainTextResponse(t("panel.no_view"), 404)
-        body = (await http.body()).decode(errors="replace").replace("%0D%0A", "%0A")
+        body = (await http.body()).decode(errors="replace")
         form = dict(parse_qsl(body, keep_blank_values=True)) if http.method == "POST" else None
         return await run_in_threadpool(self._handle, view, dict(http.query_params), form, http.cookies)
 
