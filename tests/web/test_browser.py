@@ -323,7 +323,8 @@ def test_the_replay_finds_hand_edits_on_refresh_and_accepts_them(page, memory, m
     press(page, "Refresh")
     expect(page.locator("#findings .meta")).to_contain_text([re.compile(r"Changed\s*m001")])
     expect(page.locator("#findings")).not_to_contain_text("memidx verify")
-    edited = read(write(memory_file, edited + "- Typed later. <!-- id:m099 topic:late -->\n"))
+    expect(page.locator("#findings :is(del, ins)")).to_have_text(["pnpm", "yarn"])
+    edited = read(write(memory_file, edited.replace("yarn", "bun")))
     for outcome in ("changed again", "accepted"):
         assert not memory.verify().ok
         press(page, "Accept the files as they are")
