@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.harness import Bench, Layout, median_ms, milliseconds, run_memidx
 from benchmarks.workload import fold
 from memidx import Memory
+from memidx.core.journal.display import local_time
 
 RECORDS_PER_FACT = 10
 MOST_FACTS = 100_000
@@ -66,7 +67,7 @@ def stats_from_files(root: Path, by: str) -> Counter:
     if by == "project":
         return Counter(project for project, _ in _records(root))
     if by == "day":
-        return Counter(record["at"][:10] for _, record in _records(root))
+        return Counter(local_time(record["at"], "%Y-%m-%d") for _, record in _records(root))
     if by == "actor":
         return Counter(record.get("by", "model") for _, record in _records(root))
     counts = Counter(record.get(by) for _, record in _records(root))

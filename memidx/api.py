@@ -343,12 +343,21 @@ class Memory:
 
     @_operation
     def resolve(
-        self, id: str, action: Resolution, *, scope: Scope | None = None, seen: Conflict | None = None
+        self,
+        id: str,
+        action: Resolution,
+        *,
+        scope: Scope | None = None,
+        seen: Conflict | None = None,
+        keep: str | None = None,
     ) -> Result:
-        """Settle the conflict of the pending entry `id`. The action `later` writes nothing."""
+        """Settle the conflict of the pending entry `id`. The action `later` writes nothing.
+
+        Among three or more, `keep` is the id of the side that `keep-a` keeps in place of the earliest.
+        """
         context = self.context.at(seen.pending.project).alone() if seen else self.context
         context, id = address(context, id, scope, pending=True)
-        return features.facts.conflicts.resolve(context, id, action, scope, seen)
+        return features.facts.conflicts.resolve(context, id, action, scope, seen, keep)
 
     # Review
 
@@ -513,7 +522,7 @@ class Memory:
         limit: int | None = None,
         **filters: Unpack[Filters],
     ) -> builtins.list[Count]:
-        """Count records, dismissed ones too. The highest counts come first; days (UTC) are in order."""
+        """Count the records that `audit_log` lists, the highest counts first; local days are in order."""
         return features.audit.timeline.stats(self.context, by, scope, limit, filters)
 
     @_operation

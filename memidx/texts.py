@@ -13,6 +13,8 @@ LanguageSetting = Callable[[], str | None]
 _process_setting: LanguageSetting | None = None
 _call_setting: ContextVar[LanguageSetting | None] = ContextVar("setting", default=None)
 chosen: ContextVar[str | None] = ContextVar("language", default=None)  # for one request of a server
+# An area whose texts, named by whole keys, stand in for others during one request of a server.
+rewording: ContextVar[str | None] = ContextVar("rewording", default=None)
 
 
 def resource(name: str) -> str:
@@ -74,4 +76,6 @@ def catalogue(area: str, lang: str) -> dict[str, str]:
 def t(key: str, /, **values: object) -> str:
     """Return the text `area.name` in the current language, with its `{placeholders}` filled."""
     area, _, name = key.partition(".")
+    if (other := rewording.get()) and key in catalogue(other, language()):
+        area, name = other, key
     return catalogue(area, language())[name].format_map(values)

@@ -10,7 +10,7 @@ _TIMESTAMP = "####-##-##T##:##:##.###Z".replace("#", "[0-9]")
 _KNOWN_OP = " OR ".join(f"op = '{op}'" for op in sorted(OPS))  # IN would build a table for each row
 _FROM_SOURCE = (
     *("hash", "mode", "section", "area", "bytes", "with", "action", "keep", "drop", "reason", "by"),
-    *("origOp", "text", "was", "wasHash", "txn", "origin", "top"),
+    *("origOp", "text", "was", "wasHash", "txn", "undoes", "origin", "top"),
 )
 
 

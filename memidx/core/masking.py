@@ -88,6 +88,12 @@ def holds_credential(text: str) -> bool:
     return bool(find_secrets(_plain(text)))
 
 
+def secrets_in(text: str | None) -> set[str]:
+    """Return the parts of the text that `mask_secrets` would mask."""
+    plain = _plain(text or "")
+    return {plain[start:end] for start, end in find_secrets(plain)}
+
+
 def holds_mask(text: str) -> bool:
     """Return whether the text has been masked somewhere."""
     return MASK in text

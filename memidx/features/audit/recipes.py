@@ -35,13 +35,23 @@ FROM runs
 GROUP BY op
 ORDER BY count(*) DESC, op""",
     "time-to-resolve": """\
-WITH events AS (
-  SELECT project, topic, id, op, at, line FROM runs WHERE op = 'conflict'
+WITH RECURSIVE undos AS MATERIALIZED (
+  SELECT txn, undoes, at, line FROM runs
+  WHERE op IN ('conflict', 'update', 'delete') AND actor = 'user' AND undoes IS NOT NULL
+), chains(root, txn, undone, moment) AS (
+  SELECT undoes, txn, true, printf('%s%010d', at, line) FROM undos
+  UNION
+  SELECT root, undos.txn, NOT undone, printf('%s%010d', at, line)
+  FROM chains JOIN undos ON undoes = chains.txn
+), latest AS (
+  SELECT root, undone, max(moment) FROM chains GROUP BY root
+), events AS (
+  SELECT project, topic, id, op, at, line FROM runs WHERE op = 'conflict' AND undoes IS NULL
   UNION ALL
   SELECT project, topic, named.value, op, at, line
   FROM runs, json_each('[' || replace(
     json_quote(ifnull(keep, '') || ',' || ifnull("drop", '')), ',', '","') || ']') AS named
-  WHERE op = 'resolve'
+  WHERE op = 'resolve' AND ifnull(txn, '') NOT IN (SELECT root FROM latest WHERE undone)
 ), paired AS (
   SELECT *, iif(lead(op) OVER later = 'resolve', lead(at) OVER later, NULL) AS resolved
   FROM events

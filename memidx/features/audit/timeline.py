@@ -28,6 +28,7 @@ class Filters(TypedDict, total=False):
 
     op: str | None
     topic: str | None
+    topic_part: str | None
     actor: ActorName | None
     session: str | None
     id: str | None

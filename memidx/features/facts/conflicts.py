@@ -7,7 +7,7 @@ from memidx.context import Context
 from memidx.core.conflicts import Dispute, find_disputes, settled
 from memidx.core.document import facts_in_use
 from memidx.core.fact import Fact
-from memidx.errors import ChangedError, InputError
+from memidx.errors import ChangedError, InputError, NotFoundError
 from memidx.features.changes import apply_change
 from memidx.features.facts.lookup import IN_USE, find_unchanged, folder_holding
 from memidx.store.draft import Draft
@@ -35,7 +35,12 @@ def list_conflicts(context: Context, scope: ReadScope) -> list[Conflict]:
 
 
 def resolve(
-    context: Context, id: str, action: Resolution, scope: Scope | None, seen: Conflict | None
+    context: Context,
+    id: str,
+    action: Resolution,
+    scope: Scope | None,
+    seen: Conflict | None,
+    keep: str | None = None,
 ) -> Result:
     """Settle the conflict of a pending entry. Raises InputError if the entry is not pending."""
     check_choice("action", action, Resolution)
@@ -44,10 +49,12 @@ def resolve(
         if not any(fact.pending for fact in context.home.document(folder, archived).named(id)):
             raise InputError(t("facts.not_pending", id=id))
         return Result("later", id, t("facts.later", id=id))
-    return apply_change(context, folder, lambda draft: _plan_resolve(draft, id, action, seen))
+    return apply_change(context, folder, lambda draft: _plan_resolve(draft, id, action, seen, keep))
 
 
-def _plan_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict | None) -> Result:
+def _plan_resolve(
+    draft: Draft, handle: str, action: Resolution, seen: Conflict | None, keep: str | None
+) -> Result:
     """Keep the sides of the conflict that the action names, and delete the others.
 
     Raises InputError if the entry is not pending, and ChangedError if a side is not as `seen`.
@@ -63,6 +70,10 @@ def _plan_resolve(draft: Draft, handle: str, action: Resolution, seen: Conflict 
     if action == "keep-a" and not dispute.others:  # whoever says so does not mean to keep the pending one
         return Result("rejected", pending.id, t("commands.other_side_gone", id=pending.handle))
     kept = dispute.kept_by(action)
+    if keep and action == "keep-a":
+        kept = [fact for fact in dispute.sides if fact.handle == keep]
+        if not kept:
+            raise NotFoundError(t("facts.not_found", id=keep, path=draft.folder.memory))
     dropped = [fact for fact in dispute.sides if fact not in kept]
     changes: dict[Fact, Fact | None] = dict.fromkeys(dropped)
     for fact in dropped:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from memidx.context import Context
 from memidx.core.fact import Fact
+from memidx.core.masking import holds_mask, secrets_in
 from memidx.core.placement import family_of
 from memidx.errors import InputError
 from memidx.features.changes import apply_change
@@ -100,6 +101,9 @@ def _plan_edit(
         text for text in fields.values() if text not in (old.content, old.topic, old.section, old.area)
     ]
     brought += [path for path in new.files if path not in old.files]
+    secrets = secrets_in(content)
+    if secrets and secrets <= secrets_in(old.content) and not holds_mask(content):
+        brought = [text for text in brought if text != content]  # it holds only the secrets that it had
     if refusal := reject_if_invalid(draft, new, brought):
         return refusal
     new = with_names_found(context, draft.folder, new._replace(id=old.id or draft.new_id()), old)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from memidx.core.document import Document, fact_in
 from memidx.core.fact import Fact, handle_of
 from memidx.core.journal.comparison import Comparison, StoredFact
-from memidx.core.journal.display import before_and_after
+from memidx.core.journal.display import FieldChange, before_and_after, changed_fields
 from memidx.core.journal.records import Record
 from memidx.core.journal.replay import EntryLife, Replay
 from memidx.core.text import fact_hash
@@ -38,6 +38,7 @@ class Change(NamedTuple):
     action: str | None
     keep: str | None
     drop: str | None
+    changed_fields: tuple[FieldChange, ...]
     forgotten: bool
     author: str | None = None  # of the commit that made a change which this journal has no record of
     commit: str | None = None
@@ -51,6 +52,9 @@ def to_change(record: Record, project: str | None) -> Change:
     worked_out: dict[str, Any] = {
         "content": content,
         "was": was,
+        "changed_fields": changed_fields(
+            record.op, record.was, record.text, record.was_section, record.section
+        ),
         "scope": scope,
         "forgotten": bool(record.forgotten),
     }

@@ -9,7 +9,9 @@ LINE_BITS = 31  # a record's number is its journal's, shifted by this, plus its 
 EVERY_JOURNAL = -1
 LONG_JOURNAL = 2000  # lines; a shorter journal is counted when asked, which spares a rebuild most of its rows
 
-KEY_OF = {"op": "op", "actor": "actor", "day": "substr(at, 1, 10)", "topic": "topic", "session": "session"}
+# Days are counted by the quarter of an hour, since every zone's midnight falls on one.
+_QUARTER = "iif(at = '', '', printf('%.14s%02d', at, substr(at, 15, 2) / 15 * 15))"
+KEY_OF = {"op": "op", "actor": "actor", "day": _QUARTER, "topic": "topic", "session": "session"}
 # Each lists the records for one filter by time. One sort each is far quicker than growing them row by row.
 INDEXES = {"op": "op, actor", "journal": "journal", "topic": "topic", "session": "session"}
 

@@ -13,13 +13,16 @@ from memidx.index.loaders.journals import known_fields
 
 _SHOWN = ("text", "was", "section", "area", "session", "reason", "mode", "action", "keep", "drop", "by")
 _DISMISSED = "EXISTS (SELECT 1 FROM dismissed WHERE number = r.number)"
-_SPELLINGS = (
-    f"SELECT key FROM tallies WHERE journal = {EVERY_JOURNAL} AND dimension = 'topic' AND sort = :topic"
-)
+# The same records as the view `dismissed` has, found from the few dismissals and not from the many records.
+_ALL_DISMISSED = """SELECT r.number FROM dismissals d
+    CROSS JOIN records r INDEXED BY records_by_journal USING (journal, at, op)
+    WHERE d.id IS r.id AND d.txn IS json_extract(r.source, '$.txn')"""
+_SPELLINGS = f"SELECT key FROM tallies WHERE journal = {EVERY_JOURNAL} AND dimension = 'topic'"
 _TESTS = {
     "op": "op = :op",
     "actor": "actor = :actor",
-    "topic": f"topic IN ({_SPELLINGS})",
+    "topic": f"topic IN ({_SPELLINGS} AND sort = :topic)",
+    "topic_part": f"topic IN ({_SPELLINGS} AND instr(sort, :topic_part))",
     "session": "session = :session",
     "id": "id = :id",
     "since": "at >= :since",
@@ -99,15 +102,15 @@ def _of_journals(column: str, inside: bool, journals: Iterable[_Journal]) -> str
 
 
 def _records(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
-    """Return the SQL after FROM that selects the records, and its values.
+    """Return the SQL after FROM that selects the records which were not dismissed, and its values.
 
     The stored counts tell which index leaves the fewest rows to read.
     """
     inside, journals = _included_or_excluded(database, selection.projects)
     values: dict[str, Any] = dict(selection.filters)
-    if "topic" in values:
-        values["topic"] = topic_key(values["topic"])
-    tests = [_TESTS[name] for name in values]
+    for name in values.keys() & {"topic", "topic_part"}:
+        values[name] = topic_key(values[name])
+    tests = [f"r.number NOT IN ({_ALL_DISMISSED})", *(_TESTS[name] for name in values)]
     sizes = {"journal": sum(journal.records for journal in journals)} if inside else {}
     sizes |= {name: _tallied(database, name, values[name]) for name in values.keys() & {"topic", "session"}}
     by_op = [_tallied(database, name, values[name]) for name in ("op", "actor") if name in values]
@@ -132,7 +135,7 @@ def _tallied(database: Database, dimension: str, sort: str) -> int:
 def page(database: Database, selection: Selection, limit: int, offset: int) -> list[Run]:
     """Return a page of records, newest first, without dismissed ones. A `limit` of -1 means no limit."""
     records, values = _records(database, selection)
-    numbers = f"""SELECT number FROM {records} AND NOT {_DISMISSED}
+    numbers = f"""SELECT number FROM {records}
         ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset"""
     return _runs(database, f"r.number IN ({numbers})", values | {"limit": limit, "offset": offset})
 
@@ -168,7 +171,7 @@ def _run(journal: int, project: str | None, actor: str, line: int, *columns: Any
 def counts(database: Database, selection: Selection, by: str, limit: int) -> list[Count]:
     """Count the records by project or by a dimension, the commonest first.
 
-    Days come in order instead, and `limit` keeps the latest. A `limit` of -1 means no limit.
+    Days are local and come in order instead, and `limit` keeps the latest. A `limit` of -1 means no limit.
     """
     if by == "project":
         query, values = _by_project(database, selection)
@@ -189,7 +192,15 @@ def _by_project(database: Database, selection: Selection) -> tuple[str, dict[str
         counted = f"SELECT journal AS number, count(*) AS total FROM {records} GROUP BY 1"
         return f"SELECT folder AS key, total FROM ({counted}) JOIN journals USING (number)", values
     mine = _of_journals("number", *_included_or_excluded(database, selection.projects))
-    return f"SELECT folder AS key, records AS total FROM journals WHERE {mine}", {}
+    hidden = f"SELECT journal AS number, count(*) AS hidden FROM {_dismissed(database, selection)} GROUP BY 1"
+    joined = f"journals LEFT JOIN ({hidden}) USING (number)"
+    return f"SELECT folder AS key, records - ifnull(hidden, 0) AS total FROM {joined} WHERE {mine}", {}
+
+
+def _dismissed(database: Database, selection: Selection) -> str:
+    """Return the SQL after FROM that selects the dismissed records of the selection's projects."""
+    mine = _of_journals("journal", *_included_or_excluded(database, selection.projects))
+    return f"records NOT INDEXED WHERE number IN ({_ALL_DISMISSED}) AND {mine}"
 
 
 def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[str, dict[str, Any]]:
@@ -202,6 +213,13 @@ def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[st
         counted = count_query(by, records)
     else:
         counted, values = _from_tallies(database, selection.projects, by), {}
+        if database.connection.execute("SELECT 1 FROM dismissals").fetchone():
+            hidden = f"SELECT sort, key, -count FROM ({count_query(by, _dismissed(database, selection))})"
+            rows = f"{counted} UNION ALL {hidden}"
+            counted = f"SELECT sort, key, sum(count) AS count FROM ({rows}) GROUP BY sort, key"
+    if by == "day":
+        columns = "ifnull(date(sort, 'localtime'), '') AS key, sum(count) AS total"
+        return f"SELECT {columns} FROM ({counted}) GROUP BY 1", values
     if by != "topic":
         return f"SELECT sort AS key, count AS total FROM ({counted})", values
     columns = "iif(sort = '', '', key) AS key, sum(count) AS total, max(count)"

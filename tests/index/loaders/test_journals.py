@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memidx import MemidxWarning, Memory
+from memidx.core.journal.display import local_time
 from memidx.core.journal.records import parse_fields
 from memidx.core.text import fact_hash, topic_key
 from memidx.index.audit import tallies
@@ -87,7 +88,7 @@ def check_against_files(memory, scope, journals):
     expected = list(filter(None, map(parse_fields, lines)))
     keys = {
         "op": lambda x: x["op"],
-        "day": lambda x: x.get("at", "")[:10],
+        "day": lambda x: local_time(x.get("at"), "%Y-%m-%d"),
         "actor": lambda x: "user" if x.get("by") == "user" else "model",
         "session": lambda x: x.get("session", ""),
         "topic": lambda x: topic_key(x.get("topic")),
