@@ -31,7 +31,7 @@ def create_tables(db: Database) -> None:
         );
         CREATE INDEX files_with_errors ON files (loader) WHERE error IS NOT NULL;
 
-        -- One row for each fact, page and turn. A number is never used twice and, but for its line, a row
+        -- One row for each fact and page. A number is never used twice and, but for its line, a row
         -- never changes, so what is derived from rows only has to learn of new, dead and moved ones.
         CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL, {row_columns});
     """)

@@ -1,24 +1,54 @@
-"""Searching facts, pages and turns by relevance."""
+"""Searching facts, pages and past conversations by relevance."""
 
+import os
 import sys
-from datetime import date
-from functools import partial
-from typing import get_args
+from collections.abc import Callable, Iterator
+from datetime import date, datetime
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, TypeVar, get_args
 
-from memidx import limits
+from memidx import features, limits
 from memidx.arguments import check_choice, check_paging
-from memidx.context import Context, Coverage
-from memidx.features.facts.worktrees import search_with_worktrees
-from memidx.features.outdated.marks import with_marks
-from memidx.features.projects.addresses import with_prefixes
-from memidx.index.loaders import get_loader, loaders_of
-from memidx.index.search import query as search_index
-from memidx.index.search.corpus import Selection
-from memidx.index.search.embedding import load_model
+from memidx.context import Context
+from memidx.core.journal.records import parse_time
+from memidx.errors import InputError
+from memidx.index import search as search_index
+from memidx.index.database import Database
+from memidx.index.loaders import loaders_of
 from memidx.index.search.periods import named_period
-from memidx.index.search.query import Question
+from memidx.index.search.question import Filters, Question, Selection, Wanted
 from memidx.index.search.terms import question_terms
-from memidx.types import Hit, Kind, ReadScope
+from memidx.texts import t
+from memidx.types import Hit, Host, Kind, PathLike, ReadScope
+
+if TYPE_CHECKING:
+    import memidx.features.briefing.paths
+    import memidx.features.conversations.finding
+    import memidx.index.search.query  # noqa: F401
+
+T = TypeVar("T")
+
+_PASSAGES_PER_FACT = 2  # a passage is a small part of what answers a question; a fact is all of it
+_HAS_ROWS = """SELECT 1 FROM files WHERE loader IN ('facts', 'pages') AND folder IN (?, '')
+    AND EXISTS (SELECT 1 FROM items WHERE file = files.id)"""
+
+
+class SearchFilters(TypedDict, total=False):
+    """What a search can be narrowed to. A time is a date, a date and time, or an age such as `3d`."""
+
+    since: str | datetime | None
+    until: str | datetime | None
+    host: Host | None  # only conversations, and only this host's
+    file: PathLike | None  # only what is about this file or folder: absolute, or from the project's root
+
+
+class _Search(NamedTuple):
+    """A checked question, and where to look for its answer."""
+
+    context: Context
+    scope: ReadScope
+    kinds: tuple[Kind, ...]
+    question: Question
 
 
 def search(
@@ -26,59 +56,118 @@ def search(
     query: str,
     scope: ReadScope,
     kind: Kind | None,
-    limit: int | None,
-    worktrees: bool = False,
+    limit: int,
+    offset: int = 0,
+    filters: SearchFilters | None = None,
 ) -> list[Hit]:
-    """Return the texts that best answer a question, among those that the caller may see.
+    """Return a page of the texts that best answer a question, among those that the caller may see."""
+    check_paging(limit, offset)
+    asked = _prepare(context, query, scope, kind, min(offset + limit, sys.maxsize // 4), filters or {})
+    if not (asked.question.terms or any(asked.question.filters)):
+        return []
+    saved = _ask_saved(asked, lambda *arguments: search_index.query.search(*arguments)) or []
+    passages = (
+        features.conversations.finding.search(context, asked.scope, asked.question)
+        if "turn" in asked.kinds
+        else []
+    )
+    hits = list(_interleaved(saved, passages)) if saved and passages else saved or passages
+    return hits[offset : offset + limit]
 
-    Given `worktrees`, the facts that were saved in the repository's other checkouts are among them.
-    """
+
+def search_counts(context: Context, query: str, scope: ReadScope, filters: SearchFilters) -> dict[Kind, int]:
+    """Return how many hits of each kind a search has in all."""
+    asked = _prepare(context, query, scope, None, 1, filters)
+    counts = dict.fromkeys(get_args(Kind), 0)
+    if asked.question.terms or any(asked.question.filters):
+        counts |= _ask_saved(asked, lambda *arguments: search_index.query.count(*arguments)) or {}
+        counts["turn"] = features.conversations.finding.count(context, asked.scope, asked.question)
+    return counts
+
+
+def _prepare(
+    context: Context, query: str, scope: ReadScope, kind: Kind | None, limit: int, filters: SearchFilters
+) -> _Search:
+    """Check and parse what was asked. Raises InputError, and SettingsError for a model that cannot be used."""
     limits.check("query", len(query), limits.QUERY_CHARS)
     if kind is not None:
         check_choice("kind", kind, Kind)
-    check_paging(limit)
-    coverage, most = context.coverage(scope), sys.maxsize if limit is None else limit
-    ranked = partial(_best_hits, context, query, kind)
-    if worktrees and kind in (None, "fact"):
-        return with_prefixes(
-            context, with_marks(context, search_with_worktrees(context, coverage, most, ranked))
-        )
-    return with_prefixes(context, with_marks(context, ranked(coverage, most)))
+    settings, model = context.coverage(scope).settings, None
+    if settings.semantic_model:
+        from memidx.index.search.embedding import load_model  # imports numpy
 
-
-def _best_hits(context: Context, query: str, kind: Kind | None, coverage: Coverage, limit: int) -> list[Hit]:
-    """Ask the index for the best answers among the covered texts."""
-    kinds = (kind,) if kind else get_args(Kind)
-    if not (terms := question_terms(query)):
-        return []
-    settings = coverage.settings
+        model = load_model(settings.semantic_model, context.home.path)
     question = Question(
         text=query,
-        terms=terms,
+        terms=question_terms(query),
         period=named_period(query, date.today()),
-        selection=Selection(
-            kinds, coverage.projects, _turns_in(context, coverage), not settings.conflict_freeze
-        ),
+        filters=_parse_filters(context, filters),
         limit=limit,
         scan=settings.sensitive_scan,
         masked=settings.sensitive_scan and context.actor.is_model,
-        model=load_model(settings.semantic_model, context.home.path) if settings.semantic_model else None,
+        model=model,
     )
-    loaders = loaders_of(kinds)
-    needs_user_folder = any(get_loader(name).TRAITS.holds_conversations for name in loaders)
-    if needs_user_folder and None not in coverage.projects:
-        coverage = coverage._replace(near=(*coverage.near, context.folder("user")))
-    return context.ask_index(loaders, coverage, lambda database: search_index.search(database, question))
+    # A file is this project's, whatever files of that name others have.
+    scope = "project" if question.filters.file and scope != "user" else scope
+    return _Search(context, scope, (kind,) if kind else get_args(Kind), question)
 
 
-def _turns_in(context: Context, coverage: Coverage) -> frozenset[str | None]:
-    """Return the projects whose turns may be found. A model gets only this one's, whatever is shared."""
-    own = frozenset(
-        {context.project, context.identity}
-        if context.project and context.project in coverage.projects
-        else ()
+def _parse_filters(context: Context, filters: SearchFilters) -> Filters:
+    if unknown := filters.keys() - SearchFilters.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    since, until, file = filters.get("since"), filters.get("until"), filters.get("file")
+    if host := filters.get("host"):
+        check_choice("host", host, Host)
+    return Filters(
+        since=parse_time(since) if since else None,
+        until=parse_time(until, end_of_day=True) if until else None,
+        host=host or None,
+        file=_project_path(context, file) if file else None,
     )
-    if context.actor.is_model:
-        return own
-    named = own | coverage.repositories  # a turn names its repository's main checkout
-    return coverage.projects if named <= coverage.projects else coverage.projects | named
+
+
+def _project_path(context: Context, file: PathLike) -> str:
+    """Return the path from the project's root, with `/` after a folder's. Raises InputError, ProjectError."""
+    path = os.path.join(context.require_project(), file)
+    if "\0" in path or not (inside := features.briefing.paths.in_project(context, path)):
+        raise InputError(t("recall.not_in_project", path=file))
+    return f"{inside}/" if os.path.isdir(path) or path.endswith(("/", os.sep)) else inside
+
+
+def _ask_saved(asked: _Search, answer: Callable[[Database, Question, Selection, Wanted], T]) -> T | None:
+    """Run `answer` on the facts and pages in reach; return None if there are none to ask about."""
+    kinds, filters = tuple(kind for kind in asked.kinds if kind != "turn"), asked.question.filters
+    if not kinds or filters.host:
+        return None
+    coverage = asked.context.coverage(asked.scope)
+    selection = Selection(kinds, coverage.projects, not coverage.settings.conflict_freeze)
+
+    def has_rows(database: Database) -> bool:
+        return bool(database.connection.execute(_HAS_ROWS, (asked.context.project or "",)).fetchone())
+
+    def ask(database: Database) -> T | None:
+        if not (coverage.everywhere or has_rows(database)):  # which spares loading numpy
+            return None
+        return answer(database, asked.question, selection, _is_about(filters.file) if filters.file else None)
+
+    return asked.context.ask_index(loaders_of(kinds), coverage, ask)
+
+
+def _is_about(path: str) -> Callable[[Hit], bool]:
+    """Return a test of whether a fact or a page is about this file or folder."""
+    paths = features.briefing.paths
+    if path.endswith("/"):
+        return lambda hit: paths.concerns_folder(hit, path.removesuffix("/"))
+    return lambda hit: paths.closeness(hit, path) != paths.UNRELATED
+
+
+def _interleaved(saved: list[Hit], passages: list[Hit]) -> Iterator[Hit]:
+    """Yield both rankings in turns, so that neither crowds the other out. A hit's score is 1 over its place.
+
+    Their own scores were measured among different texts, and do not compare.
+    """
+    others, merged = iter(passages), []
+    for hit in saved:
+        merged += [hit, *islice(others, _PASSAGES_PER_FACT)]
+    for place, hit in enumerate([*merged, *others], 1):
+        yield hit._replace(score=round(1 / place, 4))

@@ -21,10 +21,8 @@ LOADERS = ["facts", "pages", "turns", "notes", "journals", "budgets"]
 class Traits(NamedTuple):
     """What a loader tells the rest of the index about itself."""
 
-    kinds: tuple[Kind, ...] = ()  # of the searchable rows that it makes
-    holds_conversations: bool = False  # its files are all the user's, and each row names its own project
+    kinds: tuple[Kind, ...] = ()  # of the rows that it puts in `items`
     never_shared: bool = False  # like turns, its rows reach a model only in their own project
-    newest_first: bool = False  # a file's lines run against the order of writing
     runs_in_worker: bool = False  # it makes no searchable rows, so a build's second process can run it
 
 

@@ -1,25 +1,24 @@
-"""The loader of turns. All digests are listed under the user's folder; each row names its own project."""
+"""The loader of turns. It fills tables of its own, and a folder's digests are those that name its project."""
 
 import os
 import time
+from collections.abc import Iterable
+from hashlib import blake2b
 from sqlite3 import Connection
-from zlib import crc32
 
 from memidx.core.digest_format import Turn
-from memidx.core.keywords import recency
-from memidx.core.masking import mask_secrets
-from memidx.core.rows import Row
-from memidx.core.text import encodable
+from memidx.core.passages import Passage, passages_of
 from memidx.errors import ReadError
-from memidx.index.loaders import Traits
-from memidx.index.row_table import replace_rows
-from memidx.index.row_table import unload as unload
-from memidx.store.digests import digest_folder, digest_names, read_turns
+from memidx.index.loaders import Traits, digest_owners
+from memidx.index.search import fts_tables
+from memidx.index.search.fts_tables import PASSAGE_BITS
+from memidx.store.digests import CANDIDATES_NAME, digest_folder, read_turns
 from memidx.store.files import UNSETTLED, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
-TRAITS = Traits(kinds=("turn",), holds_conversations=True, newest_first=True)
+NAME = "turns"
+TRAITS = Traits()
 
 _MANY = 500
 _TRUSTED_SECONDS = 1.0
@@ -28,53 +27,77 @@ _last_look: tuple[object, float, dict[str, str]] = None, 0.0, {}
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
-    """Return the signature of each digest; none for a project's folder.
+    """Return the signature of each of the project's digests; for the user's folder, of those that name none.
 
     Checking thousands of files takes far longer than a search, so a run of searches shares one check.
-
-    That hides, for a second, only an edit in place: memidx's own writes change the folder's signature.
+    That hides a change in place for a second.
     """
     global _last_look
-    if folder.project:
-        return {}
     directory = digest_folder(home)
-    # Which rows a file gives also depends on the projects that are ignored, and on masking.
-    ignored = crc32(os.fsencode("\0".join(sorted(home.ignored_projects()))))
-    stamp = f"{ignored} {home.settings().sensitive_scan}"
-    key, now = (directory, stamp, signature(directory)), time.monotonic()
+    try:
+        names = digest_owners.names_by_project(home).get(folder.project or "")
+    except ReadError:  # loading it fails too, which is how the fault gets reported
+        return {} if folder.project else {directory: UNSETTLED}
+    if not names or folder.project in home.ignored_projects():
+        return {}
+    scan, now = home.settings().sensitive_scan, time.monotonic()
     seen, at, found = _last_look
-    if key != seen or UNSETTLED in key or now > at + _TRUSTED_SECONDS:
-        found = _signatures(directory, stamp)
+    if seen != (directory, names, scan) or now > at + _TRUSTED_SECONDS:
+        paths = [f"{directory}{os.sep}{name}" for name in names]
+        # What is made of a file also depends on masking.
+        found = {path: x if (x := signature(path)) == UNSETTLED else f"{x} {scan}" for path in paths}
         if len(found) > _MANY and UNSETTLED not in found.values():
-            _last_look = key, now, found
+            _last_look = (directory, names, scan), now, found
     return found
 
 
-def _signatures(directory: str, stamp: str) -> dict[str, str]:
-    """Return each digest's signature with `stamp` added, so that changed settings reload it."""
-    try:
-        paths = [f"{directory}{os.sep}{name}" for name in digest_names(directory) if encodable(name) == name]
-    except ReadError:
-        return {directory: UNSETTLED}  # loading it fails too, which is how the fault gets reported
-    return {path: now if (now := signature(path)) == UNSETTLED else f"{now} {stamp}" for path in paths}
-
-
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
-    """Store the digest's turns, but for ignored projects', and return their count. Raises ReadError."""
-    ignored, scan = home.ignored_projects(), home.settings().sensitive_scan
-    rows = [_row(turn, scan) for turn in read_turns(path) if turn.text and turn.project not in ignored]
-    return replace_rows(connection, file, rows)
+    """Store the digest's turns of this folder's project, and return their count. Raises ReadError."""
+    all_turns, scan = read_turns(path), home.settings().sensitive_scan
+    turns = [turn for turn in all_turns if turn.steps and turn.project == folder.project]
+    if all_turns and not turns and os.path.basename(path) != CANDIDATES_NAME:
+        digest_owners.look_again(home)
+    stored: dict[int, list[int]] = {}
+    for checksum, number in connection.execute("SELECT checksum, number FROM turns WHERE file = ?", (file,)):
+        stored.setdefault(checksum, []).append(number)
+    for turn in turns:
+        if same := stored.get(checksum := _checksum(turn, scan)):
+            move = "UPDATE turns SET line = ?1 WHERE number = ?2 AND line != ?1"
+            connection.execute(move, (turn.line, same.pop()))
+        else:
+            _add(connection, file, turn, checksum, passages_of(turn.steps, scan)[: 1 << PASSAGE_BITS])
+    _remove(connection, [number for numbers in stored.values() for number in numbers])
+    return len(turns)
 
 
-def _row(turn: Turn, scan: bool) -> Row:
-    text = "\n".join(filter(None, (turn.user, turn.assistant)))
-    content = mask_secrets(text) if scan else text  # the older plugin stored secrets as they came
-    return Row(
-        content=content,
-        kind="turn",
-        project=turn.project,
-        path=turn.path,
-        line=turn.line,
-        recency=recency(turn.at, None),
-        at=turn.at,
+def unload(connection: Connection, file: int) -> None:
+    """Remove all the turns of a file."""
+    found = connection.execute("SELECT number FROM turns WHERE file = ?", (file,))
+    _remove(connection, [number for (number,) in found])
+
+
+def _checksum(turn: Turn, scan: bool) -> int:
+    """Return a number that stands for all that is stored of the turn, but for its line."""
+    steps = (f"{x.kind} {x.line - turn.line} {x.failed} {x.text} {x.error}" for x in turn.steps)
+    described = "\0".join([f"{turn.at} {turn.host} {scan}", *steps])
+    return int.from_bytes(blake2b(described.encode(), digest_size=8).digest(), signed=True)
+
+
+def _add(connection: Connection, file: int, turn: Turn, checksum: int, passages: list[Passage]) -> None:
+    length = sum(len(passage.text) for passage in passages)
+    insert = (
+        "INSERT INTO turns (file, checksum, line, at, host, length, passages) VALUES (?, ?, ?, ?, ?, ?, ?)"
     )
+    values = file, checksum, turn.line, turn.at, turn.host, length, len(passages)
+    number = connection.execute(insert, values).lastrowid
+    assert number is not None
+    numbered = list(enumerate(passages, number << PASSAGE_BITS))
+    rows = [(id, passage.line - turn.line, passage.text) for id, passage in numbered]
+    connection.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+    fts_tables.add_passages(connection, turn.project, [(id, passage.text) for id, passage in numbered])
+
+
+def _remove(connection: Connection, numbers: Iterable[int]) -> None:
+    for number in numbers:
+        connection.execute("DELETE FROM turns WHERE number = ?", (number,))
+        connection.execute("DELETE FROM passages WHERE id >= ? AND id < ?", fts_tables.passage_ids(number))

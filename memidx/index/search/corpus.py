@@ -1,30 +1,22 @@
 """The rows that one search may see, in an order that does not depend on when they were indexed."""
 
-from typing import NamedTuple, get_args
+from typing import get_args
 
 import numpy as np
 
 from memidx.index.database import Database
-from memidx.index.loaders import get_loader, loaders_of
+from memidx.index.loaders import loaders_of
 from memidx.index.search import term_postings
 from memidx.index.search.layouts import COLUMNS, DAY, LENGTH, NUMBER, PENDING, Group, Layouts
+from memidx.index.search.question import Selection
 from memidx.index.search.ranking import Collection, Integers, Matches
 from memidx.index.search.terms import Term
 from memidx.types import Kind
 
-_KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[Kind, ...] = get_args(Kind)
 _KEPT_CORPORA = 3
 _KEPT_MATCHES = 4_000_000  # of 8 bytes each
 _TERM_COST = 50  # what a remembered term takes up beside its matches, in the same unit
-
-
-class Selection(NamedTuple):
-    """Which rows a search may see."""
-
-    kinds: tuple[Kind, ...]
-    projects: frozenset[str | None]  # whose facts and pages; None stands for the user
-    turns_of: frozenset[str | None]  # None stands for turns that name no project
-    pending: bool
 
 
 class Corpus:
@@ -67,20 +59,13 @@ def corpus_of(database: Database, selection: Selection) -> Corpus:
 def _selected_groups(database: Database, selection: Selection) -> list[Group]:
     """Return the groups of rows that the selection covers, by folder and path."""
     layouts = database.cached(Layouts)
-    traits = {name: get_loader(name).TRAITS for name in loaders_of(selection.kinds)}
-    query = f"""SELECT id, signature, loader, nullif(folder, '') FROM files
-        WHERE loader IN ({", ".join("?" * len(traits))}) ORDER BY folder, path"""
+    loaders = loaders_of(selection.kinds)
+    query = f"""SELECT id, signature, nullif(folder, '') FROM files
+        WHERE loader IN ({", ".join("?" * len(loaders))}) ORDER BY folder, path"""
     groups = []
-    for file, signature, loader, folder in database.connection.execute(query, list(traits)).fetchall():
-        if traits[loader].holds_conversations:
-            projects = selection.turns_of
-        elif folder in (selection.turns_of if traits[loader].never_shared else selection.projects):
-            projects = selection.projects
-        else:
-            continue
-        for group in layouts.groups_of(file, signature, loader):
-            if group.kind in selection.kinds and group.project in projects:
-                groups.append(group)
+    for file, signature, folder in database.connection.execute(query, loaders).fetchall():
+        if folder in selection.projects:
+            groups += [group for group in layouts.groups_of(file, signature) if group.kind in selection.kinds]
     return groups
 
 
@@ -91,5 +76,5 @@ def _lay_out(database: Database, selection: Selection) -> tuple[Integers, Collec
     files = np.arange(len(groups), dtype=np.int32).repeat([len(group.table) for group in groups] or 0)
     if not selection.pending and (pending := table[:, PENDING] != 0).any():
         table, files = table[~pending], files[~pending]
-    kinds = np.array([_KINDS.index(group.kind) for group in groups], np.int32)[files]
+    kinds = np.array([KINDS.index(group.kind) for group in groups], np.int32)[files]
     return table[:, NUMBER].copy(), Collection(files, kinds, table[:, DAY].copy(), table[:, LENGTH])

@@ -1,17 +1,23 @@
 """The text index behind `search`: FTS5 tables of each row's terms.
 
 `words` holds the rows that the build saw, and never changes. `late_words` holds some of those added since.
+`passage_words` holds the passages of past turns.
 """
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from sqlite3 import Connection
+from zlib import crc32
 
+from memidx.core.passages import without_speakers
 from memidx.index.database import IndexDamagedError
 from memidx.index.row_table import read_columns
-from memidx.index.search.terms import JOINING_MARKS, terms_of
+from memidx.index.search.terms import JOINING_MARKS, Term, terms_of
 
-BUILT, LATE = "words", "late_words"
+BUILT, LATE, PASSAGES = "words", "late_words", "passage_words"
+PASSAGE_BITS = 20  # of a passage's id, for its place in its turn
+NEXT = "!"  # sorts before anything that can follow in a term
+_LAST_CHARACTER = "\U0010ffff"
 IN_TOPIC = "_"  # before a second copy of each term of a topic: a column filter would read the whole list
 
 
@@ -47,6 +53,49 @@ def add(connection: Connection, table: str, rows: Iterable[tuple[int, str | None
     """Index the rows one by one, as FTS5 would start a new segment for each statement that adds several."""
     values = ((number, _topic_terms(topic) + terms_of(content)) for number, topic, content in rows)
     connection.executemany(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", values)
+
+
+def add_passages(connection: Connection, project: str | None, passages: Iterable[tuple[int, str]]) -> None:
+    """Index passages, each given by its id and its text."""
+    prefix = project_prefix(project)
+    values = (
+        (id, f" {prefix}".join(["", *terms_of(without_speakers(text)).split()])) for id, text in passages
+    )
+    connection.executemany(f"INSERT INTO {PASSAGES} (rowid, terms) VALUES (?, ?)", values)
+
+
+def project_prefix(project: str | None) -> str:
+    """Return what starts each term of a project's passages, so that its lists hold no others'.
+
+    Two projects may share a prefix, which costs only time.
+    """
+    return f"{crc32(ascii(project).encode()) & 0xFFF:03x}"
+
+
+def passage_ids(turn: int) -> tuple[int, int]:
+    """Return the first id that a passage of this turn can have, and the first that it cannot."""
+    return turn << PASSAGE_BITS, turn + 1 << PASSAGE_BITS
+
+
+def only(term: str) -> tuple[str, str]:
+    """Return the range of terms that holds just this one."""
+    return term, term + NEXT
+
+
+def related_spans(term: Term) -> list[tuple[str, str]]:
+    """Return the ranges that hold the term's synonyms and the rest of its family."""
+    text, family = term.text, term.family
+    sides = [(family, text), (text + NEXT, family + _LAST_CHARACTER)] if family else []
+    return [*sides, *map(only, term.synonyms)]
+
+
+def listed_rows(connection: Connection, table: str, low: str, high: str) -> str:
+    """Return, with commas between, a row's number for each mention of a term from `low` to before `high`."""
+    if low >= high:
+        return ""
+    condition, values = ("term = ?", [low]) if high == low + NEXT else ("term >= ? AND term < ?", [low, high])
+    query = f"SELECT group_concat(doc) FROM {table}_places WHERE {condition}"
+    return connection.execute(query, values).fetchone()[0] or ""
 
 
 @lru_cache(maxsize=4096)

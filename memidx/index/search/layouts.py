@@ -21,7 +21,7 @@ _LAYOUT = """
     SELECT project, kind, number, pending, length(CAST(content AS BLOB)),
         coalesce(max(CAST(julianday(substr(at, 1, 10)) - julianday('0001-01-01') AS INTEGER) + 1, 0), 0)
     FROM items WHERE file = ? AND NOT obsolete
-    ORDER BY project, kind, iif(?, -line, line)
+    ORDER BY project, kind, line
 """
 _project_and_kind, _table_columns = itemgetter(slice(2)), itemgetter(slice(2, None))
 
@@ -34,9 +34,9 @@ class Group(NamedTuple):
     table: Integers  # a line of `COLUMNS` for each row
 
 
-def _read(connection: Connection, file: int, loader: str) -> list[tuple[str | None, Kind, bytes]]:
+def _read(connection: Connection, file: int) -> list[tuple[str | None, Kind, bytes]]:
     """Return the file's groups in the form that is stored, their rows in the order of writing."""
-    found = connection.execute(_LAYOUT, (file, get_loader(loader).TRAITS.newest_first)).fetchall()
+    found = connection.execute(_LAYOUT, (file,)).fetchall()
     return [
         (project, kind, np.array(list(map(_table_columns, rows)), np.int32).tobytes())
         for (project, kind), rows in groupby(found, _project_and_kind)
@@ -47,7 +47,7 @@ def build(connection: Connection) -> None:
     """Store each searchable file's groups, which spares a new process from reading every row."""
     files = connection.execute("SELECT id, signature, loader FROM files ORDER BY id").fetchall()
     layouts = (
-        (file, (signature, _read(connection, file, loader)))
+        (file, (signature, _read(connection, file)))
         for file, signature, loader in files
         if get_loader(loader).TRAITS.kinds
     )
@@ -64,7 +64,7 @@ class Layouts:
         self._built = blob_store.BlobStore(database.connection, "layouts", _HELD_BYTES)
         self._known: dict[int, tuple[str, int | None, list[Group]]] = {}
 
-    def groups_of(self, file: int, signature: str, loader: str) -> list[Group]:
+    def groups_of(self, file: int, signature: str) -> list[Group]:
         """Return the file's rows, grouped by project and kind. Raises IndexDamagedError."""
         last = self._database.cached_until_changed(_last_new_rows).get(file)
         seen, seen_last, groups = self._known.get(file, (UNSETTLED, None, []))
@@ -72,7 +72,7 @@ class Layouts:
             stored = None if last else self._built.get(file)
             seen, parts = marshal.loads(stored) if stored else (UNSETTLED, [])
             if not is_unchanged(seen, signature):
-                parts = _read(self._database.connection, file, loader)
+                parts = _read(self._database.connection, file)
             groups = [
                 Group(project, kind, np.frombuffer(data, np.int32).reshape(-1, len(COLUMNS)))
                 for project, kind, data in parts

@@ -5,33 +5,27 @@ Everything is measured among the texts in reach, so nothing outside them can mov
 
 from collections.abc import Callable, Sequence
 from math import log, sqrt
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memidx.index.arrays import changes
+from memidx.index.search import bm25
 from memidx.index.search.periods import Period
 from memidx.index.search.terms import Term
-from memidx.types import Kind
 
 Integers = NDArray[np.int32]
 Weights = NDArray[np.float32]
 
-_SATURATION = 1.2  # BM25's k1
-_LENGTH_EFFECT = 0.75  # BM25's b
 _TOPIC_MENTIONS = 2.0  # a word in the topic is worth this many in the content
-_RELATED_WORD_WEIGHT = 0.7  # for a synonym, or a word of the same family
-_PERIOD_WEIGHT = 1.5
 _DAYS_LATE = 7  # things get written down a little after they happen
 _LATE_WEIGHT = 0.7
 # A line borrows words from those written around it on the same day, as a reply does from its question.
 _NEIGHBOUR_SHARES = {-2: 0.4, -1: 0.6, 1: 0.4}
-_TURN = get_args(Kind).index("turn")
-_LEAST_WEIGHT = 1e-3  # a weight of 0 would mean that the text does not match
 _CANDIDATES = 100
 _KEYWORD_SHARE = 0.4  # beside a model's similarity, which runs from 0 to 1
-_LEAST_SIMILARITY = 0.25
+LEAST_SIMILARITY = 0.25
 
 
 class Occurrences(NamedTuple):
@@ -62,16 +56,15 @@ class Collection:
 
     def __init__(self, files: Integers, kinds: Integers, days: Integers, lengths: Integers) -> None:
         """Take a value for each text. `kinds` are indices into `Kind`; `days` are ordinals, or 0 for none."""
-        self.size, self.days = len(days), days
+        self.size, self.kinds, self.days = len(days), kinds, days
         # A page is long beside a fact by nature, so it is measured against other pages as well.
         totals, counts = np.bincount(kinds, lengths + 1), np.bincount(kinds)
         usual = np.sqrt(totals / counts.clip(1) * totals.sum() / max(self.size, 1))
-        self._length_norms = (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / usual[kinds]).astype(np.float32)
+        self._length_norms = bm25.length_norm(lengths / usual[kinds]).astype(np.float32)
         starts = changes(files) | changes(days) | (days == 0)
         # Zeros follow, for a neighbour that is off either end.
         self._day_groups = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _NEIGHBOUR_SHARES))))
         self._day_sizes = np.bincount(self._day_groups)
-        self._kinds = kinds
         # A topic says what its text is about, so even a very common word counts for something there.
         self._least_topic_rarity = sqrt(self._rarity(1)) if self.size else 0.0
 
@@ -83,8 +76,10 @@ class Collection:
         rarity = self._rarity(np.count_nonzero(mentions))
         topic_rarity = max(rarity, self._least_topic_rarity)
         is_in_topic = in_topic > 0
-        weights = _saturated(frequency) * np.where(is_in_topic, np.float32(topic_rarity), np.float32(rarity))
-        related = _RELATED_WORD_WEIGHT * self._rarity(len(positions)) * _saturated(1 / length_norms)
+        weights = bm25.saturated(frequency) * np.where(
+            is_in_topic, np.float32(topic_rarity), np.float32(rarity)
+        )
+        related = bm25.RELATED_WORD_WEIGHT * self._rarity(len(positions)) * bm25.saturated(1 / length_norms)
         weights = np.maximum(weights, related).astype(np.float32, copy=False)
         return Matches(positions, weights, rarity, positions[is_in_topic])
 
@@ -97,11 +92,11 @@ class Collection:
             weights[(self.days >= first) & (self.days <= last)] = 1
         positions = np.flatnonzero(weights).astype(np.int32)
         rarity = self._rarity(len(positions))
-        return Matches(positions, weights[positions] * np.float32(_PERIOD_WEIGHT * rarity), rarity)
+        return Matches(positions, weights[positions] * np.float32(bm25.PERIOD_WEIGHT * rarity), rarity)
 
     def _rarity(self, holders: int | np.integer) -> float:
         """Return BM25's inverse document frequency for a term that this many texts hold."""
-        return log(1 + (self.size - holders + 0.5) / (holders + 0.5))
+        return bm25.rarity(int(holders), self.size)
 
     def neighbours(self, positions: Integers, offset: int) -> tuple[Integers, NDArray[np.bool_]]:
         """Return the positions `offset` further on, and whether each is of the same file and day."""
@@ -111,27 +106,22 @@ class Collection:
     def reliance(self, positions: Integers, terms: Sequence[Matches], counts: NDArray[np.bool_]) -> Weights:
         """Return how far each text relies on its neighbours to say what it is about, from 0 to 1.
 
-        A turn does so fully. Facts of one day are mostly about different things, so a fact does so only if
-        the day has few, or if the question names its topic and that is too broad to single it out, as a
-        speaker's name is. `counts` says, by term and position, whether the term counts there.
+        Facts of one day are mostly about different things, so a fact does so only if the day has few, or if
+        the question names its topic and that is too broad to single it out, as a speaker's name is.
+        `counts` says, by term and position, whether the term counts there.
         """
         others_that_day = self._day_sizes[self._day_groups[positions]] - 1
-        reliance = np.where(self._kinds[positions] == _TURN, 1, 1 / others_that_day.clip(1))
+        reliance = 1 / others_that_day.clip(1)
         for term, counts_at in zip(terms, counts, strict=True):
             if len(term.in_topic) > 1:
                 breadth = log(len(term.in_topic)) / log(self.size)
                 _, is_named = _look_up(term.in_topic, positions)
                 reliance = np.maximum(reliance, breadth * (is_named & counts_at))
-        return reliance.astype(np.float32)
+        return np.asarray(reliance, np.float32)
 
     def best(self, positions: Integers, scores: Weights, count: int) -> NDArray[np.intp]:
         """Return the indices of the highest scores. Ties go to the newer text, then the earlier position."""
         return np.lexsort((positions, -self.days[positions], -scores))[:count]
-
-
-def _saturated(frequency: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Return BM25's weight for a frequency: each further mention adds less."""
-    return frequency * (_SATURATION + 1) / (frequency + _SATURATION)
 
 
 def _look_up(ascending: Integers, wanted: Integers) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -158,16 +148,12 @@ def _count_by_position(lists: Occurrences) -> tuple[Integers, Weights]:
 
 
 def without_overlap(found: dict[Term, Matches]) -> dict[Term, Matches]:
-    """Return the matches with each term weighted only for what it adds to the terms that it overlaps.
-
-    A pair of characters that is hardly rarer than one of the two tells little that is new.
-    """
+    """Return the matches with each term weighted only for what it adds to the terms that it overlaps."""
     rarities = {term.text: matches.rarity for term, matches in found.items()}
     reweighted = dict(found)
     for term, matches in found.items():
         if term.overlaps:
-            known = max(rarities.get(text, 0) for text in term.overlaps)
-            share = max(1 - known / matches.rarity, _LEAST_WEIGHT)
+            share = bm25.new_share(term, rarities)
             reweighted[term] = matches._replace(weights=matches.weights * np.float32(share))
     return reweighted
 
@@ -178,13 +164,14 @@ def rank(
     limit: int,
     similarity: Weights | None = None,
     hidden_terms: Callable[[int], Sequence[int]] | None = None,
+    allowed: NDArray[np.bool_] | None = None,
 ) -> list[tuple[int, float]]:
     """Return the best positions, with their scores. Each of the terms must have a match.
 
     `hidden_terms(position)` gives the indices of the terms that must not count there. It is asked only
-    about texts that bear on the answer.
+    about texts that bear on the answer. `allowed` says for each position whether it may be in the answer.
     """
-    candidates = _candidates(collection, terms, max(_CANDIDATES, 2 * limit), similarity)
+    candidates = _candidates(collection, terms, max(_CANDIDATES, 2 * limit), similarity, allowed)
     if not len(candidates):
         return []
     lenders = _lenders(collection, candidates)
@@ -198,7 +185,7 @@ def rank(
             lent[:, 1:] *= collection.reliance(candidates, terms, has_term)
         scores = lent.max(axis=1).sum(axis=0) * has_term.any(axis=0)
         if similarity is not None:
-            scores = _blend_with_similarity(scores, similarity[candidates])
+            scores = blend_with_similarity(scores, similarity[candidates])
         best = collection.best(candidates, scores, limit)
         best = best[scores[best] > 0]
         is_final = True
@@ -236,12 +223,19 @@ def _lenders(collection: Collection, candidates: Integers) -> _Lenders:
 
 
 def _candidates(
-    collection: Collection, terms: Sequence[Matches], count: int, similarity: Weights | None
+    collection: Collection,
+    terms: Sequence[Matches],
+    count: int,
+    similarity: Weights | None,
+    allowed: NDArray[np.bool_] | None,
 ) -> Integers:
     """Return the texts that do best on their own words, their neighbours, and the closest in meaning."""
     totals = np.zeros(collection.size, np.float32)
     for term in terms:
         np.add.at(totals, term.positions, term.weights)
+    if allowed is not None:
+        totals *= allowed
+        similarity = None if similarity is None else similarity * allowed
     # Any `count` totals give a floor for the best `count`; the rarest term's are likely to be high.
     sample = min((term.positions for term in terms if len(term.positions) >= count), key=len, default=None)
     floor = 0 if sample is None else np.partition(totals[sample], -count)[-count]
@@ -252,7 +246,7 @@ def _candidates(
         *(others[together & (totals.take(others, mode="clip") > 0)] for others, together in borrowers),
     ]
     if similarity is not None:
-        found.append(_top_positions(collection, similarity, _LEAST_SIMILARITY, count))
+        found.append(_top_positions(collection, similarity, LEAST_SIMILARITY, count))
     return _distinct(np.concatenate(found))
 
 
@@ -265,9 +259,9 @@ def _top_positions(collection: Collection, scores: Weights, floor: float, count:
     return positions[collection.best(positions, scores[positions], count)]
 
 
-def _blend_with_similarity(scores: Weights, similarity: Weights) -> Weights:
+def blend_with_similarity(scores: Weights, similarity: Weights) -> Weights:
     """Return a weighted mean of both measures, or 0 for a text that is close by neither."""
     blended: Weights = _KEYWORD_SHARE * scores / (scores.max() or 1) + (1 - _KEYWORD_SHARE) * similarity.clip(
         0
     )
-    return blended * ((scores > 0) | (similarity >= _LEAST_SIMILARITY))
+    return blended * ((scores > 0) | (similarity >= LEAST_SIMILARITY))

@@ -19,8 +19,6 @@ _MANY_ROWS = 200_000  # with fewer, too few lists are that long to be worth look
 _LONG_TERMS = -1  # in the blob store, the key of the terms themselves
 _FEW = 500  # up to this many new rows are not worth a write
 _SMALL_SHARE = 500  # so small a part of the index is quicker to index again than to pick out of the rest
-_NEXT = "!"  # sorts before anything that can follow in a term
-_LAST_CHARACTER = "\U0010ffff"
 _NOWHERE = np.zeros(0, np.int32)
 
 
@@ -28,14 +26,11 @@ class _Table:
     """Looks up terms in one FTS5 table. A row's number is given once for each mention."""
 
     def __init__(self, connection: Connection, name: str) -> None:
-        self._connection, self._query = connection, f"SELECT group_concat(doc) FROM {name}_places WHERE"
+        self._connection, self._name = connection, name
 
     def between(self, low: str, high: str) -> Iterator[Integers]:
         """Yield the numbers of the rows with terms from `low` up to, but not including, `high`."""
-        if high == low + _NEXT:
-            yield _numbers(self._connection, f"{self._query} term = ?", low)
-        elif low < high:
-            yield _numbers(self._connection, f"{self._query} term >= ? AND term < ?", low, high)
+        yield _numbers(fts_tables.listed_rows(self._connection, self._name, low, high))
 
 
 class _Built(_Table):
@@ -50,7 +45,7 @@ class _Built(_Table):
         for place in range(bisect_left(self._long, low), bisect_left(self._long, high)):
             yield from super().between(low, self._long[place])
             yield np.frombuffer(self._blobs.get(place) or b"", np.int32)
-            low = self._long[place] + _NEXT
+            low = self._long[place] + fts_tables.NEXT
         yield from super().between(low, high)
 
 
@@ -60,7 +55,7 @@ def copy_long_lists(connection: Connection) -> None:
     counted = connection.execute(query) if fts_tables.last_covered_row(connection) >= _MANY_ROWS else ()
     terms = sorted({term for (term,) in counted} - FUNCTION_WORDS)
     table = _Table(connection, fts_tables.BUILT)
-    lists = (next(table.between(*_only(term))).tobytes() for term in terms)
+    lists = (next(table.between(*fts_tables.only(term))).tobytes() for term in terms)
     blob_store.write(
         connection, "long lists", enumerate(chain([" ".join(terms).encode()], lists), _LONG_TERMS)
     )
@@ -124,16 +119,14 @@ class TermPostings:
 
     def occurrences(self, term: Term) -> Occurrences:
         """Return where the term occurs: anywhere, in topics, and as a related word."""
-        text, family = term.text, term.family
+        text = term.text
         if term.is_literal:
             query = "SELECT group_concat(number) FROM items WHERE instr(content, ?1) OR instr(topic, ?1)"
-            return Occurrences(
-                self._positions_of(_numbers(self._connection, query, text)), _NOWHERE, _NOWHERE
-            )
-        everywhere = self._look_up(_only(text))
-        in_topic = self._look_up(_only(fts_tables.IN_TOPIC + text)) if len(everywhere) else _NOWHERE
-        sides = [(family, text), (text + _NEXT, family + _LAST_CHARACTER)] if family else []
-        return Occurrences(everywhere, in_topic, self._look_up(*sides, *map(_only, term.synonyms)))
+            (listed,) = self._connection.execute(query, (text,)).fetchone()
+            return Occurrences(self._positions_of(_numbers(listed)), _NOWHERE, _NOWHERE)
+        everywhere = self._look_up(fts_tables.only(text))
+        in_topic = self._look_up(fts_tables.only(fts_tables.IN_TOPIC + text)) if len(everywhere) else _NOWHERE
+        return Occurrences(everywhere, in_topic, self._look_up(*fts_tables.related_spans(term)))
 
     def _look_up(self, *spans: tuple[str, str]) -> Integers:
         """Return the positions of the rows with a term in any of these ranges."""
@@ -148,12 +141,6 @@ class TermPostings:
         return positions[positions >= 0]
 
 
-def _only(term: str) -> tuple[str, str]:
-    """Return the range of terms that holds just this one."""
-    return term, term + _NEXT
-
-
-def _numbers(connection: Connection, query: str, *values: str) -> Integers:
-    """Run a query that gives comma-separated numbers, and return them as an array."""
-    listed = connection.execute(query, values).fetchone()[0]
+def _numbers(listed: str | None) -> Integers:
+    """Return comma-separated numbers as an array."""
     return np.fromstring(listed, np.int32, sep=",") if listed else _NOWHERE
