@@ -7,6 +7,7 @@ _READ_CHARS = 2000
 _QUOTED = r"""(?s)'[^']*'|"(?:[^"\\]|\\.)*\""""
 _HERE_DOCUMENT = r"""(?s)<<-? ?["']?(\w+).*?(?:\n\1\b|\Z)"""
 _TRIMMING = r"(?: 2>&1)?(?: ?\| ?(?:head|tail)(?: -n)?(?: -?\d+)?)?$"
+_LONG_QUOTATION = r"""(?s)(?<=[ =])(["'])[^\s"']*\s.*?(?:\1(?!\S)|\Z)"""
 _SEPARATOR = r"&&|\|\||[;|\n]|\$\("
 _NOT_A_PROGRAM = r"\w+=.*|sudo|time|env|do|then|else|if|!|[({\\]"
 _LOOKS = (
@@ -28,6 +29,16 @@ _CIRCUMSTANCE = r"(?<!\S)\S+ +-> .*|(?<!\S)[^\s/\\]*[/\\]\S*|\b(?=[a-f]*\d)[0-9a
 def actions(command: str) -> list[str]:
     """Return what each part of a command line runs, such as `git push`, but for parts that only look."""
     return [action for action in _all_actions(command) if not re.fullmatch(_LOOKS, action)]
+
+
+def last_action(command: str) -> str:
+    """Return the last thing that a command line runs, one that only looks if it has no other."""
+    return (actions(command) or _all_actions(command) or [""])[-1]
+
+
+def runs(command: str, action: str) -> bool:
+    """Tell whether some part of a command line runs this action."""
+    return action in _all_actions(command)
 
 
 def programs(command: str) -> set[str]:
@@ -66,9 +77,19 @@ def words_of(command: str) -> set[str]:
     return set(re.findall(r"[a-z]{2,}", command[:_READ_CHARS].lower()))
 
 
+def likeness(command: str, other: str) -> float:
+    """Return the share of words that two commands have in common, leaving out messages and scripts."""
+    words, others = (words_of(re.sub(_LONG_QUOTATION, "", x[:_READ_CHARS])) for x in (command, other))
+    return len(words & others) / max(len(words | others), 1)
+
+
 def error_kind(error: str) -> str | None:
     """Return what stays the same whenever this error comes again; None for an everyday failure."""
     if re.search(_EVERYDAY, error):
         return None
-    words = re.findall(r"[\w-]+", re.sub(_CIRCUMSTANCE, " ", error.partition("\n")[0].lower()))
-    return " ".join(words) if len(words) > 1 or not "".join(words).isascii() else None
+    words: list[str] = []
+    for line in error.lower().split("\n"):
+        words += re.findall(r"[\w-]+", re.sub(_CIRCUMSTANCE, " ", line))
+        if len(words) > 1 or not "".join(words).isascii():
+            return " ".join(words)
+    return None

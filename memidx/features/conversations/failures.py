@@ -12,7 +12,7 @@ from contextlib import suppress
 from zlib import crc32
 
 from memidx.context import Context
-from memidx.core.commands import error_kind, programs, words_of
+from memidx.core.commands import error_kind, last_action, likeness, programs, runs
 from memidx.core.journal.display import local_time
 from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask_secrets
@@ -84,11 +84,7 @@ def _was_told(ledger: Ledger, fingerprint: str) -> bool:
 def _closest_fix(context: Context, session: str, command: str, kind: str) -> Fix | None:
     """Return the fix of this error whose command is most like this one; among equals, the latest."""
     own = file_stem(session.partition(SUBAGENT_MARK)[0])
-    paths, run, words = (
-        _digests_with(context, _checksum(kind), own),
-        programs(command),
-        words_of(command),
-    )
+    paths, run = _digests_with(context, _checksum(kind), own), programs(command)
     fixes = [
         fix
         for path in paths[:_MOST_DIGESTS]
@@ -97,9 +93,9 @@ def _closest_fix(context: Context, session: str, command: str, kind: str) -> Fix
         if run & programs(fix.failure.text)
     ]
 
-    def closeness(fix: Fix) -> tuple[float, str, int]:
-        others = words_of(fix.failure.text)
-        return len(words & others) / max(len(words | others), 1), fix.turn.at, fix.failure.line
+    def closeness(fix: Fix) -> tuple[bool, float, str, int]:
+        is_direct = runs(fix.retry.text, last_action(fix.failure.text))  # and no way around the failure
+        return is_direct, likeness(command, fix.failure.text), fix.turn.at, fix.failure.line
 
     return max(fixes, key=closeness, default=None)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memidx.core.commands import actions, error_kind, only_looks, words_of
+from memidx.core.commands import error_kind, last_action, only_looks, runs, words_of
 from memidx.core.digest_format import Step, Turn
 
 _COMMANDS_TO_RETRY = 8  # what succeeds any later is other work
@@ -50,9 +50,9 @@ def _fix(kind: str, turn: Turn, failure: Step, following: Iterator[Step]) -> Fix
 
 def _does_the_same(failed: str, later: str) -> bool:
     """Tell whether a later command tries again what the failed one ended with, perhaps by other means."""
-    wanted, words = actions(failed), words_of(failed)
-    if wanted and wanted[-1].startswith("git "):  # its arguments vary, and its subcommand says it all
-        return wanted[-1] in actions(later)
+    wanted, words = last_action(failed), words_of(failed)
+    if wanted.startswith("git "):  # its arguments vary, and its subcommand says it all
+        return runs(later, wanted)
     return len(words & words_of(later)) >= _SHARED_WORDS * len(words) and only_looks(failed) >= only_looks(
         later
     )

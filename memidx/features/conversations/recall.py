@@ -9,9 +9,8 @@ from memidx.context import Context
 from memidx.core.commands import actions, only_looks, without_trimming
 from memidx.core.digest_format import Conversation, Turn
 from memidx.core.journal.display import local_time
-from memidx.core.rendering import Masker
 from memidx.core.sizes import size
-from memidx.core.speech import PROMPT_CHARS, in_own_tag, shortened
+from memidx.core.speech import in_own_tag
 from memidx.features.conversations.accounts import AccountWriter, is_request, is_work
 from memidx.features.conversations.newest import newest_conversations
 from memidx.store.conversation_state import file_stem
@@ -20,7 +19,6 @@ from memidx.store.discovery import current_branch
 from memidx.texts import t
 
 HOST_BYTES = 9000  # hosts cut what is longer, or swap it for a path
-_MASKED_CHARS = 3 * PROMPT_CHARS  # far more than is shown: the older plugin kept prompts of any length
 _USUAL_LINE_BYTES = 420  # less tells too little of a conversation, so fewer are told of instead
 _LEAST_LINE_BYTES = 50
 _NOTE_BYTES = 110  # kept for saying that something was masked
@@ -160,11 +158,3 @@ def _conversations(context: Context, most: int | None, everywhere: bool, quick: 
         return project not in ignored if everywhere else project == identity
 
     return newest_conversations(context.home, is_wanted, most, quick)
-
-
-def turn_line(turn: Turn, most: int, masker: Masker) -> str:
-    """Return the turn as one masked line, in which the two speakers share about `most` characters."""
-    user, assistant = (" ".join(masker(text[:_MASKED_CHARS]).split()) for text in (turn.user, turn.assistant))
-    user = shortened(user, max(most // 2, most - len(assistant)))
-    said = turn._replace(user=user, assistant=shortened(assistant, most - len(user))).text
-    return f"- {turn.at[:16]}Z " + said.replace("\n", " ")

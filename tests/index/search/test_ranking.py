@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.retrieval import as_memory, collections, memidx_answered, saved_on_one_day
-from memidx.index.search.ranking import _TURN, Collection, Occurrences, rank, without_overlap
+from memidx.index.search.ranking import Collection, Occurrences, rank, without_overlap
 from memidx.index.search.terms import question_terms
 from tests.support import DATA, needs_data
 
@@ -13,8 +13,8 @@ def integers(values):
     return np.array(values, np.int32)
 
 
-def one_day(kind=0):
-    return Collection(*(integers([value] * SIZE) for value in (0, kind, 700_000, 50)))
+def one_day():
+    return Collection(*(integers([value] * SIZE) for value in (0, 0, 700_000, 50)))
 
 
 def held_by(collection, positions, in_topic=()):
@@ -25,11 +25,10 @@ def order(collection, *terms, **options):
     return [position for position, _ in rank(collection, terms, SIZE, **options)]
 
 
-@pytest.mark.parametrize(("kind", "expected"), [(0, [10, 50]), (_TURN, [11, 10])])
-def test_a_turn_gains_from_its_neighbour_but_one_of_a_days_many_facts_hardly_does(kind, expected):
-    texts = one_day(kind)
+def test_one_of_a_days_many_facts_hardly_gains_from_its_neighbour():
+    texts = one_day()
     terms = held_by(texts, [10]), held_by(texts, [50, 70]), held_by(texts, [11, 30, 90])
-    assert order(texts, *terms)[:2] == expected
+    assert order(texts, *terms)[:2] == [10, 50]
 
 
 def test_a_fact_gains_from_its_neighbour_when_the_question_names_its_broad_topic():
