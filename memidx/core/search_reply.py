@@ -79,6 +79,10 @@ def _line(hit: Hit, masker: Masker, with_project: bool) -> str:
         )
     if hit.kind == "turn":
         return f"- {t('recall.line', line=hit.line)}: {masker(snippet)}"
+    if hit.kind == "note":
+        about = ", ".join(masker(label) for label in (hit.topic, hit.at, hit.path) if label)
+        text = " ".join(hit.content.split()) if len(hit.content) <= _WHOLE_FACT_CHARS else snippet
+        return f"- [{t('notes.label', host=hit.section)}] ({about}) {masker(text)}"
     labels = (hit.topic, hit.at, with_project and (hit.project or t("reading.user")))
     described = ", ".join(masker(label) for label in labels if label)
     return f"- [{t('reading.page')}] ({described}) {masker(snippet)}"

@@ -5,7 +5,7 @@ from datetime import date
 from typing import TYPE_CHECKING, TypeVar
 
 from memidx import features
-from memidx.context import Context
+from memidx.context import Context, Coverage
 from memidx.core.keywords import recency
 from memidx.core.rows import Row, to_hit
 from memidx.errors import ReadError
@@ -89,7 +89,7 @@ def _account_hit(context: Context, selected: turn_query.Selected) -> Hit | None:
 
 def _ask(context: Context, scope: ReadScope, answer: Callable[[Database, frozenset[str | None]], T]) -> T:
     """Run `answer` on the index, once it holds the turns of the projects in reach and has read no others."""
-    projects = _projects_in_reach(context, scope)
+    projects = projects_in_reach(context, context.coverage(scope))
     try:
         owners = digest_owners.names_by_project(context.home)
     except ReadError:  # the loader reports it
@@ -99,9 +99,8 @@ def _ask(context: Context, scope: ReadScope, answer: Callable[[Database, frozens
     return context.index.ask(need, lambda database: answer(database, projects), projects)
 
 
-def _projects_in_reach(context: Context, scope: ReadScope) -> frozenset[str | None]:
-    """Return the projects whose turns may be found. A model gets only this one's, whatever is shared."""
-    coverage = context.coverage(scope)
+def projects_in_reach(context: Context, coverage: Coverage) -> frozenset[str | None]:
+    """Return the projects whose turns and notes may be found. A model gets only this one's, whatever is shared."""
     is_covered = context.project and context.project in coverage.projects
     own = frozenset({context.project, context.identity} if is_covered else ())
     # A turn names its repository's main checkout.

@@ -15,7 +15,7 @@ from memidx.features.conversations.accounts import AccountWriter, is_request, is
 from memidx.features.conversations.newest import newest_conversations
 from memidx.store.conversation_state import file_stem
 from memidx.store.digests import readable_turns
-from memidx.store.discovery import current_branch
+from memidx.store.discovery import branch_of
 from memidx.texts import t
 
 HOST_BYTES = 9000  # hosts cut what is longer, or swap it for a path
@@ -73,7 +73,8 @@ def _in_order(context: Context, conversations: Sequence[Conversation]) -> Iterat
 
     Those are this branch's latest, then the others by time, and last of all a single scripted run.
     """
-    branch = current_branch(context.directory or context.project)
+    checkout = context.location and context.location.checkout
+    branch = checkout and branch_of(checkout)
     typed = [x for x in conversations if not x.scripted]
     of_branch = [x for x in typed if branch and x.branch == branch and x.project == context.identity]
     first = list(islice(_with_work(of_branch), _OF_THIS_BRANCH))

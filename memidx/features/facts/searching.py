@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, TypeVar, get_args
 
 from memidx import features, limits
 from memidx.arguments import check_choice, check_paging
-from memidx.context import Context
+from memidx.context import Context, Coverage
 from memidx.core.journal.records import parse_time
 from memidx.errors import InputError
+from memidx.features.conversations import finding
+from memidx.features.facts.worktrees import search_with_worktrees
+from memidx.features.projects.addresses import with_prefixes
 from memidx.index import search as search_index
 from memidx.index.database import Database
 from memidx.index.loaders import loaders_of
@@ -23,14 +26,13 @@ from memidx.types import Hit, Host, Kind, PathLike, ReadScope
 
 if TYPE_CHECKING:
     import memidx.features.briefing.paths
-    import memidx.features.conversations.finding
     import memidx.index.search.query  # noqa: F401
 
 T = TypeVar("T")
 
 _PASSAGES_PER_FACT = 2  # a passage is a small part of what answers a question; a fact is all of it
-_HAS_ROWS = """SELECT 1 FROM files WHERE loader IN ('facts', 'pages') AND folder IN (?, '')
-    AND EXISTS (SELECT 1 FROM items WHERE file = files.id)"""
+_NO_LIMIT = sys.maxsize // 16
+_HAS_ROWS = "SELECT 1 FROM files JOIN items ON file = files.id WHERE loader = ? AND folder = ?"
 
 
 class SearchFilters(TypedDict, total=False):
@@ -56,23 +58,33 @@ def search(
     query: str,
     scope: ReadScope,
     kind: Kind | None,
-    limit: int,
+    limit: int | None,
     offset: int = 0,
     filters: SearchFilters | None = None,
+    worktrees: bool = False,
 ) -> list[Hit]:
-    """Return a page of the texts that best answer a question, among those that the caller may see."""
+    """Return a page of the texts that best answer a question, among those that the caller may see.
+
+    Given `worktrees`, the facts that were saved in the repository's other checkouts are among them.
+    """
     check_paging(limit, offset)
-    asked = _prepare(context, query, scope, kind, min(offset + limit, sys.maxsize // 4), filters or {})
+    end = min(offset + (limit or _NO_LIMIT), _NO_LIMIT)
+    asked = _prepare(context, query, scope, kind, end, filters or {})
     if not (asked.question.terms or any(asked.question.filters)):
         return []
-    saved = _ask_saved(asked, lambda *arguments: search_index.query.search(*arguments)) or []
-    passages = (
-        features.conversations.finding.search(context, asked.scope, asked.question)
-        if "turn" in asked.kinds
-        else []
-    )
+
+    def best_saved(coverage: Coverage, most: int) -> list[Hit]:
+        wider = asked._replace(question=asked.question._replace(limit=most))
+        return _ask_saved(wider, coverage, lambda *arguments: search_index.query.search(*arguments)) or []
+
+    coverage = context.coverage(asked.scope)
+    if worktrees and "fact" in asked.kinds:
+        saved = search_with_worktrees(context, coverage, end, best_saved)
+    else:
+        saved = best_saved(coverage, end)
+    passages = finding.search(context, asked.scope, asked.question) if "turn" in asked.kinds else []
     hits = list(_interleaved(saved, passages)) if saved and passages else saved or passages
-    return hits[offset : offset + limit]
+    return with_prefixes(context, hits[offset:end])
 
 
 def search_counts(context: Context, query: str, scope: ReadScope, filters: SearchFilters) -> dict[Kind, int]:
@@ -80,8 +92,9 @@ def search_counts(context: Context, query: str, scope: ReadScope, filters: Searc
     asked = _prepare(context, query, scope, None, 1, filters)
     counts = dict.fromkeys(get_args(Kind), 0)
     if asked.question.terms or any(asked.question.filters):
-        counts |= _ask_saved(asked, lambda *arguments: search_index.query.count(*arguments)) or {}
-        counts["turn"] = features.conversations.finding.count(context, asked.scope, asked.question)
+        coverage = context.coverage(asked.scope)
+        counts |= _ask_saved(asked, coverage, lambda *arguments: search_index.query.count(*arguments)) or {}
+        counts["turn"] = finding.count(context, asked.scope, asked.question)
     return counts
 
 
@@ -134,23 +147,28 @@ def _project_path(context: Context, file: PathLike) -> str:
     return f"{inside}/" if os.path.isdir(path) or path.endswith(("/", os.sep)) else inside
 
 
-def _ask_saved(asked: _Search, answer: Callable[[Database, Question, Selection, Wanted], T]) -> T | None:
+def _ask_saved(
+    asked: _Search, coverage: Coverage, answer: Callable[[Database, Question, Selection, Wanted], T]
+) -> T | None:
     """Run `answer` on the facts and pages in reach; return None if there are none to ask about."""
     kinds, filters = tuple(kind for kind in asked.kinds if kind != "turn"), asked.question.filters
     if not kinds or filters.host:
         return None
-    coverage = asked.context.coverage(asked.scope)
-    selection = Selection(kinds, coverage.projects, not coverage.settings.conflict_freeze)
+    loaders, unshared_of = loaders_of(kinds), finding.projects_in_reach(asked.context, coverage)
+    selection = Selection(
+        kinds, coverage.projects, unshared_of & coverage.projects, not coverage.settings.conflict_freeze
+    )
 
     def has_rows(database: Database) -> bool:
-        return bool(database.connection.execute(_HAS_ROWS, (asked.context.project or "",)).fetchone())
+        places = ((loader, project or "") for loader in loaders for project in coverage.projects)
+        return any(database.connection.execute(_HAS_ROWS, place).fetchone() for place in places)
 
     def ask(database: Database) -> T | None:
         if not (coverage.everywhere or has_rows(database)):  # which spares loading numpy
             return None
         return answer(database, asked.question, selection, _is_about(filters.file) if filters.file else None)
 
-    return asked.context.ask_index(loaders_of(kinds), coverage, ask)
+    return asked.context.ask_index(loaders, coverage, ask)
 
 
 def _is_about(path: str) -> Callable[[Hit], bool]:

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 
 from memidx.index.database import Database
-from memidx.index.loaders import loaders_of
+from memidx.index.loaders import get_loader, loaders_of
 from memidx.index.search import term_postings
 from memidx.index.search.layouts import COLUMNS, DAY, LENGTH, NUMBER, PENDING, Group, Layouts
 from memidx.index.search.question import Selection
@@ -60,11 +60,14 @@ def _selected_groups(database: Database, selection: Selection) -> list[Group]:
     """Return the groups of rows that the selection covers, by folder and path."""
     layouts = database.cached(Layouts)
     loaders = loaders_of(selection.kinds)
-    query = f"""SELECT id, signature, nullif(folder, '') FROM files
+    reach = {
+        x: selection.unshared_of if get_loader(x).TRAITS.never_shared else selection.projects for x in loaders
+    }
+    query = f"""SELECT id, signature, loader, nullif(folder, '') FROM files
         WHERE loader IN ({", ".join("?" * len(loaders))}) ORDER BY folder, path"""
     groups = []
-    for file, signature, folder in database.connection.execute(query, loaders).fetchall():
-        if folder in selection.projects:
+    for file, signature, loader, folder in database.connection.execute(query, loaders).fetchall():
+        if folder in reach[loader]:
             groups += [group for group in layouts.groups_of(file, signature) if group.kind in selection.kinds]
     return groups
 

@@ -18,6 +18,7 @@ class Selection(NamedTuple):
 
     kinds: tuple[Kind, ...]
     projects: frozenset[str | None]  # None stands for the user
+    unshared_of: frozenset[str | None]  # whose rows of the kinds that are never shared
     pending: bool
 
 

@@ -98,7 +98,7 @@ def test_pages_of_an_answer_join_up_and_are_counted(memory, talk):
     whole = memory.search("cache", limit=100)
     assert [hit for at in range(0, 80, 8) for hit in memory.search("cache", limit=8, offset=at)] == whole
     assert [hit.score for hit in whole] == sorted((hit.score for hit in whole), reverse=True)
-    assert memory.search_counts("cache") == {"fact": 3, "archived": 0, "page": 0, "turn": 70}
+    assert memory.search_counts("cache") == {"fact": 3, "archived": 0, "page": 0, "note": 0, "turn": 70}
 
 
 def test_filters_by_time_and_host(memory, talk, cli):
@@ -110,7 +110,13 @@ def test_filters_by_time_and_host(memory, talk, cli):
     assert [hit["session"] for hit in json.loads(cli("search", "--host", "codex", "--json").stdout)] == [
         "old"
     ]
-    assert memory.search_counts("deploy", host="gemini") == {"fact": 0, "archived": 0, "page": 0, "turn": 1}
+    assert memory.search_counts("deploy", host="gemini") == {
+        "fact": 0,
+        "archived": 0,
+        "page": 0,
+        "note": 0,
+        "turn": 1,
+    }
     assert set(get_args(Host)) == set(hosts_with("transcript"))
 
 
