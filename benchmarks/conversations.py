@@ -72,7 +72,7 @@ def memidx_reply(memory: Memory, question: str) -> Reply:
 
 
 def bm25s_replier(memory: Memory) -> Callable[[str], Reply]:
-    """Return bm25s over whole turns with their commands. Its reply is the best turns, cut to the same size."""
+    """Return bm25s over whole turns with their commands. Its reply is the best turns, cut to size."""
     turns = memory.turns(10**6)
     texts = ["\n".join(f"{step.text} {step.error}" for step in turn.steps) for turn in turns]
     searcher = bm25s_searcher(texts, 20)

@@ -1,4 +1,4 @@
-"""What a shell command does, and what its failure has in common with another's, judged by their words alone."""
+"""What a shell command does, and what its failure shares with another's, judged by their words alone."""
 
 import os
 import re
@@ -11,12 +11,14 @@ _LONG_QUOTATION = r"""(?s)(?<=[ =])(["'])[^\s"']*\s.*?(?:\1(?!\S)|\Z)"""
 _SEPARATOR = r"&&|\|\||[;|\n]|\$\("
 _NOT_A_PROGRAM = r"\w+=.*|sudo|time|env|do|then|else|if|!|[({\\]"
 _LOOKS = (
-    r"(?:cd|ls|pwd|cat|head|tail|wc|echo|printf|grep|rg|find|sed|awk|sort|uniq|cut|tr|which|tree|stat|file|diff|true"
-    r"|sleep|export|for|done|fi)(?: .*)?|git (?:status|diff|log|show|branch|rev-parse|ls-files|ls-tree|blame|grep)"
+    r"(?:cd|ls|pwd|cat|head|tail|wc|echo|printf|grep|rg|find|sed|awk|sort|uniq|cut|tr|which|tree"
+    r"|stat|file|diff|true|sleep|export|for|done|fi)(?: .*)?"
+    r"|git (?:status|diff|log|show|branch|rev-parse|ls-files|ls-tree|blame|grep)"
 )
 # Failures that are a part of the work: each has a cause of its own, whatever words it shares with the last.
 _EVERYDAY = (
-    r"(?m)\.\w+(?::\d+|\(\d+,\d+\))|^error(?:\[E\d+\]| TS\d+)|\bFAIL|[✗✘×]|\bassert|Assert|^E {2}|^panic|\tfail\t"
+    r"(?m)\.(?!com|org|net|io|dev|local|internal)[A-Za-z]\w*(?::\d+|\(\d+,\d+\))"  # a file, and not a server
+    r"|^error(?:\[E\d+\]| TS\d+)|\bFAIL|[✗✘×]|\bassert|Assert|^E {2}|^panic|\tfail\t"
     r"|(?i:\btests? failed|\d+ (?:failed|failing|errors?|problems?)\b|(?:task|build|compilation) failed"
     r"|could not (?:compile|apply)|merge conflict|import cycle|syntax ?error|parse error|failed to parse"
     r"|no such file|directory not found|pathspec|unknown revision|interrupted|deadline exceeded"

@@ -1,4 +1,4 @@
-"""Cutting a turn into passages: pieces that are long enough to answer a question, and short enough to quote."""
+"""Cutting a turn into passages: pieces long enough to answer a question, and short enough to quote."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The text that a model gets for a search: as many whole hits as fit, with passages under their conversation."""
+"""A model's reply to a search: as many whole hits as fit, with passages under their conversation."""
 
 from collections.abc import Sequence
 

@@ -12,6 +12,7 @@ from memidx.core.sizes import size, within
 from memidx.features.conversations.outdated import outdated_facts
 
 _READ_CHARS = 6000  # far more than is shown, so that a secret at the cut is still recognised
+_LEAST_QUOTED_CHARS = 5
 _SUBSTANTIAL_ANSWER_CHARS = 200
 _PLEASANTRY = (
     r"(?:y|n|yes|yep|yeah|yup|no|nope|ok|okay|sure|fine|good|great|nice|cool|perfect|thanks|thank you|thx|ty"
@@ -46,10 +47,9 @@ class AccountWriter:
         room, answer = most_bytes - size(f"{title} {last} {files} "), next(answers, "")
         if opening := re.match(_OPENING, answer, re.DOTALL):
             answer = answer[opening.end() :]
-        first = self.quote("[user]", requests[0], max(room // 2, room - size(f"[assistant] {answer}")))
-        return " ".join(
-            filter(None, (title, first, last, self.quote("[assistant]", answer, room - size(first)), files))
-        )
+        first = self.quote("[user]", requests[0], max(room // 2, room - size(f"[assistant] {answer}") - 1))
+        ending = self.quote("[assistant]", answer, room - size(first) - 1)
+        return " ".join(filter(None, (title, first, last, ending, files)))
 
     def quote(self, label: str, text: str, most_bytes: int, is_prose: bool = True) -> str:
         """Return the label and as much of the text as fits; nothing if the text is empty."""
@@ -57,6 +57,8 @@ class AccountWriter:
         text = self._outdated.corrected(self.masker(text[:_READ_CHARS]))
         words = (re.sub(_MARKUP, "", text) if is_prose else text).split()
         quoted = within(" ".join([label, *words]).lstrip(), most_bytes) if words else ""
+        if quoted.endswith("…") and len(quoted) < len(label) + _LEAST_QUOTED_CHARS:
+            quoted = ""
         if "[memidx:" not in quoted and "&lt;" not in quoted:  # what was masked lies beyond the cut
             self.masker.places = before
         return quoted

@@ -65,7 +65,7 @@ def notice_once(
 
 
 def failure_told(context: Context, delivery: Delivery) -> str | None:
-    """Return the error and the working command that a delivery told of; None if it told of none, or is gone."""
+    """Return the error and the working command that a delivery told of; None if there are none now."""
     if delivery.reason != "failure":
         return None
     name = os.path.basename(delivery.handle.rpartition(":")[0])
@@ -124,7 +124,7 @@ def _notice(context: Context, fix: Fix) -> str:
 
 
 def _digests_with(context: Context, checksum: int, own: str) -> list[str]:
-    """Return the project's other digests that hold a fix of the error with this checksum, the latest first."""
+    """Return the project's other digests with a fix of the error with this checksum, the latest first."""
     home = context.home
     cache = os.path.join(home.index_folder, "fixes", f"{_checksum(ascii(context.identity)):08x}.json")
     stored, known = _stored(cache), {}
@@ -151,7 +151,7 @@ def _digests_with(context: Context, checksum: int, own: str) -> list[str]:
 
 
 def _stored(path: str) -> dict[str, tuple[str, dict[str, str]]]:
-    """Return each digest's signature, and when it fixed which errors; nothing if the file is absent or broken."""
+    """Return each digest's signature, and when it fixed which errors; nothing if the file is unusable."""
     with suppress(MemidxError, ValueError, TypeError, AttributeError):
         found = json.loads(files.read_text(path) or "{}")
         return {name: (signature, dict(fixed)) for name, (signature, fixed) in found.items()}

@@ -28,7 +28,7 @@ _ACCOUNT_BYTES = 600
 
 
 def search(context: Context, scope: ReadScope, question: Question) -> list[Hit]:
-    """Return the passages that answer the question. If it has no subject, return a hit for each conversation."""
+    """Return the passages that answer the question; if it has no subject, a hit for each conversation."""
     if (listed := _listed(context, scope, question)) is not None:
         return [hit for x in listed[: question.limit] if (hit := _account_hit(context, x))]
     hits = _ask(context, scope, lambda database, projects: turn_query.search(database, question, projects))
@@ -100,7 +100,7 @@ def _ask(context: Context, scope: ReadScope, answer: Callable[[Database, frozens
 
 
 def projects_in_reach(context: Context, coverage: Coverage) -> frozenset[str | None]:
-    """Return the projects whose turns and notes may be found. A model gets only this one's, whatever is shared."""
+    """Return the projects whose turns and notes may be found. A model gets only this one's."""
     is_covered = context.project and context.project in coverage.projects
     own = frozenset({context.project, context.identity} if is_covered else ())
     # A turn names its repository's main checkout.

@@ -101,7 +101,7 @@ def search_counts(context: Context, query: str, scope: ReadScope, filters: Searc
 def _prepare(
     context: Context, query: str, scope: ReadScope, kind: Kind | None, limit: int, filters: SearchFilters
 ) -> _Search:
-    """Check and parse what was asked. Raises InputError, and SettingsError for a model that cannot be used."""
+    """Check and parse what was asked. Raises InputError, and SettingsError for an unusable model."""
     limits.check("query", len(query), limits.QUERY_CHARS)
     if kind is not None:
         check_choice("kind", kind, Kind)

@@ -1,4 +1,4 @@
-"""The turns that one search may see, and what each term gives to them. It needs no numpy, which is slow to load."""
+"""The turns that one search may see, and what each term gives to them. Without numpy, which loads slowly."""
 
 import json
 from bisect import bisect_left
@@ -96,7 +96,8 @@ class TurnCorpus:
     def passages_holding(self, text: str) -> Iterator[tuple[int, str]]:
         """Yield the id and the text of each passage in which this text stands as it is."""
         query = f"""SELECT passages.id, text FROM json_each(?) AS turn CROSS JOIN passages
-            WHERE passages.id >= turn.value << {PASSAGE_BITS} AND passages.id < (turn.value + 1) << {PASSAGE_BITS}
+            WHERE passages.id >= turn.value << {PASSAGE_BITS}
+            AND passages.id < (turn.value + 1) << {PASSAGE_BITS}
             AND instr(text, ?)"""
         return self._connection.execute(query, (str(sorted(self.turns)), text))
 

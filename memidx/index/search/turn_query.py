@@ -36,7 +36,7 @@ class Selected(NamedTuple):
 
 
 def search(database: Database, question: Question, projects: frozenset[str | None]) -> list[Hit]:
-    """Return the passages of these projects' turns that best answer the question. Raises IndexDamagedError."""
+    """Return the passages of these projects' turns that best answer a question. Raises IndexDamagedError."""
     corpus = turn_corpus_of(database, projects)
     evidence = evidence_for(corpus, question.terms)
     return list(islice(_hits(database, question, corpus, evidence), question.limit))
@@ -74,15 +74,16 @@ def _hits(
         if (found := database.connection.execute(_PASSAGE, (id,)).fetchone()) is None:
             raise IndexDamagedError
         text, project, path, line, at = found
-        shown = mask(text, question.scan).text
-        if question.masked and shown != text and not held_terms(terms, shown.replace(MASK, " ")):
+        one_line = " ".join(text.split())
+        shown = mask(one_line, question.scan).text
+        if question.masked and shown != one_line and not held_terms(terms, shown.replace(MASK, " ")):
             continue
         name = os.path.basename(path)
         session = None if name == CANDIDATES_NAME else name.removesuffix(".md")
         row = Row(
             without_speakers(text), "turn", project, path, line, recency(at, None), at=at, session=session
         )
-        yield to_hit(row, round(score, 4), " ".join(shown.split()))
+        yield to_hit(row, round(score, 4), shown)
 
 
 def _scores(

@@ -13,7 +13,7 @@ from memidx.index.search.terms import Term
 from memidx.index.search.turn_corpus import Mentions, TurnCorpus
 
 _CONVERSATION_SHARE = 0.3
-_TURNS_AT_ONCE = 30
+_TURNS_AT_ONCE = 20
 # Each of this many conversations has a passage in the first places, however many the best one has.
 _LEADING_CONVERSATIONS = 5
 _LEADING_PLACES = 16

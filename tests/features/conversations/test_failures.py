@@ -39,7 +39,7 @@ def test_a_refused_push_gets_what_was_done_once_and_the_person_can_see_it(memory
     assert "$ git pull --rebase\nthen this worked: $ git push\n" in text
     assert fail(memory) == ""
     assert "then this worked: git push" in cli("briefing", "--session", "session-now").stdout
-    assert Briefer(memory.context, "session-now").prompted("go on") == ""
+    assert not any(Briefer(memory.context, "session-now").prompted("go on"))
     Briefer(memory.context, "session-now").started("compact")
     assert fail(memory) == text
 
@@ -81,6 +81,14 @@ def test_another_missing_module_is_another_failure(memory, talk):
     talk("earlier", f"{steps}\n[command:ok] python a.py")
     assert fail(memory, "python b.py", error("toml")) == ""
     assert "pip install pyyaml" in fail(memory, "python b.py", error("yaml"))
+
+
+@pytest.mark.parametrize("server", ["127.0.0.1:5432", "db.example.com:5432"])
+def test_a_server_is_not_taken_for_a_place_in_a_file(memory, talk, server):
+    error = f"dial tcp {server}: connection refused"
+    steps = f"[command:failed] make migrate\n[command:error] {error}\n[command:ok] docker compose up -d"
+    talk("earlier", f"{steps}\n[command:ok] make migrate")
+    assert "docker compose up" in fail(memory, "make seed", error)
 
 
 def test_a_notice_is_masked_and_survives_a_broken_cache(memory, talk, home):

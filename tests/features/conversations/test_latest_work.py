@@ -9,7 +9,8 @@ from tests.support import git
 WORK = [
     "[user] Uploads time out\n[file:changed] src/upload.py\n[command:failed] make old\n[command:ok] ls src",
     "[user] Now test it\n[file:changed] /tmp/scratch.txt\n[command:ok] make test 2>&1 | tail -5",
-    "[user] yes\n[command:ok] make test\n[assistant] Done! All tests pass. The **limit** is now 90 seconds per file.",
+    "[user] yes\n[command:ok] make test\n"
+    "[assistant] Done! All tests pass. The **limit** is now 90 seconds per file.",
     "[user] thanks!\n[assistant] You are welcome.",
     "[user] /exit",
 ]
