@@ -8,6 +8,8 @@ _QUOTED = r"""(?s)'[^']*'|"(?:[^"\\]|\\.)*\""""
 _HERE_DOCUMENT = r"""(?s)<<-? ?["']?(\w+).*?(?:\n\1\b|\Z)"""
 _TRIMMING = r"(?: 2>&1)?(?: ?\| ?(?:head|tail)(?: -n)?(?: -?\d+)?)?$"
 _LONG_QUOTATION = r"""(?s)(?<=[ =])(["'])[^\s"']*\s.*?(?:\1(?!\S)|\Z)"""
+_OPTION = r"(?<= )--?[A-Za-z][\w-]*"
+_HTTP_STATUS = r"\b4(?:00|04|22)\b"
 _SEPARATOR = r"&&|\|\||[;|\n]|\$\("
 _NOT_A_PROGRAM = r"\w+=.*|sudo|time|env|do|then|else|if|!|[({\\]"
 _LOOKS = (
@@ -43,7 +45,7 @@ def runs(command: str, action: str) -> bool:
     return action in _all_actions(command)
 
 
-def programs(command: str) -> set[str]:
+def _programs(command: str) -> set[str]:
     """Return the programs that a command line is run for: those that only look, if it has no others."""
     return {action.partition(" ")[0] for action in actions(command) or _all_actions(command)}
 
@@ -83,6 +85,19 @@ def likeness(command: str, other: str) -> float:
     """Return the share of words that two commands have in common, leaving out messages and scripts."""
     words, others = (words_of(re.sub(_LONG_QUOTATION, "", x[:_READ_CHARS])) for x in (command, other))
     return len(words & others) / max(len(words | others), 1)
+
+
+def may_share_cause(kind: str, command: str, other: str) -> bool:
+    """Tell whether two commands that failed with this kind of error may have done so for one reason.
+
+    A server's status, such as 404, says little by itself, so then they must be the same sort of request.
+    """
+    if not _programs(command) & _programs(other):
+        return False
+    options, others = (
+        set(re.findall(_OPTION, x[:_READ_CHARS].partition(" | ")[0])) for x in (command, other)
+    )
+    return not re.search(_HTTP_STATUS, kind) or options == others or not options.isdisjoint(others)
 
 
 def error_kind(error: str) -> str | None:

@@ -14,9 +14,11 @@ from memidx.features.conversations.outdated import outdated_facts
 _READ_CHARS = 6000  # far more than is shown, so that a secret at the cut is still recognised
 _LEAST_QUOTED_CHARS = 5
 _SUBSTANTIAL_ANSWER_CHARS = 200
+_SLIGHT_ANSWER_CHARS = 60
 _PLEASANTRY = (
     r"(?:y|n|yes|yep|yeah|yup|no|nope|ok|okay|sure|fine|good|great|nice|cool|perfect|thanks|thank you|thx|ty"
     r"|please|pls|continue|go|go on|go ahead|proceed|do it|done|lgtm|hi|hello|hey|bye|exit|quit|\d"
+    r"|commit|push|and|it|this"
     r"|好的?|是的?|对|嗯|行|可以|谢谢你?|多谢|继续|你好|再见)"
 )
 _ONLY_PLEASANTRIES = rf"(?i)\W*(?:{_PLEASANTRY}(?![a-z])\W*){{0,4}}"
@@ -40,16 +42,15 @@ class AccountWriter:
         """Return the first and the last request of these turns, oldest first, their end, and their files."""
         turns = [turn for turn in turns if is_work(turn)] or turns
         requests = [turn.user for turn in turns if is_request(turn.user)] or [turns[0].user]
-        answers = (step.text for turn in turns[::-1] for step in turn.steps[::-1] if step.kind == "answer")
+        answer, postscript = _ending(turns)
+        closing = self.quote("[assistant]", postscript, most_bytes // 6)
         title = self.quote("", f"{turns[-1].title}:" if turns[-1].title else "", most_bytes // 6)
         files = self.changed_files(turns, most_bytes // 6)
         last = self.quote("[user]", requests[-1], most_bytes // 5) if requests[-1] != requests[0] else ""
-        room, answer = most_bytes - size(f"{title} {last} {files} "), next(answers, "")
-        if opening := re.match(_OPENING, answer, re.DOTALL):
-            answer = answer[opening.end() :]
+        room = most_bytes - size(f"{title} {last} {closing} {files} ")
         first = self.quote("[user]", requests[0], max(room // 2, room - size(f"[assistant] {answer}") - 1))
         ending = self.quote("[assistant]", answer, room - size(first) - 1)
-        return " ".join(filter(None, (title, first, last, ending, files)))
+        return " ".join(filter(None, (title, first, last, ending, closing, files)))
 
     def quote(self, label: str, text: str, most_bytes: int, is_prose: bool = True) -> str:
         """Return the label and as much of the text as fits; nothing if the text is empty."""
@@ -74,6 +75,16 @@ class AccountWriter:
             shown.append(name)
         rest = f" +{len(names) - len(shown)}" if len(names) > len(shown) else ""
         return self.quote("[changed]", ", ".join(shown) + rest, most_bytes, is_prose=False)
+
+
+def _ending(turns: Sequence[Turn]) -> tuple[str, str]:
+    """Return the answer that tells how the turns ended, and after it a last one as short as "Pushed."."""
+    said = ([step.text for step in turn.steps if step.kind == "answer"] for turn in turns)
+    *earlier, last = [answers[-1] for answers in said if answers] or [""]
+    fuller = [answer for answer in earlier if len(answer) > _SUBSTANTIAL_ANSWER_CHARS]
+    answer, postscript = (fuller[-1], last) if fuller and len(last) < _SLIGHT_ANSWER_CHARS else (last, "")
+    opening = re.match(_OPENING, answer, re.DOTALL)
+    return answer[opening.end() if opening else 0 :], postscript
 
 
 def is_request(prompt: str) -> bool:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from zlib import crc32
 
 from memidx.context import Context
-from memidx.core.commands import error_kind, last_action, likeness, programs, runs
+from memidx.core.commands import error_kind, last_action, likeness, may_share_cause, runs
 from memidx.core.journal.display import local_time
 from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask_secrets
@@ -84,13 +84,13 @@ def _was_told(ledger: Ledger, fingerprint: str) -> bool:
 def _closest_fix(context: Context, session: str, command: str, kind: str) -> Fix | None:
     """Return the fix of this error whose command is most like this one; among equals, the latest."""
     own = file_stem(session.partition(SUBAGENT_MARK)[0])
-    paths, run = _digests_with(context, _checksum(kind), own), programs(command)
+    paths = _digests_with(context, _checksum(kind), own)
     fixes = [
         fix
         for path in paths[:_MOST_DIGESTS]
         for fix in _fixes(path)
         if fix.kind == kind and fix.turn.project == context.identity
-        if run & programs(fix.failure.text)
+        if may_share_cause(kind, command, fix.failure.text)
     ]
 
     def closeness(fix: Fix) -> tuple[bool, float, str, int]:

@@ -108,3 +108,11 @@ assert notice_once(memidx.Memory().context, "now", "git push", {REFUSED.format("
 assert "numpy" not in sys.modules"""
     subprocess.run([sys.executable, "-c", code], cwd=project, check=True)
     assert not list((home / "memidx" / "index").glob("*.db"))
+
+
+def test_not_found_counts_only_for_the_same_sort_of_request(memory, talk):
+    error = "gh: Not Found (HTTP 404)"
+    steps = f"[command:failed] gh api pulls/comments/1/replies -f body=x\n[command:error] {error}"
+    talk("earlier", f"{steps}\n[command:ok] gh api pulls/7/comments/1/replies -f body=x")
+    assert fail(memory, "gh api pulls/9/comments/2 --jq .body", error) == ""
+    assert "pulls/7/comments" in fail(memory, "gh api pulls/comments/2/replies -f body=y", error)

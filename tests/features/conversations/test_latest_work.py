@@ -78,3 +78,11 @@ def test_it_never_passes_its_size(memory, talk, words, compacted):
     for most in range(0, 2200, 37):
         text = latest_work(memory.context, most, compacted)
         assert len(text.encode()) <= most and "a1B2" not in text and (text or most < 400)
+
+
+def test_a_closing_push_does_not_hide_what_was_done(memory, talk):
+    work = f"[user] Uploads time out\n[assistant] {'The limit was too low. ' * 10}"
+    talk("session", work, "[user] commit and push\n[command:ok] git push\n[assistant] Pushed.")
+    assert (
+        "time out [assistant] The limit was" in memory.recent() and "[assistant] Pushed." in memory.recent()
+    )
