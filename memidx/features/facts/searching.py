@@ -14,6 +14,7 @@ from memidx.core.journal.records import parse_time
 from memidx.errors import InputError
 from memidx.features.conversations import finding
 from memidx.features.facts.worktrees import search_with_worktrees
+from memidx.features.outdated.marks import with_marks
 from memidx.features.projects.addresses import with_prefixes
 from memidx.index import search as search_index
 from memidx.index.database import Database
@@ -84,7 +85,7 @@ def search(
         saved = best_saved(coverage, end)
     passages = finding.search(context, asked.scope, asked.question) if "turn" in asked.kinds else []
     hits = list(_interleaved(saved, passages)) if saved and passages else saved or passages
-    return with_prefixes(context, hits[offset:end])
+    return with_prefixes(context, with_marks(context, hits[offset:end]))
 
 
 def search_counts(context: Context, query: str, scope: ReadScope, filters: SearchFilters) -> dict[Kind, int]:
