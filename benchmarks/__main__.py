@@ -21,6 +21,7 @@ MODULES = (
     "retrieval",
     "neighbours",
     "recall",
+    "conversations",
     "secrets",
     "audit",
     "mcp",

@@ -77,7 +77,7 @@ def _children() -> set[str]:
 
 
 @asynccontextmanager
-async def _connected(server: StdioServerParameters) -> AsyncIterator[tuple[Client, str]]:
+async def connected(server: StdioServerParameters) -> AsyncIterator[tuple[Client, str]]:
     """The client, and the server's process id."""
     before = _children()
     async with Client(server, mode="legacy") as client:
@@ -95,7 +95,7 @@ async def _timed(client: Client, call: Call) -> float:
     return elapsed
 
 
-async def _medians(*series: tuple[Client, list[Call]]) -> list[float]:
+async def medians(*series: tuple[Client, list[Call]]) -> list[float]:
     """The series take turns, so a busy spell slows all. Each one's first call loads, and is not counted."""
     times: list[list[float]] = [[] for _ in series]
     for start in range(0, len(series[0][1]), TURN):
@@ -112,13 +112,13 @@ async def _compare(
     entities = [{"name": name, "entityType": "topic", "observations": [x]} for name, x in notes.items()]
     saved = layout.project / ".dsh-memory"
     originals = {path: path.read_bytes() for path in (saved / "MEMORY.md", saved / "runs.jsonl")}
-    async with _connected(ours) as (client, pid), _connected(peer) as (peer_client, peer_pid):
-        read, search, peer_search = await _medians(
+    async with connected(ours) as (client, pid), connected(peer) as (peer_client, peer_pid):
+        read, search, peer_search = await medians(
             (client, [("memory_read", {"keywords": x, "scope": "all"}) for x in queries]),
             (client, [("memory_search", {"query": x, "scope": "all"}) for x in queries]),
             (peer_client, [("search_nodes", {"query": x}) for x in queries]),
         )
-        save, peer_save = await _medians(
+        save, peer_save = await medians(
             (client, [("memory_save", {"topic": name, "content": x}) for name, x in notes.items()]),
             (peer_client, [("create_entities", {"entities": [x]}) for x in entities]),
         )
@@ -138,7 +138,7 @@ async def _starts(
 ) -> list[tuple[str, float, float]]:
     async def start(server: StdioServerParameters, call: Call) -> tuple[float, float]:
         started = time.perf_counter()
-        async with _connected(server) as (client, _):
+        async with connected(server) as (client, _):
             ready = (time.perf_counter() - started) * 1000
             return ready, ready + await _timed(client, call)
 

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     import memidx.features.conversations.browsing
     import memidx.features.conversations.capture
     import memidx.features.conversations.compiling
+    import memidx.features.conversations.excerpts
+    import memidx.features.conversations.failures
     import memidx.features.conversations.importing
     import memidx.features.conversations.recall
     import memidx.features.facts.conflicts
@@ -93,6 +95,7 @@ if TYPE_CHECKING:
     from memidx.core.transcript import Readers
     from memidx.features.audit.timeline import Dimension, Filters
     from memidx.features.conversations.browsing import ConversationScope
+    from memidx.features.facts.searching import SearchFilters
     from memidx.features.review.items import Action
     from memidx.features.transfer.exporting import Format
     from memidx.types import Kind, Mode, PathLike, ReadScope, Resolution, Scope
@@ -228,14 +231,29 @@ class Memory:
 
     @_operation
     def search(
-        self, query: str, scope: ReadScope = "both", kind: Kind | None = None, limit: int | None = 10
+        self,
+        query: str,
+        scope: ReadScope = "both",
+        kind: Kind | None = None,
+        limit: int | None = 10,
+        offset: int = 0,
+        **filters: Unpack[SearchFilters],
     ) -> builtins.list[Hit]:
-        """Return the facts, archived facts, pages and turns that best answer a question, with snippets.
+        """Return the facts, archived facts, pages and passages of past turns that best answer a question.
 
         Not all of its words need be there. A file that cannot be read is warned of. Raises InputError, and
         SettingsError if the setting `semanticModel` names a model that cannot be used.
         """
-        return features.facts.searching.search(self.context, query, scope, kind, limit, worktrees=True)
+        return features.facts.searching.search(
+            self.context, query, scope, kind, limit, offset, filters, worktrees=True
+        )
+
+    @_operation
+    def search_counts(
+        self, query: str, scope: ReadScope = "both", **filters: Unpack[SearchFilters]
+    ) -> dict[Kind, int]:
+        """Return how many hits of each kind `search` has in all. It raises what `search` does."""
+        return features.facts.searching.search_counts(self.context, query, scope, filters)
 
     @_operation
     def list(
@@ -639,6 +657,14 @@ class Memory:
         Among hundreds of digests, `quick` may overlook that another program added to an old one.
         """
         return features.conversations.recall.recent(self.context, quick)
+
+    @_operation
+    def conversation_excerpt(self, session: str, line: int = 0) -> str:
+        """Return, for a model, what one of this project's conversations says around a line of its digest.
+
+        The start of a session's id is enough. Raises NotFoundError, AmbiguousError, ReadError.
+        """
+        return features.conversations.excerpts.excerpt(self.context, session, line)
 
     @_operation
     def turns(self, limit: int = 50, offset: int = 0) -> builtins.list[Turn]:

@@ -28,10 +28,10 @@ T = TypeVar("T")
 # The operations of `Memory` that a model may call. Every other one is the person's, a new one included.
 MODEL_MAY = frozenset(
     {
-        *("find", "list", "read", "search", "left_out", "refresh_marks", "review_prompt"),
+        *("find", "list", "read", "search", "search_counts", "left_out", "refresh_marks", "review_prompt"),
         *("save", "edit", "delete", "archive", "restore", "resolve"),
         *("page_save", "page_show", "page_list", "page_reindex"),
-        *("briefing", "capture", "recent", "turns", "compile"),
+        *("briefing", "capture", "recent", "turns", "conversation_excerpt", "compile"),
         *("usage", "usage_totals", "verify", "merge", "audit_recipes"),
         *("config", "sync", "rebuild", "maintain", "maintain_if_due", "timer_state"),
     }

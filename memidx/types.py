@@ -7,6 +7,7 @@ PathLike = str | os.PathLike[str]
 Scope = Literal["project", "user"]
 ReadScope = Literal["project", "user", "both", "all"]
 Mode = Literal["new", "append", "update"]
+Host = Literal["claude-code", "codex", "cursor", "dsh", "gemini", "opencode"]  # those with conversations
 Kind = Literal["fact", "archived", "page", "turn", "note"]
 Resolution = Literal["keep-a", "keep-b", "keep-both", "later"]
 

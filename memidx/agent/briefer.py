@@ -98,9 +98,18 @@ class Briefer:
             yield offer.text
 
     def used(self, tool: ToolUse) -> str:
-        """Return the facts about the files that a tool touched, or about the error that it met."""
+        """Return the facts about a tool's files or its error, and how that error was put right before."""
         if self._context.ignored:
             return ""
+        facts = self._facts_for(tool)
+        if not (tool.command and tool.output and self._context.settings.auto_recall):
+            return facts
+        notice = features.conversations.failures.notice_once(
+            self._context, self._session, tool.command, tool.output, tool.failed, beside=facts
+        )
+        return "\n".join(filter(None, (facts, notice)))
+
+    def _facts_for(self, tool: ToolUse) -> str:
         ledger = read_ledger(self._context.home, self._session)
         if ledger.briefed and ledger.project != self._context.identity:
             return ""  # another project is introduced at the next prompt, if the agent stays there

@@ -1,4 +1,4 @@
-"""The six tools and the rules that a model is given, whatever the host."""
+"""The seven tools and the rules that a model is given, whatever the host."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -11,12 +11,15 @@ from memidx.agent.warnings import collect_warnings
 from memidx.api import Memory
 from memidx.core import rendering
 from memidx.core.pages.page import Domain
+from memidx.core.search_reply import render_search
 from memidx.errors import InputError, MemidxError, NotFoundError, ProjectError
 from memidx.texts import t
-from memidx.types import Kind, Mode, ReadScope, Result, Scope
+from memidx.types import Host, Kind, Mode, ReadScope, Result, Scope
 
 MOST_HITS = 50
 _MOST_FAULTS = 5
+_MOST_SKIPPED = 1000
+_LAST_LINE = 10**9
 
 # Models often send a list where one text is asked for, and the reverse. What they mean is plain.
 Words = Annotated[str, BeforeValidator(lambda x: " ".join(map(str, x)) if isinstance(x, list) else x)]
@@ -100,20 +103,22 @@ class Search(Tool):
     query: Words
     scope: ReadScope = "both"
     kind: Kind | Absent = None
-    limit: int = Field(10, ge=1, le=MOST_HITS)
+    limit: int = Field(20, ge=1, le=MOST_HITS)
+    offset: int = Field(0, ge=0, le=_MOST_SKIPPED)
+    since: str | Absent = None
+    until: str | Absent = None
+    host: Host | Absent = None
+    file: str | Absent = None
 
     def run(self, memory: Memory) -> str:
         memory.refresh_marks(self.scope)
         with collect_warnings() as faults:
-            hits = memory.search(self.query, self.scope, self.kind, self.limit)
+            hits = memory.search(**self.model_dump())
         notes = [t("reading.incomplete", cause=fault) for fault in faults[:_MOST_FAULTS]]
         if left_out := memory.left_out(self.scope):
             notes.append(t("reading.left_out", count=left_out))
         notes += _no_project(memory, self.scope)
-        settings = memory.settings
-        return rendering.render_search(
-            hits, notes, self.scope == "all", settings.project_max_bytes, settings.sensitive_scan
-        )
+        return render_search(hits, notes, self.scope == "all", memory.settings.sensitive_scan)
 
 
 class Archive(Tool):
@@ -164,7 +169,20 @@ class ReadPage(Tool):
         return rendering.render_page(page, memory.settings.sensitive_scan, memory.project)
 
 
-TOOLS: dict[str, type[Tool]] = {x.name: x for x in (Read, Save, Search, Archive, SavePage, ReadPage)}
+class ReadConversation(Tool):
+    name = "memory_read_conversation"
+    read_only = True
+
+    id: str
+    line: int = Field(0, ge=0, le=_LAST_LINE)
+
+    def run(self, memory: Memory) -> str:
+        return memory.conversation_excerpt(self.id, self.line)
+
+
+TOOLS: dict[str, type[Tool]] = {
+    x.name: x for x in (Read, Save, Search, Archive, SavePage, ReadPage, ReadConversation)
+}
 
 
 def rules() -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.core.code_lines import indented_below
 from memidx.core.fact import PENDING_MARKER
-from memidx.core.masking import MASK, mask
+from memidx.core.masking import mask
 from memidx.texts import t
 from memidx.types import Hit, Scope
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 PAGE_BYTES = 32_000  # under what hosts let a tool return
 MESSAGE_BYTES = 4_000
 _TITLES_BYTES = 1_000
-_WHOLE_FACT_CHARS = 1_000  # in a search, a longer fact would crowd out the other hits
 
 
 class ScopeListing(NamedTuple):
@@ -83,7 +82,7 @@ def fact_line(hit: Hit, masker: Masker, with_project: bool = False) -> str:
     return " ".join(filter(None, parts))
 
 
-def _in_memory_tag(lines: Sequence[str], masker: Masker) -> str:
+def in_memory_tag(lines: Sequence[str], masker: Masker) -> str:
     """Join the lines inside the `<memory>` tag that frames all that a model is given from memory."""
     return "\n".join(["<memory>", t("reading.outranked"), *lines, *masker.notes(), "</memory>"])
 
@@ -91,7 +90,7 @@ def _in_memory_tag(lines: Sequence[str], masker: Masker) -> str:
 def render_scopes(scopes: Sequence[ScopeListing], filtered: bool, scan: bool) -> str:
     """Return the reply to a read. A full one is grouped by section; a `filtered` one stays in rank order."""
     masker = Masker(scan)
-    return _in_memory_tag(
+    return in_memory_tag(
         [line for listing in scopes for line in _scope_lines(listing, filtered, masker)], masker
     )
 
@@ -100,18 +99,7 @@ def render_all(hits: Sequence[Hit], notes: Sequence[str], budget: int, scan: boo
     """Return the reply to a read across projects, each fact with its project, cut to `budget` bytes."""
     masker = Masker(scan)
     body = "\n".join(fact_line(hit, masker, with_project=True) for hit in hits)
-    return _in_memory_tag([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
-
-
-def render_search(
-    hits: Sequence[Hit], notes: Sequence[str], with_project: bool, budget: int, scan: bool
-) -> str:
-    """Return the reply to a search, cut to `budget` bytes, with the notes after it."""
-    masker = Masker(scan)
-    body = "\n".join(_search_hit_line(hit, masker, with_project) for hit in hits)
-    if any(hit.kind == "page" for hit in hits):
-        notes = [t("reading.whole_pages"), *notes]
-    return _in_memory_tag([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
+    return in_memory_tag([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
 
 
 def render_page(page: "Page", scan: bool, own_project: str | None = None) -> str:
@@ -123,7 +111,7 @@ def render_page(page: "Page", scan: bool, own_project: str | None = None) -> str
     related = {"aliases": [x for x in page.aliases if x != page.title], "backlinks": page.backlinks}
     lines = [_names_line(f"reading.{key}", names, masker) for key, names in related.items() if names]
     body = cut(masker(page.content), PAGE_BYTES, "reading.cut_page")
-    return _in_memory_tag([*lines, f"<memory_page {attributes}>", body, "</memory_page>"], masker)
+    return in_memory_tag([*lines, f"<memory_page {attributes}>", body, "</memory_page>"], masker)
 
 
 def render_message(message: str, scan: bool) -> str:
@@ -135,27 +123,6 @@ def render_message(message: str, scan: bool) -> str:
 def _names_line(key: str, names: Sequence[str], masker: Masker) -> str:
     """Return the message with this key, filled in with as many of the names as fit."""
     return t(key, names=cut(", ".join(map(masker, names)), _TITLES_BYTES, "reading.cut_plain"))
-
-
-def _search_hit_line(hit: Hit, masker: Masker, with_project: bool) -> str:
-    """Return a hit's line: a short fact whole, and anything else as its snippet."""
-    is_fact = hit.kind in ("fact", "archived")
-    if is_fact and len(hit.content) <= _WHOLE_FACT_CHARS:
-        return fact_line(hit, masker, with_project or hit.scope == "user")
-    snippet = hit.snippet or ""
-    masker.places += snippet.count(MASK)  # it was cut from masked text
-    if is_fact:
-        return fact_line(
-            hit._replace(id=hit.handle, content=snippet), masker, with_project or hit.scope == "user"
-        )
-    if hit.kind == "note":
-        about = ", ".join(masker(label) for label in (hit.topic, hit.at, hit.path) if label)
-        text = " ".join(hit.content.split()) if len(hit.content) <= _WHOLE_FACT_CHARS else snippet
-        return f"- [{t('notes.label', host=hit.section)}] ({about}) {masker(text)}"
-    is_page = hit.kind == "page"
-    labels = (is_page and hit.topic, hit.at, is_page and with_project and (hit.project or t("reading.user")))
-    described = ", ".join(masker(label) for label in labels if label)
-    return f"- [{t(f'reading.{hit.kind}')}] ({described}) {masker(snippet)}"
 
 
 def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[str]:

@@ -79,7 +79,8 @@ def _keep_vectors(connection: Connection, previous: str) -> None:
     connection.create_function("checksum", 1, checksum)
     with _attached(connection, previous):
         connection.execute("""INSERT INTO main.vectors SELECT * FROM other.vectors
-            WHERE source IN (SELECT checksum(content) FROM main.items)""")
+            WHERE source IN (SELECT checksum(content) FROM main.items
+                UNION ALL SELECT checksum FROM main.turns)""")
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def damaged_file(generations: Generations) -> str | None:
                 return path
             blob_store.check(connection)
             # `quick_check` does not read FTS5's own blobs. Despite its form, this changes nothing.
-            for table in (fts_tables.BUILT, fts_tables.LATE):
+            for table in (fts_tables.BUILT, fts_tables.LATE, fts_tables.PASSAGES):
                 connection.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
     except (sqlite3.Error, UnicodeError) as error:
         return path if is_damage(error) else None

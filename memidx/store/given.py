@@ -21,7 +21,7 @@ class Delivery(NamedTuple):
     """One fact that reached a conversation, or that it was told to disregard."""
 
     at: str
-    reason: str  # briefing, added, corrected, replaced, removed, prompt, file, error, tool or host
+    reason: str  # briefing, added, corrected, replaced, removed, prompt, file, error, tool, host or failure
     scope: Scope
     handle: str
     topic: str | None
@@ -55,7 +55,7 @@ class Ledger:
         for delivery in self.deliveries[self.lost :]:
             if delivery.reason in ("removed", "replaced"):
                 held.pop(delivery.fingerprint, None)
-            else:
+            elif delivery.reason != "failure":  # which names a place in a digest, and no fact
                 held[delivery.fingerprint] = delivery
         return held
 

@@ -24,7 +24,7 @@ def test_rules_and_schemas_are_small(monkeypatch, language):
         for name, tool in TOOLS.items()
     ]
     assert len(tools.rules().encode()) < 2000
-    assert len((tools.rules() + json.dumps(schemas, ensure_ascii=False)).encode()) < 6000
+    assert len((tools.rules() + json.dumps(schemas, ensure_ascii=False)).encode()) < 7000
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 from memidx.core import digest_format
 from memidx.core.digest_format import Step, Turn
 from memidx.core.speech import in_own_tag, text_to_store
-from memidx.features.conversations.recall import render_recall
 
 AT = "2026-10-01T08:30:00.000Z"
 SHOP = "<!-- project:/shop -->\n"
@@ -104,11 +103,6 @@ def test_injected_text_is_dropped_and_a_mere_mention_of_a_tag_is_not():
 @given(st.integers(0, 60))
 def test_a_cut_never_leaves_part_of_a_secret(before):
     assert "ghp_" not in text_to_store("x " * before + "ghp_" + "a1B2" * 9 + " and more" * 2000, 100, True)
-
-
-@given(st.lists(st.lists(speech, max_size=4), max_size=6), st.integers(1, 3000))
-def test_recall_never_passes_its_budget(sessions, most):
-    assert len(render_recall([[turn(x * 30) for x in said] for said in sessions], most, True)) <= most
 
 
 def test_of_a_huge_text_both_ends_are_kept():

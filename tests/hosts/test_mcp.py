@@ -63,9 +63,9 @@ def test_a_client_can_use_every_tool_and_the_prompt(memory, project, memory_file
         listed = agent.run(agent.client.list_tools).tools
         assert [tool.name for tool in listed] == list(tools.TOOLS)
         read_only = {tool.name for tool in listed if tool.annotations.read_only_hint}
-        assert read_only == {"memory_read", "memory_search", "memory_read_page"}
+        assert read_only == {"memory_read", "memory_search", "memory_read_page", "memory_read_conversation"}
         wire = [tool.model_dump_json(by_alias=True, exclude_none=True) for tool in listed]
-        assert len("".join([*wire, tools.rules()]).encode()) < 6000
+        assert len("".join([*wire, tools.rules()]).encode()) < 7000
 
         assert "m001" in agent("memory_save", topic="package-manager", content="Deploys use pnpm. Độ 中文 🎉")
         assert "Độ 中文 🎉" in agent("memory_read")

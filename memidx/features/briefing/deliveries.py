@@ -5,6 +5,7 @@ from typing import NamedTuple
 from memidx.context import Context
 from memidx.errors import AmbiguousError, NotFoundError
 from memidx.features.briefing.candidates import gather
+from memidx.features.conversations.failures import failure_told
 from memidx.store.given import SUBAGENT_MARK, Ledger, newest_ledgers, read_ledger
 from memidx.texts import t
 from memidx.types import Scope
@@ -15,7 +16,7 @@ class Given(NamedTuple):
 
     session: str
     at: str
-    reason: str  # briefing, added, corrected, removed, prompt, file, error, tool or host
+    reason: str  # briefing, added, corrected, removed, prompt, file, error, tool, host or failure
     file: str | None  # the one that brought it
     scope: Scope
     id: str
@@ -42,7 +43,7 @@ def given(context: Context, session: str | None) -> list[Given]:
             x.scope,
             x.handle,
             x.topic,
-            facts[x.fingerprint].content if x.fingerprint in facts else None,
+            facts[x.fingerprint].content if x.fingerprint in facts else failure_told(context, x),
         )
         for x in ledger.deliveries
         if x.reason != "replaced"  # the correction that follows it says so

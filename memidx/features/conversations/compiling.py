@@ -11,6 +11,7 @@ from memidx.core.rendering import Masker, fact_line
 from memidx.core.speech import PROMPT_CHARS, both_ends, in_own_tag, shortened
 from memidx.errors import ProjectError
 from memidx.features.conversations.newest import newest_sessions
+from memidx.features.conversations.outdated import outdated_facts
 from memidx.features.conversations.subjects import group_by_subject
 from memidx.features.facts.searching import search
 from memidx.store import files
@@ -111,7 +112,8 @@ def _subject_lines(context: Context, turns: list[Turn], masker: Masker, mentione
     related = [shortened(line, _RELATED_CHARS) for line in related]
     related = [line for line in related if line not in mentioned]
     mentioned.update(related)
-    lines = [_turn_line(turn, masker) for turn in turns]
+    outdated = outdated_facts(model)
+    lines = [outdated.corrected(_turn_line(turn, masker)) for turn in turns]
     if related:
         lines += [t("sessions.related"), *related]
     return lines

@@ -91,5 +91,5 @@ def turns(request: RequestContext) -> dict[str, Any]:
     if not (focus := request.params.get("focus")):
         return {"paged": request.fetch_page(request.memory.turns)}
     recent = request.memory.turns(_MOST_TURNS)
-    found = (at for at, turn in enumerate(recent) if key_of((turn.path, turn.line)) == focus)
+    found = (at for at, turn in enumerate(recent) if key_of((turn.path, turn.at)) == focus)
     return {"paged": request.cut_page(recent, holding=next(found, None))}
