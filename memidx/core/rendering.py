@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.core.code_lines import indented_below
 from memidx.core.fact import PENDING_MARKER
-from memidx.core.masking import MASK, mask, mask_under_topic
+from memidx.core.masking import mask, mask_under_topic
 from memidx.texts import t
 from memidx.types import Hit, Scope
 

@@ -13,9 +13,8 @@ from memidx.context import Context, Coverage
 from memidx.core.journal.records import parse_time
 from memidx.errors import InputError
 from memidx.features.conversations import finding
-from memidx.features.facts.worktrees import search_with_worktrees
 from memidx.features.facts.presenting import for_reader
-from memidx.features.projects.addresses import with_prefixes
+from memidx.features.facts.worktrees import search_with_worktrees
 from memidx.index import search as search_index
 from memidx.index.database import Database
 from memidx.index.loaders import loaders_of
