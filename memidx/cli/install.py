@@ -1,6 +1,5 @@
 """`install` and `uninstall`. They open no `Memory`: a wrong setting must not prevent an uninstall."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -37,13 +36,18 @@ class _FileReport(NamedTuple):
 @_project_option
 @_dry_run_option
 @click.option("--switch/--no-switch", "--yes", "agreed", default=None, help=t("install.switch_option"))
+@click.option("--allow-tools", is_flag=True, help=t("install.allow_tools_option"))
 @_json_option
-def install(host: str, in_project: bool, dry_run: bool, agreed: bool | None, as_json: bool) -> None:
+def install(
+    host: str, in_project: bool, dry_run: bool, agreed: bool | None, allow_tools: bool, as_json: bool
+) -> None:
     installer, target = installer_of(host), target_of(host, Home().path, in_project)
     if agreed is None and sys.stdin.isatty() and (question := installer.question(target)):
         agreed = click.confirm(question, err=True)
-    target = target._replace(agreed=bool(agreed))
+    target = target._replace(agreed=bool(agreed), allow_tools=allow_tools)
     notes = installer.notes(target)
+    if allow_tools:
+        notes = [t(f"install.approval_{installer.approval}", host=host), *notes]
     done = _file_reports(host, changes.install(host, installer.edits(target), target, dry_run))
     if all(file.action == "unchanged" for file in done):
         notes = [t("install.up_to_date", host=host), *notes]
@@ -87,8 +91,9 @@ def _uninstall_all(home: Home, dry_run: bool, as_json: bool) -> None:
         ]
     notes = []
     with suppress(MemidxError):  # a wrong setting hides only where the memories are
-        kept = [path for path in cleanup.kept_paths(home) if os.path.exists(path)]
-        notes = ["\n  ".join([t("install.kept"), *kept]) if kept else t("install.nothing_kept")]
+        kept = [t(f"install.kept_{x.kind}", path=x.path) for x in cleanup.remaining_data(home)]
+        listed = ["\n  ".join([t("install.kept"), *kept]), t("install.wipe")]
+        notes = listed if kept else [t("install.nothing_kept")]
     _show_outcome(done, notes, dry_run, as_json)
     if failed:
         sys.exit(1)

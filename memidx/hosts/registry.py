@@ -17,6 +17,9 @@ _PARTS = {
     "gemini": ("install", "hooks", "transcript", "notes"),
     "cursor": ("install", "hooks", "transcript", "notes"),
     "opencode": ("install", "hooks", "transcript", "notes"),
+    "copilot": ("install", "hooks", "transcript", "notes"),
+    "vscode": ("install", "hooks", "transcript", "notes"),
+    "qwen": ("install", "hooks", "transcript", "notes"),
     "git": ("install",),
 }
 

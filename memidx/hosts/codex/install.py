@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from memidx.hosts.install import commands, folders, json_settings, toml
 from memidx.hosts.install.installer import SERVER_NAME, Edit, Installer, Obstacle, Target, turned_off_by
+from memidx.hosts.registry import hooks_of
 from memidx.store import files
 from memidx.texts import t
 
@@ -12,9 +13,12 @@ _HOST = "codex"
 _SERVER_TABLE = ("mcp_servers", SERVER_NAME)
 
 
+def _user_folder() -> str:
+    return folders.from_variable("CODEX_HOME") or folders.in_user_home(".codex")
+
+
 def _folder(target: Target) -> str:
-    user_folder = folders.from_variable("CODEX_HOME") or folders.in_user_home(".codex")
-    return folders.in_project(target, ".codex") or user_folder
+    return folders.in_project(target, ".codex") or _user_folder()
 
 
 def _config_path(target: Target) -> str:
@@ -41,12 +45,14 @@ def _edits(target: Target) -> list[Edit]:
 
 
 def _are_hooks_trusted(target: Target) -> bool:
-    """Tell whether the person has trusted the hooks in Codex, which does not run them before that."""
-    # Codex notes each trusted hook in the user's config, under a key that starts with its file's path.
+    """Tell whether the person has trusted each hook in Codex, even those that an upgrade has added."""
+    # Codex notes each trusted hook in the user's config, under a key such as `PATH:session_start:0:0`.
     user_config, hooks = _config_path(Target(target.home)), _hooks_path(target)
     with suppress(ValueError):
         trusted = toml.get(files.read_plain(user_config), "hooks", "state") or {}
-        return any(key.startswith((hooks, os.path.realpath(hooks))) for key in trusted)
+        keys = (key for key in trusted if key.startswith((hooks, os.path.realpath(hooks))))
+        events = {part.replace("_", "") for key in keys for part in key.split(":")}
+        return all(subscription.event.lower() in events for subscription in hooks_of(_HOST).subscriptions)
     return False
 
 
@@ -66,4 +72,10 @@ def _obstacles(target: Target) -> list[Obstacle]:
     return obstacles
 
 
-INSTALLER = Installer(_edits, notes=_notes, obstacles=_obstacles)
+INSTALLER = Installer(
+    _edits,
+    notes=_notes,
+    obstacles=_obstacles,
+    programs=("codex",),
+    traces=lambda: [os.path.join(_user_folder(), "sessions")],
+)

@@ -31,11 +31,13 @@ class CursorHooks(HostHooks):
     answer_keys = (*HostHooks.answer_keys, "text")
     response_keys = ("tool_output", *HostHooks.response_keys)
     project_variable = "CURSOR_PROJECT_DIR"
+    client_name = "cursor"
+    may_have_no_folder = True
 
     def directory_of(self, payload: Json) -> str:
         """Return the first root of the workspace, or else the working directory."""
         roots = payload.get("workspace_roots")
-        if not (isinstance(roots, list) and roots and isinstance(roots[0], str)):
+        if not (isinstance(roots, list) and roots and isinstance(roots[0], str) and roots[0]):
             return super().directory_of(payload)
         root = roots[0]
         if os.name == "nt" and root[2:3] == ":":  # written as in a URL: `/c:/work`

@@ -2,7 +2,7 @@
 
 import os
 
-from memidx.hosts.install import commands, folders, json_settings, jsonc
+from memidx.hosts.install import commands, folders, json_settings
 from memidx.hosts.install.installer import Edit, Installer, Target
 
 _HOST = "cursor"
@@ -13,25 +13,14 @@ def _edits(target: Target) -> list[Edit]:
     fields = {"type": "stdio", **commands.server_fields(target)}
     server = json_settings.server_edit(os.path.join(folder, "mcp.json"), "mcpServers", fields)
     handler = {"command": commands.hook_line(_HOST, target), "timeout": commands.HOOK_TIMEOUT_SECONDS}
-    hooks = json_settings.hooks_edit(os.path.join(folder, "hooks.json"), _HOST, handler, grouped=False)
-    return [commands.refusing_variables(r"\$\{", target, server), _with_version_key(hooks)]
+    hooks = json_settings.flat_hooks_edit(os.path.join(folder, "hooks.json"), _HOST, handler)
+    return [commands.refusing_variables(r"\$\{", target, server), hooks]
 
 
-def _with_version_key(hooks: Edit) -> Edit:
-    """Make the edit also add the `version` that Cursor requires, and remove it when nothing else is left."""
-
-    def add(text: str) -> str:
-        if not jsonc.get(text, ("version",)):
-            text = jsonc.put(text, ("version",), 1)
-        return hooks.add(text)
-
-    def remove(text: str) -> str:
-        left = hooks.remove(text)
-        if left != text and jsonc.get(left, ()) == {"version": 1}:
-            return jsonc.delete(left, ("version",))
-        return left
-
-    return hooks._replace(add=add, remove=remove)
-
-
-INSTALLER = Installer(_edits, notes=commands.usual_notes)
+INSTALLER = Installer(
+    _edits,
+    notes=commands.usual_notes,
+    programs=("cursor", "cursor-agent"),
+    traces=lambda: [folders.in_user_home(".cursor", name) for name in ("extensions", "projects", "chats")],
+    approval="in_host",
+)

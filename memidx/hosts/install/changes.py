@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from difflib import unified_diff
 from typing import NamedTuple
 
 from memidx.errors import ChangedError, MemidxError, ReadError
+from memidx.hosts.install import host_locks
 from memidx.hosts.install.installer import Edit, Target
 from memidx.hosts.install.receipts import RECEIPTS_FILE, Receipt, make_receipt, read_receipts, receipts_text
 from memidx.store import files
@@ -66,10 +67,11 @@ def install(host: str, edits: Sequence[Edit], target: Target, dry_run: bool = Fa
             has_receipt = others != receipts
             if is_first_install or not has_receipt:
                 original = before if is_first_install else (residue or None)
-                receipts = [*others, make_receipt(host, target.project, edit.path, original, residue)]
+                receipt = make_receipt(host, target.project, edit.path, original, residue)
+                receipts = [*others, receipt.sharing_folders_with(others)]
         return _Plan(changes, receipts)
 
-    return _apply_plan(plan, target, dry_run)
+    return _apply_plan(plan, edits, target, dry_run)
 
 
 def uninstall(host: str, edits: Sequence[Edit], target: Target, dry_run: bool = False) -> list[Change]:
@@ -88,7 +90,7 @@ def uninstall(host: str, edits: Sequence[Edit], target: Target, dry_run: bool = 
                 changes.append(Change(edit.path, before, after))
         return _Plan(changes, [receipt for receipt in receipts if receipt not in ours.values()])
 
-    return _apply_plan(plan, target, dry_run)
+    return _apply_plan(plan, edits, target, dry_run)
 
 
 def with_moved_files(host: str, edits: Sequence[Edit], target: Target, receipts: list[Receipt]) -> list[Edit]:
@@ -111,14 +113,18 @@ def read_for_edit(edit: Edit, target: Target) -> Iterator[str | None]:
         raise ReadError(t("install.unusable", path=edit.path, cause=error)) from error
 
 
-def _apply_plan(plan: Callable[[list[Receipt]], _Plan], target: Target, dry_run: bool) -> list[Change]:
-    """Make the planned changes. The plan is made again under the lock, if there is anything to write."""
+def _apply_plan(
+    plan: Callable[[list[Receipt]], _Plan], edits: Sequence[Edit], target: Target, dry_run: bool
+) -> list[Change]:
+    """Make the planned changes. The plan is made again under the locks, if there is anything to write."""
     receipts = read_receipts(target.home)
     changes, kept = plan(receipts)
     if dry_run or (kept == receipts and all(change.before == change.after for change in changes)):
         return changes
     path = os.path.join(target.home, RECEIPTS_FILE)
-    with files.locked(os.path.dirname(path)):
+    with files.locked(os.path.dirname(path)), ExitStack() as held:
+        for lock in (edit.lock for edit in edits if edit.lock):
+            held.enter_context(host_locks.holding(lock))
         receipts = read_receipts(target.home)
         changes, kept = plan(receipts)
         steps = [(change, target.project is None) for change in changes]

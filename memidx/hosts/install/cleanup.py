@@ -2,13 +2,20 @@
 
 import os
 import shutil
+from typing import Literal, NamedTuple
 
-from memidx.store import files, settings
+from memidx.store import digests, files, settings
 from memidx.store.home import Home
-from memidx.store.projects import PROJECTS_FILE
 
 # By name, since a setting may have put memories anywhere.
 _DISPOSABLE_FOLDERS = ("index", "conversations", "hook-failures")
+
+
+class StoredData(NamedTuple):
+    """A file or folder of memidx's that uninstalling leaves."""
+
+    kind: Literal["project", "user", "conversations", "settings"]
+    path: str
 
 
 def remove_disposable_folders(home: Home) -> list[str]:
@@ -22,8 +29,13 @@ def remove_disposable_folders(home: Home) -> list[str]:
     return found
 
 
-def kept_paths(home: Home) -> list[str]:
-    """Return the paths where memories and settings may be. Raises SettingsError, ReadError."""
-    folders = [home.folder(root).directory for root in (None, *home.projects())]
-    own = [os.path.join(home.path, name) for name in (settings.CONFIG_FILE, PROJECTS_FILE)]
-    return list(dict.fromkeys([*folders, *own]))
+def remaining_data(home: Home) -> list[StoredData]:
+    """Return all that memidx has stored and that still exists. Raises SettingsError, ReadError."""
+    places = [
+        *(StoredData("project", home.folder(root).directory) for root in home.projects()),
+        StoredData("user", home.folder(None).directory),
+        StoredData("conversations", digests.digest_folder(home)),
+        StoredData("settings", home.own_folder),
+        StoredData("settings", os.path.join(home.path, settings.PANEL_FILE)),
+    ]
+    return [place for place in dict.fromkeys(places) if os.path.exists(place.path)]

@@ -10,13 +10,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memidx import __version__
+from memidx.hosts.hook_events import PING_EVENT
+from memidx.hosts.install import shells, wrappers
 from memidx.hosts.install.installer import MEMIDX, Edit, Probe, Target
-from memidx.hosts.registry import hooks_of
 from memidx.texts import t
 
 WINDOWS = os.name == "nt"
 HOOK_TIMEOUT_SECONDS = 10  # for the host's config; the hook gives up well before
-_PING_PAYLOAD = json.dumps({"hook_event_name": "ping"})
+ANY_VARIABLE = r"\$(\{|[A-Za-z0-9_]+)"
+_PING_PAYLOAD = json.dumps({"hook_event_name": PING_EVENT})
+_PONG = '"pong"'
 _INITIALIZE_PARAMS = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -57,15 +60,18 @@ def hook_arguments(host: str, target: Target) -> list[str]:
 
 
 def hook_line(host: str, target: Target) -> str:
-    """Return the hook's command for the host's shell.
-
-    It cannot fail, even once memidx is gone, because a failing hook can block a prompt.
-    """
+    """Return the hook's command for the host's shell. A project's is the same on every system."""
     words = hook_arguments(host, target)
-    if _uses_powershell(host):
-        quoted = ("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
-        return f"try {{ & {' '.join(quoted)} 2>$null }} catch {{}}; exit 0"
-    return f"{shlex.join(words)} 2>/dev/null || true"
+    if target.project:
+        return shells.portable_line(words)
+    if WINDOWS:
+        return shells.powershell_line(words)
+    return shells.grouped_sh_line(words) if host in wrappers.RUN_BY_CURSOR else shells.sh_line(words)
+
+
+def shell_field(target: Target) -> dict[str, str]:
+    """Return the hook's setting that asks for the shell of `hook_line`, in a host that might use another."""
+    return {"shell": "powershell"} if WINDOWS and not target.project else {}
 
 
 def as_typed(words: Sequence[str]) -> str:
@@ -79,15 +85,15 @@ def is_hook_line(host: str, line: object) -> bool:
     return isinstance(line, str) and re.search(ours, line) is not None
 
 
-def hook_line_probe(host: str, line: str) -> Probe:
-    """Return the probe that runs a hook's command line in the shell that the host would use."""
-    shell = ("powershell", "-NoProfile", "-Command") if _uses_powershell(host) else ("sh", "-c")
-    return hook_probe((*shell, line))
+def hook_line_probes(host: str, line: str) -> list[Probe]:
+    """Return the probes that run a hook's command line in each way that the host would."""
+    launches = wrappers.launches(host, line, _PING_PAYLOAD, WINDOWS)
+    return [Probe(launch.command, _PONG, launch.stdin) for launch in launches]
 
 
 def hook_probe(command: Sequence[str]) -> Probe:
-    """Return the probe that sends a hook an event with nothing to do, and expects an empty reply."""
-    return Probe(command, "{}", _PING_PAYLOAD)
+    """Return the probe that sends a hook an event with nothing to do, and expects a sign that it arrived."""
+    return Probe(command, _PONG, _PING_PAYLOAD)
 
 
 def server_probes(server: Mapping[str, Any] | None) -> list[Probe]:
@@ -124,7 +130,3 @@ def usual_notes(target: Target) -> list[str]:
 def path_notes(target: Target) -> list[str]:
     """Return a note if a project's installation needs `memidx` on the PATH and it is not there."""
     return [t("install.not_on_path")] if target.project and not shutil.which("memidx") else []
-
-
-def _uses_powershell(host: str) -> bool:
-    return WINDOWS and hooks_of(host).windows_shell == "powershell"

@@ -1,8 +1,10 @@
 """What a host's installer is made of. It only describes edits: `changes` reads, compares and writes."""
 
+import os
+import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memidx.core.text import without_bom
 from memidx.texts import t
@@ -19,6 +21,7 @@ class Target(NamedTuple):
     home: str  # memidx's home, absolute
     project: str | None = None  # the project's root; None at user level
     agreed: bool = False  # the person said yes to the installer's `question`
+    allow_tools: bool = False  # the person asked that the host use memidx's tools without asking
 
 
 class Probe(NamedTuple):
@@ -48,6 +51,7 @@ class Edit(NamedTuple):
     add: Callable[[str], str]
     remove: Callable[[str], str]
     probes: Callable[[str], list[Probe]] = lambda _: []
+    lock: str | None = None  # the folder that the host makes while it rewrites the file
 
     def is_in(self, text: str) -> bool:
         """Tell whether the text holds memidx's part, up to date or not. Raises ValueError."""
@@ -62,6 +66,14 @@ class Installer(NamedTuple):
     notes: Callable[[Target], list[str]] = lambda _: []  # what the person has still to do
     question: Callable[[Target], str | None] = lambda _: None  # to ask before installing
     obstacles: Callable[[Target], list[Obstacle]] = lambda _: []
+    programs: tuple[str, ...] = ()  # the host's commands
+    traces: Callable[[], list[str]] = list  # paths that the host makes when it runs, and memidx never does
+    # Whether the host asks before using memidx's tools and, if so, whether `Target.allow_tools` ends that.
+    approval: Literal["not_needed", "by_edit", "in_host"] = "not_needed"
+
+    def is_present(self) -> bool:
+        """Tell whether the host is on this machine: on the PATH, or used before. Nothing is run."""
+        return any(map(shutil.which, self.programs)) or any(map(os.path.exists, self.traces()))
 
     @property
     def default_level(self) -> str:
@@ -81,6 +93,7 @@ def combine_edits(first: Edit, second: Edit) -> Edit:
         add=lambda text: second.add(first.add(text)),
         remove=lambda text: first.remove(second.remove(text)),
         probes=lambda text: first.probes(text) + second.probes(text),
+        lock=first.lock or second.lock,
     )
 
 

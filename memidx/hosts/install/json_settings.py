@@ -72,9 +72,27 @@ def hooks_edit(path: str, host: str, handler: Mapping[str, Any], grouped: bool =
 
     def probes(text: str) -> list[Probe]:
         lines = dict.fromkeys(jsonc.get(text, (*ours.path, "command")) for ours in _our_handlers(text, host))
-        return [commands.hook_line_probe(host, line) for line in lines]
+        return [probe for line in lines for probe in commands.hook_line_probes(host, line)]
 
     return Edit(path, add, remove, probes)
+
+
+def flat_hooks_edit(path: str, host: str, handler: Mapping[str, Any]) -> Edit:
+    """Return the edit of a file of ungrouped hooks. Its `version` goes when nothing else is left."""
+    hooks = hooks_edit(path, host, handler, grouped=False)
+
+    def add(text: str) -> str:
+        if not jsonc.get(text, ("version",)):
+            text = jsonc.put(text, ("version",), 1)
+        return hooks.add(text)
+
+    def remove(text: str) -> str:
+        left = hooks.remove(text)
+        if left != text and jsonc.get(left, ()) == {"version": 1}:
+            return jsonc.delete(left, ("version",))
+        return left
+
+    return hooks._replace(add=add, remove=remove)
 
 
 def server_turned_off(path: str, group: str) -> list[Obstacle]:

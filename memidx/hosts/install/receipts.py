@@ -29,6 +29,11 @@ class Receipt(NamedTuple):
         """Tell whether the file is part of this host's installation in this project, or at user level."""
         return self.host == host and self.project == project
 
+    def sharing_folders_with(self, others: "list[Receipt]") -> "Receipt":
+        """Return the receipt with its folders that others made, so that the last to go removes them."""
+        made = {x for other in others for x in other.made_folders if self.path.startswith(x + os.sep)}
+        return self._replace(made_folders=sorted({*self.made_folders, *made}, key=len, reverse=True))
+
     def restore(self, text: str) -> str | None:
         """Return the file as before installing, unless `text` holds a later change. None is no file."""
         if _hash(text) != self.residue:

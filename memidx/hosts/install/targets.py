@@ -10,6 +10,11 @@ from memidx.store.discovery import git_top_level, is_no_project
 from memidx.texts import t
 
 
+def present_hosts() -> list[str]:
+    """Return the agents that are on this machine. git is no agent, and is never among them."""
+    return [host for host in HOSTS if installer_of(host).is_present()]
+
+
 def target_of(host: str, home: str, in_project: bool) -> Target:
     """Return where to install the host: in the current checkout, or for the user.
 

@@ -68,4 +68,11 @@ def _obstacles(target: Target) -> list[Obstacle]:
     return json_settings.server_turned_off(_server_edit(target).path, "mcp")
 
 
-INSTALLER = Installer(_edits, notes=commands.usual_notes, obstacles=_obstacles)
+def _traces() -> list[str]:
+    data = folders.from_variable("XDG_DATA_HOME") or folders.in_user_home(".local", "share")
+    return [os.path.join(data, "opencode")]
+
+
+INSTALLER = Installer(
+    _edits, notes=commands.usual_notes, obstacles=_obstacles, programs=("opencode",), traces=_traces
+)

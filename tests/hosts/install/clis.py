@@ -20,6 +20,7 @@ class AgentCli(NamedTuple):
     prefix: str  # of the names of memidx's tools
     write: Callable  # the model's call that makes a file
     resume: list[str]
+    prompt_option: tuple[str, ...] = ()
 
     @property
     def path(self):
@@ -96,6 +97,28 @@ def _opencode(user, url):
     return {f"OPENCODE_DISABLE_{name}": "1" for name in off} | {"npm_config_offline": "true"}
 
 
+def _copilot(user, url):
+    return {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_MODEL": "mock",
+        "XDG_CACHE_HOME": str(MODULES.parent / "cache"),  # it unpacks itself there, which takes seconds
+    }
+
+
+def _qwen(user, url):
+    settings = {
+        "security": {"auth": {"selectedType": "openai"}},
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "tools": {"useRipgrep": False},
+        "memory": {"enableManagedAutoMemory": False},  # it would make requests of its own
+    }
+    write(user / ".qwen" / "settings.json", "// on loopback\n" + json.dumps(settings, indent=2))
+    return {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "none", "OPENAI_MODEL": "mock"}
+
+
 CLIS = {
     "claude-code": AgentCli(
         "@anthropic-ai/claude-code-*/claude",
@@ -131,6 +154,28 @@ CLIS = {
     ),
 }
 
+# These two start slowly, so one test takes each through everything in two runs.
+SLOW_CLIS = {
+    "copilot": AgentCli(
+        "@github/copilot-*/copilot",
+        ["--allow-tool=memidx", "--allow-tool=write", "--allow-tool=shell(ls)"],
+        _copilot,
+        "memidx-",
+        lambda path: Use("create", {"path": str(path), "file_text": "x"}),
+        ["--continue"],
+        ("-p",),
+    ),
+    "qwen": AgentCli(
+        ".bin/qwen",
+        ["--approval-mode=auto-edit", "--allowed-tools=run_shell_command(ls)"],
+        _qwen,
+        "mcp__memidx__",
+        lambda path: Use("write_file", {"file_path": str(path), "content": "x"}),
+        ["--continue"],
+        ("-p",),
+    ),
+}
+
 
 class Agent:
     def __init__(self, cli, user, project, provider):
@@ -152,7 +197,13 @@ class Agent:
         self.provider.requests.clear()
         self.provider.script.extend(script)
         done = subprocess.run(
-            [self.cli.path, *self.cli.arguments, *(self.cli.resume if resume else ()), prompt],
+            [
+                self.cli.path,
+                *self.cli.arguments,
+                *(self.cli.resume if resume else ()),
+                *self.cli.prompt_option,
+                prompt,
+            ],
             cwd=self.project,
             env=self.env,
             stdin=subprocess.DEVNULL,

@@ -28,12 +28,20 @@ HOOKS = """\
     },
 }
 """.replace("\n", "\r\n")
+VSCODE_FOLDER = {"darwin": ("Library", "Application Support"), "win32": ("AppData", "Roaming")}.get(
+    sys.platform, (".config",)
+)
 THEIRS = {
     "claude-code": {".claude.json": SERVERS, ".claude/settings.json": HOOKS},
     "codex": {".codex/config.toml": '# mine\n[mcp_servers.other]\ncommand = "o"', ".codex/hooks.json": HOOKS},
     "gemini": {".gemini/settings.json": "\ufeff" + HOOKS},
     "cursor": {".cursor/mcp.json": "", ".cursor/hooks.json": '{"version": 1, "hooks": {}}'},
     "opencode": {".config/opencode/opencode.jsonc": '{\n\t/* mine */\n\t"mcp": {},\n}'},
+    "copilot": {".copilot/mcp-config.json": SERVERS},
+    "vscode": {
+        os.path.join(*VSCODE_FOLDER, "Code/User/mcp.json"): '{"servers": {}, "inputs": [], // mine\n}'
+    },
+    "qwen": {".qwen/settings.json": HOOKS},
 }
 posix = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell, modes or links")
 
@@ -198,6 +206,8 @@ def test_a_cloned_link_cannot_steer_a_project_install_outside(user, home, projec
         ("claude-code", "CLAUDE_CONFIG_DIR", ".claude.json"),
         ("codex", "CODEX_HOME", "config.toml"),
         ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("copilot", "COPILOT_HOME", "mcp-config.json"),
+        ("qwen", "QWEN_HOME", "settings.json"),
         ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
     ],
 )
@@ -249,7 +259,7 @@ def test_a_leftover_hook_lets_every_prompt_through_in_silence(gone, home, projec
 def test_on_windows_the_hook_line_is_powershell_and_is_still_known_for_ours(monkeypatch):
     monkeypatch.setattr(commands, "WINDOWS", True)
     line = commands.hook_line("cursor", Target("C:\\it's ‘$x’"))
-    assert line.endswith("'--home' 'C:\\it''s ‘‘$x’’' 2>$null } catch {}; exit 0")
+    assert line.endswith("'--home' 'C:\\it''s ‘‘$x’’' 2>$null; trap { exit 0 }; exit 0")
     assert commands.is_hook_line("cursor", line) and not commands.is_hook_line("codex", line)
 
 

@@ -1,0 +1,1 @@
+"""GitHub Copilot CLI: an MCP server and command hooks."""

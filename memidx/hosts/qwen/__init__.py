@@ -1,0 +1,1 @@
+"""Qwen Code: an MCP server and command hooks."""

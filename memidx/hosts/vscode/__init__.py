@@ -1,0 +1,1 @@
+"""VS Code: an MCP server and command hooks."""
