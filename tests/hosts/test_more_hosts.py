@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from memidx import Memory
 from memidx.hosts.hook_failures import last_failures
 from memidx.hosts.registry import hooks_of
 from memidx.hosts.transcripts import reader_for, transcripts_at
@@ -13,7 +12,7 @@ from memidx.hosts.vscode.folders import workspaces_folder
 from memidx.texts import t
 from tests.hosts.hook_senders import Cursor, Gemini, run
 from tests.hosts.transcripts.samples import AT, append, lines, read_as_it_grows, story
-from tests.support import write
+from tests.support import read, write
 
 HOOKS_THAT_BOTH_RUN = ("claude-code", "copilot", "vscode")
 
@@ -125,8 +124,7 @@ def test_cursor_with_no_folder_open_gets_the_users_memory_and_is_no_failure(proj
     cursor.send("beforeSubmitPrompt", workspace_roots=[], prompt="Why?")
     cursor.send("stop", workspace_roots=[], status="completed")
     assert last_failures(home) == []
-    with Memory(None) as nowhere:
-        assert [turn.user for turn in nowhere.turns()] == ["Why?"]
+    assert "Why?" in read(home / "memory" / "shortterm" / "session-1.md")
 
 
 @pytest.mark.parametrize("fact", ["Return Vec<T> if a && b.", "The page has to say &lt; there.", "Use tabs."])

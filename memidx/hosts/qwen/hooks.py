@@ -6,14 +6,16 @@ _TOOLS = "read_file|write_file|edit|notebook_edit|" + own_tools("mcp__memidx__")
 
 
 class QwenHooks(HostHooks):
-    """Qwen Code has Claude Code's events, and Gemini CLI's tools and escaping."""
+    """Qwen Code has Claude Code's events, and Gemini CLI's tools and escaping.
+
+    It reports a subagent's start too, but does not give the subagent the reply.
+    """
 
     subscriptions = (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
         Subscription("PostToolUse", f"^({_TOOLS})$"),
         Subscription("PostToolUseFailure", "run_shell_command"),
-        Subscription("SubagentStart"),
         Subscription("Stop"),
     )
     writing_tools = ("write_file", "edit", "notebook_edit")
