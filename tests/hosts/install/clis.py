@@ -98,12 +98,16 @@ def _opencode(user, url):
 
 
 def _copilot(user, url):
+    # It unpacks itself, which takes seconds. The rest of its cache is not shared: it lists MCP tools.
+    unpacked, cache = MODULES.parent / "copilot-unpacked", user / ".cache" / "copilot"
+    unpacked.mkdir(exist_ok=True)
+    cache.mkdir(parents=True)
+    (cache / "pkg").symlink_to(unpacked)
     return {
         "COPILOT_OFFLINE": "true",
         "COPILOT_AUTO_UPDATE": "false",
         "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
         "COPILOT_MODEL": "mock",
-        "XDG_CACHE_HOME": str(MODULES.parent / "cache"),  # it unpacks itself there, which takes seconds
     }
 
 
