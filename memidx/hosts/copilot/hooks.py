@@ -1,9 +1,7 @@
 """Copilot CLI's hook events, including those that it sends to the hooks of Claude Code and VS Code."""
 
-import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 
 from memidx.hosts.hook_events import (
     Event,
@@ -14,14 +12,13 @@ from memidx.hosts.hook_events import (
     copilot_or_vscode,
     first_text,
     own_tools,
-    transcript_tail,
 )
 
 EXIT_CODE = r"<[^<>\n]*exit code (-?\d+)>"  # the line that the shell tool puts after a command's output
 
 
 class CopilotProtocol(HostHooks):
-    """What Copilot CLI and VS Code share: each other's hook files, and a stop that holds no answer."""
+    """What Copilot CLI and VS Code share: each other's hook files and the names of events."""
 
     event_kinds: Mapping[str, EventKind] = {**HostHooks.event_kinds, "precompact": "compacting"}
     patch_keys = ("input", "patch")
@@ -31,11 +28,10 @@ class CopilotProtocol(HostHooks):
         return copilot_or_vscode(payload)
 
     def to_event(self, payload: Json) -> Event:
-        """Take a turn's answer from the transcript."""
+        """Accept a patch as a tool's whole input."""
         if isinstance(patch := payload.get("tool_input"), str):  # `apply_patch` has no named arguments
             payload = payload | {"tool_input": {"input": patch}}
-        event = super().to_event(payload)
-        return event._replace(text=_last_answer(payload)) if event.kind == "stop" else event
+        return super().to_event(payload)
 
 
 class CopilotHooks(CopilotProtocol):
@@ -74,20 +70,6 @@ class CopilotHooks(CopilotProtocol):
     def reply_fields(self, event: Event, context: str, message: str) -> Json:
         """Give the person's message to the model to mention, since Copilot CLI cannot show one."""
         return {"additionalContext": "\n".join(filter(None, (context, message)))}
-
-
-def _last_answer(payload: Json) -> str:
-    """Return what the main agent said last since the latest prompt, or "" if the transcript has none."""
-    for line in reversed(transcript_tail(payload).splitlines()):
-        with suppress(ValueError, LookupError, TypeError, AttributeError):
-            record = json.loads(line)
-            if record.get("agentId"):
-                continue
-            if record["type"] == "user.message":
-                break
-            if record["type"] == "assistant.message" and (text := first_text(record["data"], "content")):
-                return text
-    return ""
 
 
 HOOKS = CopilotHooks()
