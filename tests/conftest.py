@@ -12,7 +12,20 @@ settings.register_profile(
 settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-_AGENT_VARIABLES = ("MEMIDX_", "DSH_", "CLAUDE", "ANTHROPIC", "CODEX", "GEMINI", "CURSOR", "XDG_", "GIT_")
+_AGENT_VARIABLES = (
+    "MEMIDX_",
+    "DSH_",
+    "CLAUDE",
+    "ANTHROPIC",
+    "CODEX",
+    "GEMINI",
+    "CURSOR",
+    "COPILOT",
+    "QWEN",
+    "APPDATA",
+    "XDG_",
+    "GIT_",
+)
 
 
 @pytest.fixture(autouse=True)

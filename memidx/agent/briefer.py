@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # most events bring nothing, and do not load these
     import memidx.features.outdated.refreshing  # noqa: F401
 
 _SHRUNK = 0.7  # a context that falls below this part of its size was compacted
+_BRIEFED_SOURCES = ("startup", "new", "reopen", "clear", "compact", "fork")
 _MOST_FILES = 20  # of one tool call
 _MOST_COMMAND_CHARS = 2000
 _COMMAND_WORD = r"""[^\s;|&<>()'"`=]+"""
@@ -50,15 +51,20 @@ class Briefer:
         self.message: str | None = None  # for the person
 
     def started(self, source: str) -> str:
-        """Return the briefing, unless the conversation may go on with the context that it had."""
-        if self._context.ignored or source not in ("startup", "new", "reopen", "clear", "compact", "fork"):
+        """Return the briefing, unless the conversation may go on with the context that it had.
+
+        A `new` one has lost nothing, so it is not briefed if another event has done that already.
+        """
+        if self._context.ignored or source not in _BRIEFED_SOURCES:
             return ""
         try:
             with features.briefing.offering.offering(self._context, self._session) as offer:
                 if source == "reopen":
                     offer.forget_briefing()
-                else:
+                elif source != "new":
                     offer.ledger.start_anew(compacted=source == "compact")
+                elif self._is_briefed(offer.ledger):
+                    return ""
                 offer.brief(self._loaded_by_host())
             text = offer.text
         except WriteError:  # a read-only home or a full disk must not cost the model its rules

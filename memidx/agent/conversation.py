@@ -50,12 +50,14 @@ class Conversation:
         """Return what gives facts to this conversation or one of its subagents, in the turn's project."""
         return Briefer(self._memory.context, self._session, subagent, self._instruction_files)
 
-    def started(self, source: str) -> bool:
+    def started(self, source: str, stamp: str = "") -> bool:
         """Note a `startup`, `resume`, `clear` or `compact`; return False if it repeats the last event."""
         with suppress(WriteError), self._state() as state:  # a briefing works in a read-only home too
             if state.started == source and 0 <= time.time() - state.started_at < _ECHO_SECONDS:
                 return False
-            state.started, state.started_at = source, time.time()
+            if stamp and stamp == state.start_stamp:  # Copilot CLI may deliver a prompt in between
+                return False
+            state.started, state.started_at, state.start_stamp = source, time.time(), stamp
             if source == "clear":
                 state.prompt, state.answer, state.written, state.reminded = "", "", [], False
         return True

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NoReturn
 from memidx import limits, texts
 from memidx.core.text import without_bom
 from memidx.errors import InputError, MemidxError, MemidxWarning, ReadError, SettingsError, WriteError
-from memidx.hosts.hook_events import Event, HostHooks, Json
+from memidx.hosts.hook_events import PING_EVENT, Event, HostHooks, Json
 from memidx.hosts.registry import HOOK_HOSTS, hooks_of, instruction_files_of
 from memidx.texts import t
 
@@ -78,6 +78,8 @@ class _HookRun:
         """Return what has been gathered so far, in the sender's shape."""
         if self.sender is None or self.event is None:
             return {}
+        if self.event.name == PING_EVENT:
+            return {"pong": True}
         return self.sender.to_reply(self.event, "\n".join(filter(None, self.context)), self.message or "")
 
     def _handle(self, event: Event, conversation: "Conversation") -> None:
@@ -85,7 +87,8 @@ class _HookRun:
         if event.kind in ("tool", "edit"):
             self._handle_tool(event, conversation)
         elif event.kind == "subagent":
-            self.context.append(conversation.briefer(event.subagent or "subagent").started("startup"))
+            source = "new" if event.subagent else "startup"  # the event may be delivered twice
+            self.context.append(conversation.briefer(event.subagent or "subagent").started(source))
         elif event.subagent:
             return
         elif event.kind == "start":
@@ -109,9 +112,11 @@ class _HookRun:
 
     def _handle_start(self, event: Event, conversation: "Conversation") -> None:
         """Gather the briefing for the model and the start-up check for the person, where each is due."""
-        if conversation.started(event.source):
+        if conversation.started(event.source, event.stamp):
             self._capture(event, conversation).started()
             self.context.append(conversation.briefer().started(event.source))
+            if self.sender and self.sender.drops_server_rules:
+                self.context.append(f"<memidx-rules>\n{t('tools.rules')}\n</memidx-rules>")
             conversation.briefer().check_code()
             if event.source not in ("clear", "compact", "fork"):
                 self.message = conversation.check()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
+from memidx.texts import t
 
 Json = dict[str, Any]
 # An "edit" is a "tool" event that the host takes no reply to.
@@ -14,6 +15,7 @@ EventKind = Literal["start", "subagent", "prompt", "tool", "edit", "answer", "st
 Keeping = Literal["anyhow", "from_transcript", "never"]
 
 _PATHS_IN_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.*\S)"
+PING_EVENT = "memidx-doctor"  # the hook answers it with "pong", which shows that the payload arrived
 
 
 class Subscription(NamedTuple):
@@ -30,7 +32,8 @@ class Event(NamedTuple):
     kind: EventKind | None  # None if there is nothing to do
     session: str
     directory: str
-    source: str  # why a conversation starts: startup, resume, reopen, fork, clear or compact
+    source: str  # why a conversation starts: startup, new, resume, reopen, fork, clear or compact
+    stamp: str  # when the host says that it happened, if it does
     text: str  # the prompt or the answer
     tool: ToolUse
     completed: bool  # the turn was not aborted
@@ -49,6 +52,15 @@ def own_tools(prefix: str) -> str:
 def first_text(payload: Json, *keys: str) -> str:
     """Return the first non-empty string under one of these keys, or "" if there is none."""
     return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
+
+
+def copilot_or_vscode(payload: Json) -> str | None:
+    """Return which of these two hosts the payload shows signs of, if either."""
+    folder, name = os.path.split(first_text(payload, "transcript_path", "transcriptPath"))
+    if os.path.basename(folder) == "transcripts":
+        return "vscode"
+    is_copilot = name == "events.jsonl" if name else "COPILOT_CLI" in os.environ
+    return "copilot" if is_copilot else None
 
 
 class HostHooks:
@@ -76,8 +88,12 @@ class HostHooks:
     path_keys: tuple[str, ...] = ("file_path", "notebook_path", "path")
     patch_keys: tuple[str, ...] = ()
     response_keys: tuple[str, ...] = ("tool_response",)
-    windows_shell: Literal["powershell", "sh"] = "powershell"  # what runs a hook's command there
     project_variable: str | None = None  # names the project's folder to the programs that the host starts
+    client_name: str  # part of the name by which it greets an MCP server, in lower case
+    resumes_without_briefing = False  # it restores all of the context but what came at the start
+    drops_server_rules = False  # it does not give the model an MCP server's instructions
+    escapes_brackets = False  # it turns `<` and `>` in a hook's text into `&lt;` and `&gt;`
+    may_have_no_folder = False  # it is an editor, which also runs with no folder open
 
     def other_sender(self, payload: Json) -> str | None:
         """Return the name of the host that really sent the payload, if another one runs this host's hooks."""
@@ -94,6 +110,7 @@ class HostHooks:
             session=first_text(payload, *self.session_keys),
             directory=directory,
             source=self.source_of(payload),
+            stamp=first_text(payload, "timestamp"),
             text=first_text(payload, *text_keys),
             tool=self._tool_use(kind, payload, working_directory),
             completed=first_text(payload, "status") in ("", "completed"),
@@ -106,6 +123,8 @@ class HostHooks:
 
     def to_reply(self, event: Event, context: str, message: str) -> Json:
         """Return the object to print. `context` is for the model and `message` for the person, if any."""
+        if self.escapes_brackets:
+            context = _with_escaping_explained(context)
         return {key: value for key, value in self.reply_fields(event, context, message).items() if value}
 
     def kind_of(self, payload: Json) -> EventKind | None:
@@ -114,11 +133,12 @@ class HostHooks:
 
     def source_of(self, payload: Json) -> str:
         """Return why a conversation starts. `reopen` is a resume in which the briefing is not restored."""
-        return first_text(payload, "source") or "startup"
+        source = first_text(payload, "source") or "startup"
+        return "reopen" if self.resumes_without_briefing and source in ("resume", "branch") else source
 
     def directory_of(self, payload: Json) -> str:
         """Return the folder that decides the project, or "" if the payload names none."""
-        return first_text(payload, "cwd")
+        return first_text(payload, "cwd") or (os.path.expanduser("~") if self.may_have_no_folder else "")
 
     def keeping(self, payload: Json) -> Keeping:
         """Return whether the conversation may be stored, and whether also if it has no transcript."""
@@ -162,6 +182,14 @@ class HostHooks:
             written=paths if name in self.writing_tools else (),
             read=paths if name in self.reading_tools else (),
         )
+
+
+def _with_escaping_explained(context: str) -> str:
+    """Return the text so that its meaning survives a host that escapes angle brackets but not `&`."""
+    plain = re.sub(r"&(?=(?:lt|gt|amp);)", "&amp;", context)
+    without_frames = re.sub(r"(?m)^</?[\w-]+>$", "", context)
+    is_altered = plain != context or "<" in without_frames or ">" in without_frames
+    return f"{plain}\n{t('install.escaped')}" if is_altered else context
 
 
 def _strings_in(value: object) -> Iterator[str]:

@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from memidx import __version__
 from memidx.agent import tools
 from memidx.errors import MemidxError
+from memidx.hosts.first_briefing import SESSION_PREFIX, FirstBriefing
 from memidx.hosts.mcp_input import LINE_BYTES, ClientLines, RequestId
 from memidx.hosts.mcp_roots import choose_root, starting_directory
 from memidx.hosts.service import Service
@@ -41,8 +42,12 @@ def serve(directory: str | None = None) -> None:
             error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
             await outgoing.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=id, error=error)))
 
-        async with stdio_server(ClientLines(refuse)) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        lines = ClientLines(refuse)
+        while True:
+            async with stdio_server(lines) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+            if not lines.is_starting_over:
+                return
 
     with Service() as service:
         anyio.run(run, _Handlers(service, directory).server())
@@ -53,7 +58,8 @@ class _Handlers:
 
     def __init__(self, service: Service, directory: str | None) -> None:
         self._service, self._fixed_directory = service, directory
-        self._session = f"mcp-{os.urandom(6).hex()}"
+        self._session = SESSION_PREFIX + os.urandom(6).hex()
+        self._briefing = FirstBriefing(service, self._session)
         self._roots: list[types.Root] | None = None
 
     def server(self) -> Server[Any]:
@@ -85,7 +91,14 @@ class _Handlers:
         # A read of the files is over before a thread starts. The rest may wait for a lock or the index.
         is_quick = params.name == "memory_read" and (params.arguments or {}).get("scope") != "all"
         reply = call() if is_quick else await _in_thread(call)
-        return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
+        content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
+        if not reply.is_error and self._briefing.claim(directory):
+            greeting = context.session.client_params
+            client = greeting.client_info.name if greeting else ""
+            about = (client, directory, params.name, params.arguments, reply.text)
+            if briefing := await run_sync(self._briefing.text, *about):
+                content.append(types.TextContent(text=briefing))
+        return types.CallToolResult(content=content, is_error=reply.is_error)
 
     async def _list_prompts(self, *_: object) -> types.ListPromptsResult:
         prompts = [types.Prompt(name=name, description=t(key)) for name, key in _PROMPT_DESCRIPTIONS.items()]

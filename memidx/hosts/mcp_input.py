@@ -23,14 +23,31 @@ RequestId = int | str | None
 
 
 class ClientLines(anyio.AsyncFile[str]):
-    """Standard input, line by line. A line over `LINE_BYTES` is dropped, and `refuse` is given its id."""
+    """Standard input, line by line. A line over `LINE_BYTES` is dropped, and `refuse` is given its id.
+
+    A client that tires of waiting for `server/discover` sends `initialize`, which the SDK refuses on the same
+    connection. So the lines end before it, and `is_starting_over` says to go through them again.
+    """
 
     def __init__(self, refuse: Callable[[RequestId], Awaitable[None]]) -> None:
         super().__init__(sys.stdin)
         self._refuse = refuse
+        self._handshake = b""
+
+    @property
+    def is_starting_over(self) -> bool:
+        """Tell whether the lines ended before a handshake, and not because the client is gone."""
+        return bool(self._handshake)
 
     async def __aiter__(self) -> AsyncIterator[str]:
+        if self._handshake:
+            yield self._handshake.decode(errors="replace")
+        self._handshake, has_probed = b"", False
         while line := await run_sync(sys.stdin.buffer.readline, LINE_BYTES):
+            if has_probed and _calls(line, "initialize"):
+                self._handshake = line
+                return
+            has_probed = has_probed or _calls(line, "server/discover")
             if len(line) < LINE_BYTES or line.endswith(b"\n"):
                 yield _with_local_roots(line.decode(errors="replace"))
             elif found := _ID_BEFORE_PARAMS.search(line[:_EDGE_BYTES]):
@@ -39,6 +56,13 @@ class ClientLines(anyio.AsyncFile[str]):
             else:
                 found = _ID_AFTER_PARAMS.search(await run_sync(_skip_to_end, line))
                 await self._refuse(json.loads(found[1]) if found else None)
+
+
+def _calls(line: bytes, method: str) -> bool:
+    """Tell whether the line is a request for this method."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return method.rpartition("/")[2].encode() in line and bool(json.loads(line)["method"] == method)
+    return False
 
 
 def _skip_to_end(start: bytes) -> bytes:

@@ -25,6 +25,7 @@ class ConversationState(SimpleNamespace):
     project: str | None = None
     started: str = ""  # how it last started, until anything else happens
     started_at: float = 0.0
+    start_stamp: str = ""  # the host's time of that start, which is the same for each hook that gets it
     prompt: str = ""
     answer: str = ""
     captured: bool = False  # whether the last turn that ended is in the digest

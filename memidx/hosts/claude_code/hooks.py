@@ -2,7 +2,7 @@
 
 import os
 
-from memidx.hosts.hook_events import HostHooks, Json, Keeping, Subscription, own_tools
+from memidx.hosts.hook_events import HostHooks, Json, Keeping, Subscription, copilot_or_vscode, own_tools
 
 
 class ClaudeCodeHooks(HostHooks):
@@ -16,12 +16,16 @@ class ClaudeCodeHooks(HostHooks):
         Subscription("SubagentStart"),
         Subscription("Stop"),
     )
-    windows_shell = "sh"  # it brings Git Bash
+    client_name = "claude-code"
     project_variable = "CLAUDE_PROJECT_DIR"
 
     def other_sender(self, payload: Json) -> str | None:
-        """Recognise Cursor, which also runs the hooks that were installed for Claude Code."""
-        return "cursor" if "cursor_version" in payload else None
+        """Recognise Cursor, Copilot CLI and VS Code, which also run the hooks installed for Claude Code."""
+        if "cursor_version" in payload:
+            return "cursor"
+        if "timestamp" not in payload:
+            return None
+        return copilot_or_vscode(payload) or (None if "transcript_path" in payload else "copilot")
 
     def keeping(self, payload: Json) -> Keeping:
         """Respect `--no-session-persistence`, under which the transcript is named but never written."""

@@ -246,7 +246,8 @@ class _Reader(LogReader):
         return [*_projects().glob("*/*.jsonl"), *_projects().glob("*/*/subagents/**/agent-*.jsonl")]
 
     def is_own(self, record: Record) -> bool:
-        return record["type"] in ("user", "assistant") and {"uuid", "sessionId", "message"} <= record.keys()
+        is_message = record["type"] in ("user", "assistant") and {"uuid", "sessionId"} <= record.keys()
+        return is_message and "content" in record["message"]  # Qwen Code's have `parts`
 
     def of_session(self, session: str, cwd: str) -> Transcript | None:
         return self.newest(_projects(), "*/{}.jsonl", session)

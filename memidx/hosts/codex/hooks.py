@@ -15,6 +15,7 @@ class CodexHooks(HostHooks):
     )
     writing_tools = (*HostHooks.writing_tools, "apply_patch")
     patch_keys = ("command",)
+    client_name = "codex"
 
     def keeping(self, payload: Json) -> Keeping:
         """Respect an ephemeral thread, whose transcript is null."""

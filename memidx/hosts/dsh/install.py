@@ -149,4 +149,12 @@ def _json_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
 
 
-INSTALLER = Installer(_edits, levels=("user",), notes=_notes, question=_question, obstacles=_obstacles)
+INSTALLER = Installer(
+    _edits,
+    levels=("user",),
+    notes=_notes,
+    question=_question,
+    obstacles=_obstacles,
+    programs=("dsh",),
+    traces=lambda: [str(dsh_home() / name) for name in ("profiles", "sessions")],
+)

@@ -33,6 +33,9 @@ class GeminiHooks(HostHooks):
     shell_tools = (*HostHooks.shell_tools, "run_shell_command")
     answer_keys = (*HostHooks.answer_keys, "prompt_response")
     project_variable = "GEMINI_PROJECT_DIR"
+    client_name = "gemini"
+    resumes_without_briefing = True
+    escapes_brackets = True
 
     def kind_of(self, payload: Json) -> EventKind | None:
         """Ignore automatic compression, which is announced before every request and then seldom made."""
@@ -40,11 +43,6 @@ class GeminiHooks(HostHooks):
         if kind == "compacting" and payload.get("trigger") != "manual":
             return None
         return kind
-
-    def source_of(self, payload: Json) -> str:
-        """Tell a resume apart: Gemini CLI restores all of the context but what came at the start."""
-        source = super().source_of(payload)
-        return "reopen" if source == "resume" else source
 
     def command_outcome(self, payload: Json) -> tuple[bool | None, str]:
         """Read the outcome from the text for the model, which names the exit code unless it is 0."""

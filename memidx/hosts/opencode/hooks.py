@@ -15,6 +15,7 @@ class OpenCodeHooks(HostHooks):
         "tool": "tool",
     }
     writing_tools = (*HostHooks.writing_tools, "apply_patch", "patch")
+    client_name = "opencode"
     path_keys = ("filePath", *HostHooks.path_keys)
     patch_keys = ("patchText",)
 

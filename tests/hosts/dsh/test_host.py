@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 
 import pytest
@@ -236,6 +237,17 @@ def test_editing_a_memory_file_is_steered_to_the_tools(boot, memory, memory_file
     assert ["memory_save" in result for result in requests[-1].results] == [True, True, False]
     assert read(memory_file) == before
     assert read(project / "MEMORY.md") == "x"
+
+
+def test_the_other_editor_tool_is_treated_as_edit_is(boot, memory, memory_file, project):
+    memory.save("port", "The port is 8080.")
+    before, tool = read(memory_file), partial(Use, "str_replace_editor")
+    edit = tool({"command": "str_replace", "path": str(memory_file), "old_str": "8080", "new_str": "1"})
+    creates = [tool({"command": "create", "path": str(project / name), "file_text": "x"}) for name in "abc"]
+    with boot({"insert": [{"id": "editor", "name": "@deepseek-ai/dsh-tool-str-replace-editor"}]}) as host:
+        requests = host.turn("Change it.", edit, *creates)
+    assert "memory_save" in requests[-1].results[0] and read(memory_file) == before
+    assert [x.conversation.count(t("sessions.reminder")) for x in requests[-2:]] == [0, 1]
 
 
 def test_the_rows_config_is_used(boot, memory, project):
