@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -23,7 +24,6 @@ from memidx.texts import t
 
 _COLOURS = {"install": "green", "update": "green", "current": None, "skipped": "yellow", "failed": "red"}
 _UNWRAPPED = 10_000  # columns, for a pipe
-_COMMAND_COLUMNS = 30
 _NAMED_FILES = 3  # more are named by their folder
 
 
@@ -70,8 +70,7 @@ def conversations(projects: Sequence[ProjectConversations]) -> Iterator[str]:
 
 def outcome(done: Sequence[Installation], allowed: Sequence[str], dry_run: bool) -> Iterator[str]:
     """Yield what came of each installation, and what is left for the person to do there."""
-    if all(x.project for x in done):
-        yield _no_agents()
+    yield _no_agents() if all(x.project for x in done) else t("setup.agents")
     if dry_run:
         yield from planned_rows(done)
         return
@@ -92,7 +91,8 @@ def how_to_install(planned: Installation, home: str) -> str:
 
 def imported(done: ImportedConversations, has_seen_projects: bool) -> Iterator[str]:
     """Yield what an import added and left out, by project unless the person has just seen that list."""
-    if not has_seen_projects:
+    if done.projects and not has_seen_projects:
+        yield t("setup.by_project")
         yield from _project_rows(done.projects)
     yield from closing_lines(done, _masked)
 
@@ -115,8 +115,9 @@ def ending(
     yield from ("", style(t("setup.next"), bold=True))
     if any(x.is_due or x.action == "current" for x in done if x.host != "git"):
         yield "  " + t("setup.try_agent_history" if latest else "setup.try_agent")
-    for command, purpose in tries:
-        yield f"  {command.ljust(_COMMAND_COLUMNS)}  {style(f'# {purpose}', dim=True)}"
+    width = max(cell_len(command) for command, _ in tries)
+    for command, purpose in tries:  # not in a table, which would break a line that is to be copied
+        yield f"  {set_cell_size(command, width)}  {style(f'# {purpose}', dim=True)}"
     yield ""
     yield t("setup.undo")
 
@@ -126,8 +127,8 @@ def _no_agents() -> str:
 
 
 def _subject(installation: Installation) -> str:
-    name = names([installation.host])
-    return f"{name} ({_place(installation.project)})" if installation.project else name
+    name, project = names([installation.host]), installation.project
+    return f"{name} ({_place(project)})" if project and project != os.getcwd() else name
 
 
 def _status(installation: Installation, tense: str) -> str:

@@ -88,7 +88,7 @@ def test_yes_installs_but_grants_nothing_changes_no_repository_and_imports_nothi
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_it_ends_with_the_persons_own_history_and_a_search_that_finds_it(cli, user, project, language):
-    held(user, user / "blog", "one")
+    held(user, {"en": project, "zh": user / "blog"}[language], "one")
     before = snapshot(project)
     said = cli("setup", "--yes", "--conversations", env={"MEMIDX_LANG": language}).stdout
     assert QUESTION in said and ANSWER in said and snapshot(project) == before
