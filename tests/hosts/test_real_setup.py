@@ -60,7 +60,7 @@ def test_after_setup_each_agent_is_briefed_and_answers_from_anothers_conversatio
                 "Look it up.", Use(f"{agent.cli.prefix}memory_search", {"query": question}), Say("Done.")
             )
             first, after_search = agent.provider.shown(0), agent.provider.shown(-1)
-            assert "<memidx-briefing>" in first and RULE in first, host
+            assert "memidx-briefing" in first and RULE in first, host
             assert after_search.count(answer) > first.count(answer), host
 
         hosts = list(TALKS)

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -24,6 +23,7 @@ from memidx.texts import t
 
 _COLOURS = {"install": "green", "update": "green", "current": None, "skipped": "yellow", "failed": "red"}
 _UNWRAPPED = 10_000  # columns, for a pipe
+_COMMAND_COLUMNS = 16
 _NAMED_FILES = 3  # more are named by their folder
 
 
@@ -84,7 +84,7 @@ def outcome(done: Sequence[Installation], allowed: Sequence[str], dry_run: bool)
 
 def how_to_install(planned: Installation, home: str) -> str:
     """Return the note on how to make, later, an installation in a repository that was left alone."""
-    if planned.host == "git" and planned.project == os.getcwd():
+    if _is_git_here(planned):
         return t("setup.later", command="memidx install git")
     return t("setup.later", command=install_command(planned.host, Target(home, planned.project)))
 
@@ -115,9 +115,8 @@ def ending(
     yield from ("", style(t("setup.next"), bold=True))
     if any(x.is_due or x.action == "current" for x in done if x.host != "git"):
         yield "  " + t("setup.try_agent_history" if latest else "setup.try_agent")
-    width = max(cell_len(command) for command, _ in tries)
     for command, purpose in tries:  # not in a table, which would break a line that is to be copied
-        yield f"  {set_cell_size(command, width)}  {style(f'# {purpose}', dim=True)}"
+        yield f"  {command.ljust(_COMMAND_COLUMNS)}  {style(f'# {purpose}', dim=True)}"
     yield ""
     yield t("setup.undo")
 
@@ -128,7 +127,11 @@ def _no_agents() -> str:
 
 def _subject(installation: Installation) -> str:
     name, project = names([installation.host]), installation.project
-    return f"{name} ({_place(project)})" if project and project != os.getcwd() else name
+    return f"{name} ({_place(project)})" if project and not _is_git_here(installation) else name
+
+
+def _is_git_here(installation: Installation) -> bool:
+    return installation.host == "git" and installation.project == os.getcwd()
 
 
 def _status(installation: Installation, tense: str) -> str:

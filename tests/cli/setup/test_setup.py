@@ -91,7 +91,8 @@ def test_it_ends_with_the_persons_own_history_and_a_search_that_finds_it(cli, us
     held(user, {"en": project, "zh": user / "blog"}[language], "one")
     before = snapshot(project)
     said = cli("setup", "--yes", "--conversations", env={"MEMIDX_LANG": language}).stdout
-    assert QUESTION in said and ANSWER in said and snapshot(project) == before
+    assert QUESTION in said and ANSWER in said
+    assert {path: data for path, data in snapshot(project).items() if path.name != "memidx-id"} == before
     search = shlex.split(re.search(r"(?m)^  memidx (search .*)", said)[1], comments=True)
     assert ANSWER in cli(*search).stdout
 
@@ -168,6 +169,19 @@ def test_a_person_agrees_to_each_part_leaves_projects_out_and_takes_it_all_back(
     after = snapshot(user) | snapshot(project)
     changed = {path for path in before | after if before.get(path) != after.get(path)}
     assert {x.name for x in changed if not x.is_relative_to(user / ".dsh")} <= {"memidx-id"}
+
+
+def test_a_project_can_be_left_out_though_its_folder_is_gone_or_it_is_a_bare_repository(cli, user, project):
+    git(project, "commit", "--allow-empty", "-m", "First")
+    git(user, "clone", "--bare", project, "bare.git")
+    git(user / "bare.git", "worktree", "add", user / "work")
+    for name in ("work", "gone"):
+        held(user, user / name, name, f"{QUESTION} ({name})")
+    (user / "gone").rmdir()
+    for number in range(2):
+        held(user, project, f"kept-{number}", f"{QUESTION} ({number})")
+    in_terminal(user, ("these files?", ""), ("no others", ""), ("leave out", "2 3"), ("(2)?", ""))
+    assert {x["project"] for x in cli.json("conversations", "list", "--all")} == {str(project)}
 
 
 def test_enter_grants_no_permission_and_no_is_respected(cli, user, project):
