@@ -8,7 +8,7 @@ OLDEST_TESTS := tests/core tests/fuzz tests/web tests/index/search tests/index/t
 	tests/features/transfer tests/hosts/test_mcp.py tests/hosts/transcripts \
 	tests/hosts/install/test_text_edits.py tests/cli/test_commands.py tests/test_released_data.py
 
-.PHONY: demo test test-oldest lint bench stress fuzz extras clean
+.PHONY: demo test test-oldest test-setup lint bench stress fuzz extras clean
 .PRECIOUS: $(VENV)/.with-%
 
 demo: $(VENV)/.base
@@ -20,6 +20,10 @@ test: $(VENV)/.with-test
 # On the system's Python, with the lowest version of each dependency that pyproject.toml allows.
 test-oldest: $(VENV)/oldest/.installed
 	$(VENV)/oldest/bin/python -m pytest -n auto -m 'not (browser or host or model)' $(OLDEST_TESTS) $(ARGS)
+
+# From `pipx install` to four real agents. It needs pipx, and the CLIs that .ci/install-hosts fetches.
+test-setup: $(VENV)/.with-test
+	MEMIDX_TEST_SETUP=1 $(BIN)/python -m pytest tests/hosts/test_real_setup.py $(ARGS)
 
 lint: $(VENV)/.with-lint $(VENV)/.with-semantic
 	$(BIN)/ruff check .

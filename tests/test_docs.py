@@ -71,3 +71,16 @@ def test_the_demo_runs():
     )
     assert done.returncode == 0, done.stderr
     assert "frozen" in done.stdout and done.stdout.count("ci-cache") == 2
+    for ability in ("<memidx-briefing>", "Memory about src/payments.py", "is now at", "Recovered m005"):
+        assert ability in done.stdout
+    in_readme = "".join(
+        x.content for x in MarkdownIt().parse(read(ROOT / "README.md")) if x.info == "console"
+    )
+    printed = [line for line in in_readme.splitlines() if not line.startswith(("$", "…"))]
+    assert printed and [line for line in printed if line not in done.stdout.replace(os.sep, "/")] == []
+
+
+@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
+def test_the_readme_leads_to_every_page(readme):
+    pages = (f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))
+    assert [page for page in pages if f"]({page})" not in read(ROOT / readme)] == []

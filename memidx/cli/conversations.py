@@ -66,7 +66,7 @@ def forget(memory: Memory, output: Output, session: str, yes: bool) -> None:
 def _summary(conversation: Conversation, mask: Mask, with_project: bool) -> str:
     """Return two lines: the conversation's title, and what names and describes it."""
     about = (
-        _local_time(conversation.last_at),
+        local_time(conversation.last_at),
         t("talks.turns", count=conversation.turns),
         conversation.host,
         conversation.branch,
@@ -80,7 +80,7 @@ def _summary(conversation: Conversation, mask: Mask, with_project: bool) -> str:
 def _page_lines(page: ConversationPage, mask: Mask) -> Iterator[str]:
     yield _summary(page.conversation, mask, with_project=True)
     for turn in page.turns:
-        yield "\n" + style(_local_time(turn.at), bold=True)
+        yield "\n" + style(local_time(turn.at), bold=True)
         yield from (_step_lines(step, mask) for step in turn.steps)
 
 
@@ -98,7 +98,8 @@ def _step_lines(step: Step, mask: Mask) -> str:
     return command
 
 
-def _local_time(at: str) -> str:
+def local_time(at: str) -> str:
+    """Return a turn's time in the local zone, to the minute."""
     try:
         return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}"
     except (ValueError, OverflowError, OSError):  # a heading may be edited by hand

@@ -11,6 +11,7 @@ from memidx.texts import catalogue, language, t
 
 # Each command, in the order of `--help`, with the module of this package that defines it.
 _MODULE_OF_COMMAND = {
+    "setup": "setup.command",
     "save": "facts.editing",
     "find": "facts.reading",
     "list": "facts.reading",

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -31,19 +31,32 @@ def import_conversations(
     memory: Memory, output: Output, path: str | None, since: str | None, dry_run: bool
 ) -> None:
     """Import with a progress bar, and print what came of it. Exit with 1 if a transcript was unreadable."""
+    done = import_with_progress(memory, path, since=since, dry_run=dry_run)
+    output.show(done, lambda: "\n".join(_report(done, output.mask)))
+    if "unreadable" in done.left_out:
+        sys.exit(1)
+
+
+def import_with_progress(
+    memory: Memory,
+    path: str | None = None,
+    *,
+    since: str | None = None,
+    without: Sequence[str] = (),
+    dry_run: bool,
+) -> ImportedConversations:
+    """Import conversations, with a progress bar if standard error is a terminal. Raises MemidxError."""
     hidden = not sys.stderr.isatty()
     with click.progressbar(
         length=_BAR_STEPS, label=t("talks.reading"), file=sys.stderr, hidden=hidden
     ) as bar:
-        done = memory.import_conversations(
+        return memory.import_conversations(
             path,
             since=since,
+            without=without,
             dry_run=dry_run,
             progress=lambda step, steps: bar.update(step * _BAR_STEPS // steps - bar.pos),
         )
-    output.show(done, lambda: "\n".join(_report(done, output.mask)))
-    if "unreadable" in done.left_out:
-        sys.exit(1)
 
 
 def _report(done: ImportedConversations, mask: Mask) -> Iterator[str]:
@@ -52,6 +65,11 @@ def _report(done: ImportedConversations, mask: Mask) -> Iterator[str]:
         name = mask(short_path(project.project)) if project.project else t("talks.no_project")
         counts = {"conversations": project.conversations, "turns": project.turns}
         yield t("talks.project_line", project=name, hosts=", ".join(project.hosts), **counts)
+    yield from closing_lines(done, mask)
+
+
+def closing_lines(done: ImportedConversations, mask: Mask) -> Iterator[str]:
+    """Yield an import's totals, and what it left out."""
     if done.projects:
         counts = {"conversations": done.conversations, "turns": done.turns}
         yield t("talks.would_import" if done.dry_run else "talks.imported", **counts)

@@ -124,7 +124,7 @@ def _check_installation(host: str, target: Target) -> Iterator[Check]:
     installer, receipts = installer_of(host), read_receipts(target.home)
     edits = changes.with_moved_files(host, installer.edits(target), target, receipts)
     texts = _installed_texts(edits, target)
-    reinstall = t("doctor.mend_run", command=_install_command(host, target))
+    reinstall = t("doctor.mend_run", command=install_command(host, target))
     check = partial(Check, host, project=target.project, paths=tuple(texts))
     if not texts:
         noted = any(receipt.belongs_to(host, target.project) for receipt in receipts)
@@ -167,7 +167,7 @@ def _installed_texts(edits: list[Edit], target: Target) -> dict[str, str]:
     return texts
 
 
-def _install_command(host: str, target: Target) -> str:
+def install_command(host: str, target: Target) -> str:
     """Return what a person types to make this installation again."""
     if not target.project:
         return commands.as_typed(["memidx", "install", host])

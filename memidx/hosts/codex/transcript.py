@@ -16,7 +16,7 @@ from memidx.hosts.transcripts.events import Record, Time, optional_text, patched
 from memidx.hosts.transcripts.logs import Call, LogReader, Parser
 from memidx.hosts.transcripts.reader import host_folder
 
-_BOOKKEEPING = ("turn_context", "world_state", "compacted")
+_BOOKKEEPING = ("turn_context", "world_state", "token_usage_record", "compacted")
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 _SCRIPT_OPTIONS = ("-c", "-lc", "-Command", "/c")
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
