@@ -1,83 +1,17 @@
-// memidx's plugin for DeepSeek Harness. It only translates events: one Python child does the work.
+// memidx's plugin for DeepSeek Harness. It only translates events: a Python child does the work.
 // Nothing here may throw into the host's listeners or leave a promise rejected, which would end the host.
-import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { createInterface } from 'node:readline'
+import { Child } from './child.js'
+import { servePanel } from './panel.js'
 
 export const name = 'memidx'
 export const inject = ['systemPrompt', 'tools']
 
+const PROTOCOL = 2 // as in child.py
 const WRITING_TOOLS = ['write', 'edit']
 const OUTPUT_CHARS = 20_000 // at each end of a command's output
-
-// Speaks lines of `{id, op, data}` and `{id, result}`. `ask` gives undefined when there is no answer.
-class Child {
-  #process
-  #waiting = new Map()
-  #lastId = 0
-  #overdue = false
-
-  constructor(launch, config) {
-    this.launch = launch
-    this.config = config
-  }
-
-  // For what a turn can do without. Once the child has been late, nobody waits until it answers again.
-  briefly(asked) {
-    if (this.#overdue) return Promise.resolve()
-    return new Promise(done => {
-      const timer = setTimeout(() => { this.#overdue = true; done() }, this.launch.eventTimeoutMs)
-      asked.then(result => { clearTimeout(timer); done(result) })
-    })
-  }
-
-  // A child that misses this deadline has hung, and the next question starts another.
-  ask(op, data, deadlineMs = this.launch.toolTimeoutMs) {
-    return new Promise(done => {
-      const child = this.#process ??= this.#start()
-      const id = ++this.#lastId
-      const timer = setTimeout(() => this.#abandon(child), deadlineMs)
-      this.#waiting.set(id, result => { clearTimeout(timer); this.#waiting.delete(id); done(result) })
-      child.stdin.write(JSON.stringify({ id, op, data }) + '\n')
-    }).catch(error => console.error(`memidx: ${error.message}`))
-  }
-
-  async close() {
-    const child = this.#process
-    if (!child) return
-    const timer = setTimeout(() => child.kill('SIGKILL'), this.launch.eventTimeoutMs)
-    await new Promise(done => { child.on('close', done); child.stdin.end() })
-    clearTimeout(timer)
-  }
-
-  #start() {
-    const [program, ...args] = this.launch.command
-    const child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'], windowsHide: true })
-    child.on('error', error => console.error(`memidx: ${error.message}`))
-    child.on('close', () => this.#abandon(child))
-    child.stdin.on('error', () => {})
-    child.stdin.write(JSON.stringify({ home: this.launch.home, config: this.config }) + '\n')
-    createInterface({ input: child.stdout }).on('line', line => {
-      try {
-        const { id, result } = JSON.parse(line)
-        this.#overdue = false
-        this.#waiting.get(id)?.(result ?? undefined)
-      } catch {
-        console.error(`memidx: ${line}`)
-      }
-    })
-    return child
-  }
-
-  #abandon(child) {
-    if (this.#process !== child) return
-    this.#process = undefined
-    child.kill('SIGKILL')
-    for (const answer of this.#waiting.values()) answer()
-  }
-}
 
 const message = (text, source) =>
   text && { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: name, ...source } }
@@ -97,10 +31,12 @@ const ends = text => text.length > 2 * OUTPUT_CHARS ? `${text.slice(0, OUTPUT_CH
 
 export async function apply(ctx, config) {
   const launch = JSON.parse(readFileSync(new URL('launch.json', import.meta.url), 'utf8'))
-  const child = new Child(launch, config ?? {})
+  const child = new Child(launch.command, launch, config ?? {})
   ctx.effect(() => () => child.close())
-  const hello = await child.ask('hello', {}, launch.startTimeoutMs) // the host's own start waits for this
+  const hello = await child.ask('hello', { protocol: PROTOCOL }, launch.startTimeoutMs) // the host's own start waits for this
   if (!hello) throw new Error(launch.unavailable)
+  // Not in the plugin's own `inject`, or a profile with no web server would not start it.
+  ctx.inject(['webServer', 'connection'], web => servePanel(web, launch, config ?? {}))
 
   const states = new WeakMap()
   const stateOf = session => states.get(session) ?? states.set(session, { outbox: [] }).get(session)

@@ -1,29 +1,25 @@
-"""The process behind the bridge. Its first line of input is `{home, config}`, the rest `{id, op, data}`."""
+"""The process behind the bridge that serves DSH's conversations."""
 
-import json
-import logging
 import os
 import sys
-import threading
 import warnings
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, BinaryIO
 
 from memidx.agent import tools
 from memidx.agent.conversation import Conversation, is_memory_file
 from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
-from memidx.core.masking import mask
 from memidx.errors import MemidxError
 from memidx.hosts.capture import Capture
+from memidx.hosts.dsh.serving import Data, Operation, serve
 from memidx.hosts.registry import instruction_files_of
 from memidx.hosts.service import Service
 from memidx.store.folder import ARCHIVE_NAME
 from memidx.store.unread import Source
 from memidx.texts import t
 
-Data = dict[str, Any]
+# The installed bridge is a copy, which an upgrade leaves as it was. Raise this, here and in bridge.js,
+# when an operation changes.
+_PROTOCOL = 2
 
 
 def _conversation(service: Service, data: Data) -> Conversation:
@@ -34,10 +30,14 @@ def _capture(conversation: Conversation, data: Data) -> Capture:
     return Capture(conversation, Source("dsh", data["session"], data["cwd"] or ""))
 
 
-def _describe_plugin(_: Service, __: Data) -> Data:
+def _describe_plugin(_: Service, data: Data) -> Data:
     """Return what the bridge registers with the host: the rules, the tools and the notices' summaries."""
+    rules = tools.rules()
+    if data.get("protocol") != _PROTOCOL:
+        warnings.warn(advice := t("dsh.install_again"), stacklevel=1)
+        rules += "\n\n" + t("dsh.tell_the_person", message=advice)  # few people watch DSH's log
     return {
-        "rules": tools.rules(),
+        "rules": rules,
         "tools": [
             {"name": tool.name, "description": tool.description(), "parameters": tool.parameters()}
             for tool in tools.TOOLS.values()
@@ -52,8 +52,11 @@ def _call_tool(service: Service, data: Data) -> Data:
     return service.call(data["cwd"], data["session"], data["name"], data.get("arguments"))._asdict()
 
 
-def _log_startup_check(service: Service, data: Data) -> None:
-    if findings := _conversation(service, data).check():
+def _check_at_start(service: Service, data: Data) -> None:
+    """Have the facts checked against the code, and log what the person should settle."""
+    conversation = _conversation(service, data)
+    conversation.briefer().check_code()
+    if findings := conversation.check():
         print(findings, file=sys.stderr, flush=True)
 
 
@@ -90,6 +93,13 @@ def _after_tool(service: Service, data: Data) -> str:
     return facts
 
 
+def _after_turn(service: Service, data: Data) -> None:
+    """Capture the turn, and have the facts checked against the code that it may have changed."""
+    conversation = _conversation(service, data)
+    _capture(conversation, data).finished(data["answer"], data["completed"])
+    conversation.briefer().check_code()
+
+
 def _write_refusal(service: Service, data: Data) -> str | None:
     """Return why the model may not write this file itself, or None if it may."""
     memory = service.at(data["cwd"])
@@ -99,52 +109,19 @@ def _write_refusal(service: Service, data: Data) -> str | None:
     return t("dsh.use_the_tools", path=data["path"]) if must_use_tools else None
 
 
-_OPERATIONS: dict[str, Callable[[Service, Data], object]] = {
+_OPERATIONS: dict[str, Operation] = {
     "hello": _describe_plugin,
     "tool": _call_tool,
-    "check": _log_startup_check,
+    "check": _check_at_start,
     "briefing": _briefing,
     "step": _before_model_step,
     "objection": _write_refusal,
     "used": _after_tool,
-    "finished": lambda service, data: _capture(_conversation(service, data), data).finished(
-        data["answer"], data["completed"]
-    ),
+    "finished": _after_turn,
 }
 # These may take long. All others are a conversation's events, whose order matters.
 _UNORDERED_OPERATIONS = ("tool", "check")
 
 
-def _log_warning(message: object, *_: object, **__: object) -> None:
-    print(f"memidx: {mask(str(message)).text}", file=sys.stderr, flush=True)
-
-
-def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """Answer every request, with null for one that failed, until `requests` ends."""
-    writing = threading.Lock()
-
-    def answer(request: Data) -> None:
-        result = None
-        try:
-            result = _OPERATIONS[request["op"]](service, request["data"])
-        except MemidxError as error:
-            warnings.warn(str(error), stacklevel=1)  # once, though it may recur at every step
-        except Exception:
-            logging.getLogger(__name__).exception(request["op"])
-        with writing:
-            replies.write(json.dumps({"id": request["id"], "result": result}).encode() + b"\n")
-            replies.flush()
-
-    with Service(**json.loads(requests.readline() or "{}")) as service, ThreadPoolExecutor(4) as pool:
-        for request in map(json.loads, requests):
-            if request["op"] in _UNORDERED_OPERATIONS:
-                pool.submit(answer, request)
-            else:
-                answer(request)
-
-
 if __name__ == "__main__":
-    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    warnings.showwarning = _log_warning
-    wire, sys.stdout = sys.stdout, sys.stderr
-    serve(sys.stdin.buffer, wire.buffer)
+    serve(_OPERATIONS, _UNORDERED_OPERATIONS)

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from memidx import __version__
+from memidx import __version__, limits
 from memidx.core.text import without_bom
 from memidx.errors import SettingsError
 from memidx.hosts.dsh import patches
@@ -66,33 +66,48 @@ def _package_files() -> dict[str, str]:
         "icon": "./icon.svg",
         "exports": {
             ".": "./bridge.js",
+            "./client": "./client.js",
             "./package.json": "./package.json",
             "./locale/*.json": "./locale/*.json",
         },
+        "dsh": {"client": {"platform": "web"}},
         "engines": {"dsh": HOST_VERSIONS},
     }
     texts = {"package.json": _json_text(manifest)}
     for language in LANGUAGES:
         meta = {key: catalogue("dsh", language)[key] for key in ("title", "description")}
         texts[f"locale/{language}.json"] = _json_text({"meta": meta})
-    return texts | {x: Path(__file__).with_name(x).read_text("utf-8") for x in ("bridge.js", "icon.svg")}
+    for name in ("bridge.js", "child.js", "panel.js", "client.js", "icon.svg"):
+        texts[name] = Path(__file__).with_name(name).read_text("utf-8")
+    labels = {language: catalogue("dsh", language)["section"] for language in LANGUAGES}
+    texts["client.js"] = texts["client.js"].replace("__LABELS__", json.dumps(labels))
+    return texts
 
 
 def _launch_file(target: Target) -> str:
-    """Return `launch.json`, which tells the bridge how to start its Python child.
+    """Return `launch.json`, which tells the bridge how to start its Python children.
 
     It is kept out of the row's `config`, which any later patch of the person's replaces whole.
     """
     return _json_text(
         {
             "command": [*PYTHON, "-m", "memidx.hosts.dsh.child"],
+            "panelCommand": [*PYTHON, "-m", "memidx.hosts.dsh.panel"],
             "home": target.home,
             "startTimeoutMs": 15_000,
             "eventTimeoutMs": 3_000,
             "toolTimeoutMs": 60_000,
-            "unavailable": " ".join(catalogue("dsh", language)["unavailable"] for language in LANGUAGES),
+            "panelTimeoutMs": 300_000,
+            "requestBytes": limits.REQUEST_BYTES,
+            "unavailable": _in_every_language("unavailable"),
+            "panelUnavailable": _in_every_language("panel_unavailable"),
         }
     )
+
+
+def _in_every_language(key: str) -> str:
+    """Return a text for when Python does not answer, and so cannot say which language is set."""
+    return " ".join(catalogue("dsh", language)[key] for language in LANGUAGES)
 
 
 def _probes(text: str) -> list[Probe]:
