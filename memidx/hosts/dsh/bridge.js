@@ -9,7 +9,6 @@ import { servePanel } from './panel.js'
 export const name = 'memidx'
 export const inject = ['systemPrompt', 'tools']
 
-const PROTOCOL = 2 // as in child.py
 const WRITING_TOOLS = ['write', 'edit']
 const OUTPUT_CHARS = 20_000 // at each end of a command's output
 
@@ -33,7 +32,7 @@ export async function apply(ctx, config) {
   const launch = JSON.parse(readFileSync(new URL('launch.json', import.meta.url), 'utf8'))
   const child = new Child(launch.command, launch, config ?? {})
   ctx.effect(() => () => child.close())
-  const hello = await child.ask('hello', { protocol: PROTOCOL }, launch.startTimeoutMs) // the host's own start waits for this
+  const hello = await child.ask('hello', { protocol: launch.protocol }, launch.startTimeoutMs) // the host's own start waits for this
   if (!hello) throw new Error(launch.unavailable)
   // Not in the plugin's own `inject`, or a profile with no web server would not start it.
   ctx.inject(['webServer', 'connection'], web => servePanel(web, launch, config ?? {}))

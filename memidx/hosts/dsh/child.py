@@ -10,16 +10,13 @@ from memidx.agent.conversation import Conversation, is_memory_file
 from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
 from memidx.errors import MemidxError
 from memidx.hosts.capture import Capture
+from memidx.hosts.dsh import PROTOCOL
 from memidx.hosts.dsh.serving import Data, Operation, serve
 from memidx.hosts.registry import instruction_files_of
 from memidx.hosts.service import Service
 from memidx.store.folder import ARCHIVE_NAME
 from memidx.store.unread import Source
 from memidx.texts import t
-
-# The installed bridge is a copy, which an upgrade leaves as it was. Raise this, here and in bridge.js,
-# when an operation changes.
-_PROTOCOL = 2
 
 
 def _conversation(service: Service, data: Data) -> Conversation:
@@ -33,7 +30,7 @@ def _capture(conversation: Conversation, data: Data) -> Capture:
 def _describe_plugin(_: Service, data: Data) -> Data:
     """Return what the bridge registers with the host: the rules, the tools and the notices' summaries."""
     rules = tools.rules()
-    if data.get("protocol") != _PROTOCOL:
+    if data.get("protocol") != PROTOCOL:
         warnings.warn(advice := t("dsh.install_again"), stacklevel=1)
         rules += "\n\n" + t("dsh.tell_the_person", message=advice)  # few people watch DSH's log
     return {

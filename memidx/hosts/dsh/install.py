@@ -11,7 +11,7 @@ import tomlkit
 from memidx import __version__, limits
 from memidx.core.text import without_bom
 from memidx.errors import SettingsError
-from memidx.hosts.dsh import patches
+from memidx.hosts.dsh import PROTOCOL, patches
 from memidx.hosts.dsh.older_plugins import OlderPlugins, find_older_plugins
 from memidx.hosts.install import folders
 from memidx.hosts.install.installer import (
@@ -93,6 +93,7 @@ def _launch_file(target: Target) -> str:
         {
             "command": [*PYTHON, "-m", "memidx.hosts.dsh.child"],
             "panelCommand": [*PYTHON, "-m", "memidx.hosts.dsh.panel"],
+            "protocol": PROTOCOL,
             "home": target.home,
             "startTimeoutMs": 15_000,
             "eventTimeoutMs": 3_000,
@@ -115,7 +116,7 @@ def _probes(text: str) -> list[Probe]:
     launch = json.loads(text)
     lines = (
         {"home": launch["home"], "config": {"timer": {"enabled": False}}},
-        {"id": 1, "op": "hello", "data": {}},
+        {"id": 1, "op": "hello", "data": {"protocol": launch.get("protocol")}},
     )
     return [Probe(launch["command"], "memory_save", "".join(json.dumps(line) + "\n" for line in lines))]
 

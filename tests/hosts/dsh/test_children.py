@@ -10,6 +10,7 @@ import pytest
 
 from memidx.agent import tools
 from memidx.features.outdated.checkout import marks_path
+from memidx.hosts.dsh import PROTOCOL
 from memidx.texts import t
 from tests.features.outdated.support import commit, start_repository
 from tests.support import eventually, write
@@ -55,7 +56,7 @@ def test_the_released_bridge_keeps_its_tools_and_the_person_is_told_to_install_a
 
 
 def test_a_conversations_process_loads_no_part_of_the_panel(home):
-    (hello,), log = ask("child", home, ("hello", {"protocol": 2}), options=("-X", "importtime"))
+    (hello,), log = ask("child", home, ("hello", {"protocol": PROTOCOL}), options=("-X", "importtime"))
     assert hello["rules"] == tools.rules()
     assert "memidx.agent" in log and "memidx.web" not in log and "starlette" not in log
 

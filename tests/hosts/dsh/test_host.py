@@ -119,6 +119,7 @@ def test_facts_last_between_conversations_under_constant_rules(boot, memory_file
         eventually(lambda: "memidx conflicts" in host.log)
     assert len({request.system for request in first + second}) == 1
     assert first[0].system.count(tools.rules()) == 1
+    assert t("dsh.install_again") not in first[0].system
     offered = {tool["name"]: tool["input_schema"] for tool in first[0].body["tools"]}
     assert all(offered[name] == tool.parameters() for name, tool in tools.TOOLS.items())
     assert "Indent with 4 spaces." in second[-1].results[0]
