@@ -1,5 +1,6 @@
 """Routes the panel's requests. A GET draws a view; a POST runs the form's action and then draws it."""
 
+import mimetypes
 import os
 import threading
 import warnings
@@ -33,6 +34,7 @@ def make_app(memory: Memory, embedded: bool = False) -> Starlette:
     it out for a pane of another program.
     """
     panel = _Panel(memory, embedded)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which is not run
     static = StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static"))
     routes = [
         Mount("/static", static),

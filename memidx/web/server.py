@@ -1,6 +1,5 @@
 """Runs the panel's server on the loopback address."""
 
-import mimetypes
 import socket
 import threading
 import webbrowser
@@ -27,7 +26,6 @@ def serve(memory: Memory, port: int, open_browser: bool, announce: Callable[[str
         raise InputError(t("panel.bad_port", port=port, cause=error.strerror)) from error
     # Without this, a reply's body waits some 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which is not run
     guard = Guard(make_app(memory), listener.getsockname()[1])
     config = uvicorn.Config(
         guard, lifespan="off", ws="none", proxy_headers=False, access_log=False, log_level="error"
