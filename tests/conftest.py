@@ -1,10 +1,11 @@
+import compileall
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from memidx import Memory, texts
-from tests.support import Cli
+from tests.support import ROOT, Cli
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -26,6 +27,12 @@ _AGENT_VARIABLES = (
     "XDG_",
     "GIT_",
 )
+
+
+def pytest_configure(config):
+    """Where Python is told to write no bytecode, every process of a test would compile memidx anew."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(ROOT / "memidx", quiet=1)
 
 
 @pytest.fixture(autouse=True)

@@ -241,7 +241,7 @@ def test_a_much_changed_index_is_compacted_but_never_by_a_save(watch, project, o
         facts(memory)
         first = database_file(home)
         for n in range(40):
-            memory.save(f"topic-{n}", "Another one.")
+            memory.save(f"topic-{n}", f"Another one, number {n}.")
         assert watch or database_file(home) == first
         eventually(lambda: facts(memory) == ["Old fact."] and not first.exists())
 

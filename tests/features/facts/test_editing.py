@@ -235,7 +235,8 @@ def test_removing_the_marker_by_hand_resolves_a_conflict(memory, memory_file):
     memory.save("db", "SQLite")
     write(memory_file, read(memory_file).replace("- [待裁决] ", "- "))
     assert memory.conflicts() == []
-    assert memory.verify().ok
+    (finding,) = memory.verify().findings
+    assert (finding.kind, finding.before, finding.after) == ("changed", "[待裁决] SQLite", "SQLite")
 
 
 def test_a_model_cannot_touch_a_pending_entry(memory, memory_file):

@@ -6,6 +6,7 @@ from tests.support import write
 
 def test_gemini_gets_the_recall_again_only_when_its_context_has_really_shrunk(project, memory, tmp_path):
     memory.capture("earlier", "zeppelin")
+    assert "zeppelin" in Gemini(project).start()
 
     def prompt_at(tokens):
         transcript = write(
