@@ -1,4 +1,4 @@
-"""`audit stats` and `usage --all` against reading the files in Python, and what a long journal costs."""
+"""The audit beside DuckDB and beside reading the files in Python, and what a long journal costs."""
 
 import json
 import random
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from benchmarks import audit_peer
 from benchmarks.harness import Bench, Layout, median_ms, milliseconds, run_memidx
 from benchmarks.workload import fold
 from memidx import Memory
@@ -41,6 +42,8 @@ def _later_lines(saves: list[dict], count: int, rng: random.Random) -> list[str]
         at = f"{day}T{10 + number % 50 // 5}:{rng.randrange(60):02}:{rng.randrange(60):02}.000Z"
         by = {"by": "user"} if op == "resolve" or rng.random() < 0.2 else {}
         record = rng.choice(saves) | {"at": at, "op": op, "session": session} | by
+        if op == "resolve":
+            record |= {"action": "keep-a", "keep": record["id"]}
         lines.append(json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n")
     return lines
 
@@ -152,6 +155,7 @@ def run(bench: Bench) -> None:
     facts = min(bench.sizes[-1], MOST_FACTS)
     records = facts * RECORDS_PER_FACT
     layout = with_long_journals(bench, facts, records, "audit")
+    audit_peer.compare(bench, layout, records, DIMENSIONS)
     for journal in layout.root.glob("*/.dsh-memory/runs.jsonl"):
         with journal.open("ab") as file:
             file.write(b'<<<<<<< HEAD\n{"at":"2026-10-01T08:30:00.000Z","op":"sa')

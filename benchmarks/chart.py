@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from math import ceil, floor, log10
 
-_LEFT, _WIDTH, _ROW, _GAP = 150, 520, 22, 30
+_LEFT, _WIDTH, _ROW, _GAP = 170, 520, 22, 30
 
 
 def bars(title: str, groups: dict[str, Sequence[tuple[str, float]]]) -> str:

@@ -7,15 +7,23 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
+from operator import contains
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks import chart, peers, workload
 from benchmarks.harness import Bench, Layout, milliseconds, peak_megabytes, read_once
 from memidx import Memory
+from memidx.core.masking import MASK, mask
 
-SLOW_PEER_SECONDS = 20  # a slow peer answers as many whole rounds of the kinds as fit in this
+MODEL, PERSON = "memidx, as a model", "memidx, as a person"
+SLOW_PEER_SECONDS = 10  # a slow peer answers as many whole rounds of the kinds as fit in this
+_MASKED_DEPTH = 100  # of the best facts, among which the reference looks for a model's ten
 
 _REBUILD = """
 import json, resource, time
@@ -32,7 +40,7 @@ def run(bench: Bench) -> None:
     builds, speeds, kinds = [], [], []
     for size in bench.sizes:
         layout = bench.new_layout(size, f"find-{size}")
-        facts = peers.in_tie_order(layout.facts)
+        facts = workload.in_tie_order(layout.facts)
         folders = {name: layout.root.parent / name for name in ("fts5", "tantivy", "tantivy-2")}
         builders = {
             "memidx, with journals and search": partial(_rebuild, layout),
@@ -43,22 +51,21 @@ def run(bench: Bench) -> None:
                 _build, peers.build_tantivy, facts, folders["tantivy-2"], 2, False
             ),
         }
-        rounds = [[build() for build in builders.values()] for _ in range(1 if size >= 1_000_000 else 5)]
+        rounds = [[build() for build in builders.values()] for _ in range(1 if size >= 1_000_000 else 3)]
         built = dict(zip(builders, map(statistics.median_low, zip(*rounds, strict=True)), strict=True))
         ours = next(iter(built.values()))[0]
         builds += [(size, name, *figures, ours / figures[0]) for name, figures in built.items()]
 
         kinds = list(dict.fromkeys(kind for kind, _ in layout.queries))
-        tantivy = _tantivy(facts, folders["tantivy"])
         slow = {"scan": peers.scan(facts), "plain FTS5": peers.fts5(facts, folders["fts5"])}
-        speeds += _race(size, "built", layout, facts, layout.queries, tantivy | slow)
+        speeds += _race(size, "built", layout, facts, folders["tantivy"], slow)
 
         layout = bench.worn(size, layout)
-        facts = peers.in_tie_order(layout.facts)
+        facts = workload.in_tie_order(layout.facts)
         fresh = layout.root.parent / "tantivy-again"
         fresh.mkdir()
         peers.build_tantivy(facts, fresh, 1)
-        speeds += _race(size, "changed", layout, facts, layout.queries, _tantivy(facts, fresh))
+        speeds += _race(size, "changed", layout, facts, fresh, {})
     means: dict[str, list[tuple[str, float]]] = {}
     for size, state, engine, *_, mean, _, _ in speeds:
         if state == "built":
@@ -68,7 +75,7 @@ def run(bench: Bench) -> None:
     )
     bench.table(
         "find over all projects: median milliseconds by kind of query",
-        ["facts", "index", "engine", *kinds, "mean", "mean ÷ memidx's", "exact"],
+        ["facts", "index", "engine", *kinds, "mean", "mean ÷ the model's", "exact"],
         speeds,
     )
     bench.table(
@@ -78,11 +85,9 @@ def run(bench: Bench) -> None:
     )
 
 
-def _tantivy(facts: list[workload.Fact], folder: Path) -> dict[str, peers.Finder]:
-    return {
-        "tantivy": peers.tantivy_finder(None, folder),
-        "tantivy, no text": peers.tantivy_finder(facts, folder),
-    }
+class _Answer(NamedTuple):
+    milliseconds: float
+    hits: list
 
 
 def _race(
@@ -90,56 +95,108 @@ def _race(
     state: str,
     layout: Layout,
     facts: list[workload.Fact],
-    queries: list[tuple[str, str]],
-    rivals: dict[str, peers.Finder],
+    tantivy_folder: Path,
+    slow_peers: dict[str, peers.Finder],
 ) -> list[list[object]]:
-    """Each engine is opened anew, warmed by one query, and then asked each query once."""
-    right = _reference(facts)
-    read_once((layout.home / "memidx" / "index").iterdir())
-    with Memory(layout.project, layout.home, watch=True) as memory:
-        memory.find("warmup", "all")
-        time.sleep(1)  # lets the watcher settle
-        results = {"memidx": _ask(lambda query: memory.find(query, "all"), queries)}
-    for name, find in rivals.items():
-        read_once(layout.root.parent.glob("fts5/*" if "FTS5" in name else "tantivy*/*"))
-        find("warmup")
-        results[name] = _ask(find, queries)
-    expected = [right(query) for _, query in queries]
-    rows, ours = [], statistics.mean(ms for ms, _ in results["memidx"])
+    """Return a table row for each engine, which is opened anew, warmed, and asked each query once."""
+    queries = [query for _, query in layout.queries]
+    read_once([*(layout.home / "memidx" / "index").iterdir(), *tantivy_folder.iterdir()])
+    with (
+        Memory(layout.project, layout.home, watch=True) as server,
+        Memory(layout.project, layout.home, watch=True) as person,
+    ):
+        engines = {
+            MODEL: partial(server.as_model().find, scope="all"),
+            "tantivy": peers.tantivy_finder(None, tantivy_folder),
+            PERSON: partial(person.find, scope="all"),
+            "tantivy, no text": peers.tantivy_finder(facts, tantivy_folder),
+        }
+        results = _in_turns(engines, queries)
+    kinds = len({kind for kind, _ in layout.queries})
+    for name, find in slow_peers.items():
+        read_once(layout.root.parent.glob("fts5/*"))
+        results[name] = _while_there_is_time(find, queries, kinds)
+    reference = _Reference(facts)
+    as_person, as_model = zip(*map(reference.answers, queries), strict=True)
+    rows, ours = [], statistics.mean(answer.milliseconds for answer in results[MODEL])
     for name, answers in results.items():
-        by_kind: dict[str, list[float]] = {}
-        for (kind, _), (ms, _) in zip(queries, answers, strict=False):
-            by_kind.setdefault(kind, []).append(ms)
-        found = ([(Path(hit.project).name, hit.id) for hit in hits] for _, hits in answers)
-        exact = sum(a == b for a, b in zip(found, expected, strict=False))
-        mean = statistics.mean(ms for ms, _ in answers)
-        medians = map(statistics.median, by_kind.values())
+        times = [answer.milliseconds for answer in answers]
+        expected = as_model if name == MODEL else as_person
+        exact = sum(_names(x.hits) == _names(right) for x, right in zip(answers, expected, strict=False))
+        medians = (statistics.median(times[kind::kinds]) for kind in range(kinds))
+        mean = statistics.mean(times)
         rows.append([size, state, name, *medians, mean, mean / ours, f"{exact}/{len(answers)}"])
     return rows
 
 
-def _ask(find: Callable[[str], list], queries: list[tuple[str, str]]) -> list[tuple[float, list]]:
+def _names(hits: Sequence) -> list[tuple[str, str]]:
+    """Return each hit's project, with its id or else its text."""
+    return [
+        (Path(hit.project).name, hit.id or (hit.text if isinstance(hit, workload.Fact) else hit.content))
+        for hit in hits
+    ]
+
+
+def _timed(find: Callable[[str], list], query: str) -> _Answer:
+    started = time.perf_counter()
+    hits = find(query)
+    return _Answer((time.perf_counter() - started) * 1000, hits)
+
+
+def _in_turns(engines: dict[str, Callable[[str], list]], queries: list[str]) -> dict[str, list[_Answer]]:
+    """Ask the engines in turns, one query each, so that none keeps the processor's caches to itself.
+
+    Each starts elsewhere in the list, so that none finds a query's data just read by another.
+    """
+    for find in engines.values():
+        find("warmup")
+    time.sleep(1)  # lets the watchers settle
+    answers: dict[str, dict[int, _Answer]] = {name: {} for name in engines}
+    for turn in range(len(queries)):
+        for place, (name, find) in enumerate(engines.items()):
+            number = (turn + place * len(queries) // len(engines)) % len(queries)
+            answers[name][number] = _timed(find, queries[number])
+    return {name: [found[number] for number in sorted(found)] for name, found in answers.items()}
+
+
+def _while_there_is_time(find: peers.Finder, queries: list[str], kinds: int) -> list[_Answer]:
+    """Ask whole rounds of the kinds of query, until `SLOW_PEER_SECONDS` have passed."""
+    find("warmup")
     answers, deadline = [], time.monotonic() + SLOW_PEER_SECONDS
-    for kind, query in queries:
-        if kind == queries[0][0] and time.monotonic() > deadline:
-            break
-        started = time.perf_counter()
-        hits = find(query)
-        answers.append(((time.perf_counter() - started) * 1000, hits))
+    while len(answers) < len(queries) and time.monotonic() < deadline:
+        answers += [_timed(find, query) for query in queries[len(answers) :][:kinds]]
     return answers
 
 
-def _reference(facts: list[workload.Fact]) -> Callable[[str], list[tuple[str, str]]]:
-    """`workload.ranked`, on the facts that hold any keyword at all: the same answer, sooner."""
-    texts = [f"{fact.folded_topic} {fact.folded_text}" for fact in facts]
+class _Reference:
+    """The keyword rule as a scan of every fact, like `workload.ranked` but in arrays."""
 
-    def answer(query: str) -> list[tuple[str, str]]:
-        holders = {n for word in workload.fold(query).split() for n, text in enumerate(texts) if word in text}
-        return [
-            (fact.project, fact.id) for _, fact in workload.ranked([facts[n] for n in holders], query, 10)
-        ]
+    def __init__(self, facts_in_tie_order: list[workload.Fact]) -> None:
+        self._facts = facts_in_tie_order
+        self._texts = [f"{fact.folded_topic} {fact.folded_text}" for fact in self._facts]
+        topics: dict[str, int] = {}
+        self._topic_of = np.array([topics.setdefault(x.folded_topic, len(topics)) for x in self._facts])
+        self._topics = list(topics)
 
-    return answer
+    def answers(self, query: str) -> tuple[list[workload.Fact], list[workload.Fact]]:
+        """Return a person's ten best facts, and a model's, for whom masked text scores nothing."""
+        scores = np.zeros(len(self._facts), np.int8)
+        for word in set(workload.fold(query).split()):
+            scores += _holding(self._texts, word) + 2 * _holding(self._topics, word)[self._topic_of]
+        best = [n for n in np.argsort(-scores, kind="stable")[:_MASKED_DEPTH].tolist() if scores[n]]
+        masked = {n: min(scores[n], _score_when_masked(self._facts[n], query)) for n in best}
+        for_a_model = sorted(filter(masked.get, best), key=lambda n: (-masked[n], n))
+        return [self._facts[n] for n in best[:10]], [self._facts[n] for n in for_a_model[:10]]
+
+
+def _holding(texts: list[str], word: str) -> np.ndarray:
+    return np.frombuffer(bytes(map(contains, texts, repeat(word))), np.int8)
+
+
+def _score_when_masked(fact: workload.Fact, query: str) -> int:
+    topic, text = (workload.fold(mask(x).text.replace(MASK, " ")) for x in (fact.topic, fact.text))
+    found = workload.ranked([fact._replace(folded_topic=topic, folded_text=text)], query, 1)
+    return sum(score for score, _ in found)
 
 
 def _rebuild(layout: Layout) -> tuple[float, float, float]:

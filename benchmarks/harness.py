@@ -100,10 +100,10 @@ class Bench:
 
 def _wear(layout: Layout, seed: int) -> Layout:
     """Saves and hand edits in turn, each taken into the index."""
-    rng = random.Random(seed)
+    rng, saved = random.Random(seed), [fact for fact in layout.facts if fact.id]
     with Memory(layout.project, layout.home, watch=True) as memory:
         for step in range(CHANGES):
-            victim, source = rng.choice(layout.facts), rng.choice(layout.facts)
+            victim, source = rng.choice(saved), rng.choice(saved)
             here = memory.at(layout.root / victim.project)
             if step % 2:
                 here.save(source.topic, source.text, "append")
@@ -118,10 +118,11 @@ def _wear(layout: Layout, seed: int) -> Layout:
             workload.Fact(
                 Path(x.project).name,
                 x.id,
-                x.topic,
+                x.topic or "",
                 x.content,
-                x.at,
-                *map(workload.fold, (x.topic, x.content)),
+                x.at or "",
+                *map(workload.fold, (x.topic or "", x.content)),
+                x.line,
             )
             for x in memory.list("all")
         ]

@@ -16,11 +16,6 @@ from benchmarks.workload import Fact, fold, ranked
 Finder = Callable[[str], list[Fact]]
 
 
-def in_tie_order(facts: list[Fact]) -> list[Fact]:
-    by_id = sorted(facts, key=lambda fact: (int(fact.id[1:]), fact.project))
-    return sorted(by_id, key=lambda fact: fact.at, reverse=True)
-
-
 def scan(facts: list[Fact]) -> Finder:
     return lambda query: [fact for _, fact in ranked(facts, query, 10)]
 
