@@ -10,10 +10,10 @@ migrations = Migrations("items")
 
 
 def _column(name: str, annotation: object) -> str:
-    """Return the SQL that defines the column for a field of `Row`."""
+    """Return the SQL that defines the column for a field of `Row`. For null paths, see `row_table.PATH`."""
     allowed = get_args(annotation) or (annotation,)
     sql_type = "INTEGER" if int in allowed else "TEXT"
-    return f"{name} {sql_type}" if type(None) in allowed else f"{name} {sql_type} NOT NULL"
+    return f"{name} {sql_type}" if type(None) in allowed or name == "path" else f"{name} {sql_type} NOT NULL"
 
 
 @migrations()

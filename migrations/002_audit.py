@@ -1,8 +1,9 @@
-"""The journals' records and running counts, the files' sizes, and the three views that people query."""
+"""The journals' records and running counts, the files' sizes, and the views that people query."""
 
 from sqlite_utils import Database, Migrations
 
 from memidx.core.journal.records import OPS
+from memidx.index.row_table import PATH, PROJECT
 
 migrations = Migrations("audit")
 
@@ -45,7 +46,7 @@ def create_tables(db: Database) -> None:
             id CHECK (id >= ''),  -- text or NULL: a number sorts before all text
             topic CHECK (topic >= ''),
             session CHECK (session >= ''),
-            source TEXT NOT NULL
+            source TEXT NOT NULL  -- the record's other fields, as JSON
         );
         CREATE TABLE topics (topic PRIMARY KEY, topic_key TEXT NOT NULL) WITHOUT ROWID;
         -- What each `clear` record, whose number this is, hides in the timeline.
@@ -59,6 +60,9 @@ def create_tables(db: Database) -> None:
             key,
             count INTEGER NOT NULL,
             PRIMARY KEY (journal, dimension, sort, key)
+        ) WITHOUT ROWID;
+        CREATE TABLE op_tallies (
+            journal INTEGER, op TEXT, actor TEXT, count INTEGER NOT NULL, PRIMARY KEY (journal, op, actor)
         ) WITHOUT ROWID;
     """)
     db.table("dismissals").create_index(["journal", "at"], "dismissals_by_time")
@@ -77,6 +81,8 @@ def create_tables(db: Database) -> None:
 @migrations()
 def create_views(db: Database) -> None:
     fields = ", ".join(f"""json_extract(source, '$.{name}') AS "{name}\"""" for name in _FROM_SOURCE)
+    # Not a join, which a grouping would pay for even if it named no project. Every index holds `number`.
+    folder = "(SELECT folder FROM journals WHERE number = r.number >> 31)"
     db.create_view(
         "dismissed",
         """
@@ -86,9 +92,9 @@ def create_views(db: Database) -> None:
     )
     db.create_view(
         "entries",
-        """
+        f"""
         SELECT id, topic, content, at, section, area, pending,
-            iif(project IS NULL, 'user', 'project') AS scope, project, path, line,
+            iif({PROJECT} IS NULL, 'user', 'project') AS scope, {PROJECT} AS project, {PATH} AS path, line,
             kind = 'archived' AS archived, obsolete
         FROM items WHERE kind IN ('fact', 'archived')
         """,
@@ -96,12 +102,20 @@ def create_views(db: Database) -> None:
     db.create_view(
         "runs",
         f"""
-        SELECT nullif(at, '') AS at, op, id, topic, iif(folder = '', 'user', 'project') AS scope, session,
-            {fields}, nullif(folder, '') AS project, actor, nullif(substr(at, 1, 10), '') AS day,
+        SELECT nullif(at, '') AS at, op, id, topic, iif({folder} = '', 'user', 'project') AS scope, session,
+            {fields}, nullif({folder}, '') AS project,
+            actor, nullif(substr(at, 1, 10), '') AS day,
             (SELECT topic_key FROM topics WHERE topics.topic = r.topic) AS topic_key,
             r.number & 0x7fffffff AS line,
             EXISTS (SELECT 1 FROM dismissed WHERE number = r.number) AS dismissed
-        FROM records r LEFT JOIN journals j ON j.number = r.number >> 31  -- which every index holds
+        FROM records r
+        """,
+    )
+    db.create_view(
+        "activity",
+        """
+        SELECT nullif(folder, '') AS project, op, actor, count AS records
+        FROM op_tallies JOIN journals ON number = journal WHERE count > 0
         """,
     )
     db.create_view(

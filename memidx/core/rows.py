@@ -44,7 +44,7 @@ class Row(NamedTuple):
     under: str = ""
     alias: str | None = None
     folded_topic: str = ""  # the folded texts are for the keyword rule, which covers only facts
-    folded_content: str = ""
+    folded_content: str = ""  # worth keeping only for a row that is scanned; see `with_folded`
 
 
 # Takes the values in the order of `Row._fields`, as SQLite gives them. It is twice as quick as `Row._make`.
@@ -73,10 +73,15 @@ def rows_from_facts(
         "files": map("\n".join, values_of("files")),
         "session": repeat(None),
         "folded_topic": [folded_topics[fact.topic] for fact in facts],
-        "folded_content": map(fold, values_of("content")),
+        "folded_content": repeat(""),
     }
     columns = [worked_out[field] if field in worked_out else values_of(field) for field in Row._fields]
     return list(map(row_from_columns, zip(*columns, strict=False)))
+
+
+def with_folded(rows: Iterable[Row]) -> list[Row]:
+    """Return the rows with their content folded ahead, which spares each query that scans them the work."""
+    return [row._replace(folded_content=fold(row.content)) for row in rows]
 
 
 class Query(NamedTuple):
@@ -108,9 +113,9 @@ def rank_rows(query: Query, rows: Iterable[Row]) -> list[Ranked]:
     score_of, needs_match = keywords.score, any(keywords)
     hits: list[Ranked] = []
     for row in rows:
-        score = score_of(row.topic, row.content, row.folded_topic, row.folded_content)
-        if score and masked:
-            score = min(score, _score_after_masking(keywords, row.topic, row.content, score))
+        score = score_of(row.topic, row.content, row.folded_topic, row.folded_content or fold(row.content))
+        if score and masked and (needs_masking(row.topic) or needs_masking(row.content)):
+            score = min(score, _score_after_masking(keywords, row.topic, row.content))
         if (
             (score or not needs_match)
             and row.project in projects
@@ -118,8 +123,7 @@ def rank_rows(query: Query, rows: Iterable[Row]) -> list[Ranked]:
             and (not row.obsolete or query.obsolete)
             and (wanted_topic is None or topic_key(row.topic) == wanted_topic)
         ):
-            # Skips the named tuple's own constructor, which costs as much as the scoring.
-            hits.append(tuple.__new__(Ranked, (-score, tie_break(row), row)))
+            hits.append(Ranked(-score, tie_break(row), row))
     return hits
 
 
@@ -128,12 +132,14 @@ def tie_break(row: Row) -> TieBreak:
     return row.recency, row.project or "", row.kind != "fact", row.line
 
 
-def _score_after_masking(keywords: Keywords, topic: str | None, content: str, unmasked: int) -> int:
+def needs_masking(text: str | None) -> bool:
+    """Tell whether masking would change a row's topic or content, and so might lower its score."""
+    return bool(text and mask(text).places)
+
+
+def _score_after_masking(keywords: Keywords, topic: str | None, content: str) -> int:
     """Return the score that the text has once its secrets are removed."""
-    shown_topic, shown_content = mask(topic or ""), mask(content)
-    if not (shown_topic.places or shown_content.places):
-        return unmasked
-    topic, content = shown_topic.text.replace(MASK, " "), shown_content.text.replace(MASK, " ")
+    topic, content = (mask(text).text.replace(MASK, " ") for text in (topic or "", content))
     return keywords.score(topic, content, fold(topic), fold(content))
 
 
@@ -158,8 +164,7 @@ def to_hit(row: Row, score: float, snippet: str | None = None) -> Hit:
         files,
         (),
     )
-    # Skips the named tuple's own constructor, which costs as much as fetching the row.
-    return tuple.__new__(Hit, _pick_hit_fields(worked_out + row))
+    return Hit._make(_pick_hit_fields(worked_out + row))
 
 
 def best_hits(hits: list[Ranked], limit: int) -> list[Hit]:

@@ -11,12 +11,22 @@ import sqlite_utils
 
 from memidx.index.audit import tallies
 from memidx.index.find import postings, row_cache
+from memidx.index.row_table import PROJECT
 from memidx.index.sync import reload
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.texts import resource
 
-SECOND_HALF_TABLES = ("files", "journals", "records", "topics", "dismissals", "tallies", "blob_chunks")
+SECOND_HALF_TABLES = (
+    "files",
+    "journals",
+    "records",
+    "topics",
+    "dismissals",
+    "tallies",
+    "op_tallies",
+    "blob_chunks",
+)
 _SECOND_HALF_FILE_IDS = 1 << 24  # clear of the first half's
 
 
@@ -54,7 +64,7 @@ def build_second_half(target: Connection, job: Job, loaded_items: Callable[[], C
     tallies.build(target)
     source = loaded_items()
     numbers = row_cache.build(source, target)
-    postings.build(target, row_cache.in_batches(source, numbers, "topic, content, project"))
+    postings.build(target, row_cache.in_batches(source, numbers, f"topic, content, {PROJECT}"))
     return rows
 
 

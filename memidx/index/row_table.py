@@ -1,19 +1,27 @@
 """Keeping the `items` table equal to a file's rows, rewriting only those that changed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import chain
 from operator import attrgetter
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from memidx.core.rows import Row, row_from_columns
+from memidx.core.rows import Row, row_from_columns, with_folded
 
-COLUMNS = ", ".join(Row._fields)
-_AT_ONCE = 20  # rows in one statement, which is a third quicker than one in each
+# A row's project and path are stored only where they differ from its file's. These expressions read them.
+PROJECT = "nullif(ifnull(project, (SELECT folder FROM files WHERE files.id = file)), '')"
+PATH = "ifnull(path, (SELECT path FROM files WHERE files.id = file))"
+COLUMNS = ", ".join({"project": PROJECT, "path": PATH}.get(field, field) for field in Row._fields)
 
-_all_but_line = attrgetter(*(field for field in Row._fields if field != "line"))
+_STORED_AS = {
+    "project": "nullif(ifnull(?, ''), (SELECT folder FROM files WHERE id = ?1))",
+    "path": "nullif(?, (SELECT path FROM files WHERE id = ?1))",
+}
+_INSERT = f"""INSERT OR FAIL INTO items (file, {", ".join(Row._fields)})
+    VALUES (?1, {", ".join(_STORED_AS.get(field, "?") for field in Row._fields)})"""
+_MOST_LISTED = 64  # so few numbers are quicker to pass one by one than as JSON
+
+_all_but_line = attrgetter(*(field for field in Row._fields if field not in ("line", "folded_content")))
 
 
 class _Copy(NamedTuple):
@@ -32,17 +40,10 @@ def replace_rows(connection: Connection, file: int, rows: Sequence[Row]) -> int:
     for number, row in numbered_rows(connection, "file = ? ORDER BY line DESC", file):
         stored.setdefault(_all_but_line(row), []).append(_Copy(row.line, number))
     new = _not_yet_stored(connection, stored, rows) if stored else rows
-    for start in range(0, len(new), _AT_ONCE):
-        some = new[start : start + _AT_ONCE]
-        connection.execute(_insert(len(some)), [file, *chain.from_iterable(some)])
+    if connection.execute("SELECT 1 FROM build").fetchone():  # `find` scans the rows added since the build
+        new = with_folded(new)
+    connection.executemany(_INSERT, ((file, *row) for row in new))
     return len(rows)
-
-
-@cache
-def _insert(count: int) -> str:
-    """Return the statement that inserts this many rows of one file."""
-    row = f"(?1{', ?' * len(Row._fields)})"
-    return f"INSERT OR FAIL INTO items (file, {COLUMNS}) VALUES {', '.join([row] * count)}"
 
 
 def _not_yet_stored(connection: Connection, stored: _Stored, rows: Sequence[Row]) -> list[Row]:
@@ -83,8 +84,14 @@ def read_columns(connection: Connection, numbers: Iterable[int], columns: str = 
 
     They come in the order of their numbers, since reading them in any other takes twice as long.
     """
-    query = f"SELECT {columns} FROM items WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
-    return connection.execute(query, (str(sorted(numbers)),))
+    values: Sequence[object] = sorted(numbers)
+    if len(values) <= _MOST_LISTED:
+        listed = ", ".join("?" * len(values))
+    else:
+        listed, values = "SELECT value FROM json_each(?)", [str(values)]
+    return connection.execute(
+        f"SELECT {columns} FROM items WHERE number IN ({listed}) ORDER BY number", values
+    )
 
 
 def checksum(content: str) -> int:

@@ -17,23 +17,23 @@ QUERIES = {
     "most-rewritten": """\
 SELECT project, min(topic) AS topic, count(*) AS rewrites, max(day) AS last
 FROM runs
-WHERE op = 'update' AND topic_key IS NOT NULL
+WHERE op = 'update' AND topic IS NOT NULL
 GROUP BY project, topic_key
 ORDER BY rewrites DESC, last DESC, project, topic
 LIMIT 20""",
     "dedupe-and-reject": """\
-SELECT project, count(*) AS attempts,
-  round(100 * avg(op = 'dedupe'), 1) AS dedupe_percent,
-  round(100 * avg(op = 'reject'), 1) AS reject_percent
-FROM runs
+SELECT project, sum(records) AS attempts,
+  round(100.0 * sum(iif(op = 'dedupe', records, 0)) / sum(records), 1) AS dedupe_percent,
+  round(100.0 * sum(iif(op = 'reject', records, 0)) / sum(records), 1) AS reject_percent
+FROM activity
 WHERE op IN ('save', 'update', 'conflict', 'dedupe', 'reject')
 GROUP BY project
 ORDER BY attempts DESC, project""",
     "model-and-person": """\
-SELECT op, sum(actor = 'model') AS model, sum(actor = 'user') AS person
-FROM runs
+SELECT op, sum(iif(actor = 'model', records, 0)) AS model, sum(iif(actor = 'user', records, 0)) AS person
+FROM activity
 GROUP BY op
-ORDER BY count(*) DESC, op""",
+ORDER BY sum(records) DESC, op""",
     "time-to-resolve": """\
 WITH RECURSIVE undos AS MATERIALIZED (
   SELECT txn, undoes, at, line FROM runs
@@ -69,6 +69,8 @@ FROM projects
 WHERE percent >= 80
 ORDER BY percent DESC, project""",
 }
+# These read only running counts, so they need no process of their own to hold them to the limits.
+QUICK_QUERIES = frozenset(QUERIES[name] for name in ("dedupe-and-reject", "model-and-person", "near-budget"))
 
 
 def recipes() -> list[Recipe]:

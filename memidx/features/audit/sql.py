@@ -3,6 +3,7 @@
 from memidx import limits
 from memidx.context import Context
 from memidx.errors import WriteError
+from memidx.features.audit.recipes import QUICK_QUERIES
 from memidx.features.audit.usage import USAGE_LOADERS
 from memidx.index.audit.sql import Table, run_query
 from memidx.index.audit.usage import store_default_budgets
@@ -18,7 +19,7 @@ def run_sql(context: Context, query: str, scope: ReadScope) -> Table:
 
     def question(database: Database) -> Table:
         store_default_budgets(database, coverage.settings)
-        return run_query(database, query, coverage.projects)
+        return run_query(database, query, coverage.projects, is_quick=query in QUICK_QUERIES)
 
     return context.ask_index(USAGE_LOADERS, coverage, question)
 

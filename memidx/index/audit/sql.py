@@ -24,16 +24,20 @@ class Table(NamedTuple):
     rows: list[tuple[Cell, ...]]
 
 
-def run_query(database: Database, query: str, projects: Set[str | None]) -> Table:
+def run_query(database: Database, query: str, projects: Set[str | None], is_quick: bool) -> Table:
     """Run the query in a separate process, with views that show only `projects`.
 
+    One of memidx's own that `is_quick` runs in this process, unless a project has to be hidden from it.
     Raises InputError, LimitError, and SQLite's errors for a damaged index.
     """
-    folders = database.connection.execute("SELECT DISTINCT folder FROM files")
+    left_out = [root or "" for root in database.cached_until_changed(_indexed_projects) - projects]
+    if is_quick and not left_out:
+        cursor = database.connection.execute(query)
+        return Table(tuple(name for name, *_ in cursor.description), cursor.fetchall())
     request = {
         "query": query,
         "uri": database.path and f"{Path(database.path).as_uri()}?mode=ro",
-        "left_out": [root for (root,) in folders if (root or None) not in projects],
+        "left_out": left_out,
         "seconds": limits.SQL_SECONDS,
         "rows": limits.SQL_ROWS,
         "characters": limits.SQL_CHARS,
@@ -54,6 +58,11 @@ def run_query(database: Database, query: str, projects: Set[str | None]) -> Tabl
     if "fault" in reply:
         raise _error(reply["fault"], reply.get("cause"))
     return Table(_distinct(reply["columns"]), list(map(tuple, reply["rows"])))
+
+
+def _indexed_projects(database: Database) -> frozenset[str | None]:
+    """Return the roots that the index holds a file of, with None for the user's memory."""
+    return frozenset(root or None for (root,) in database.connection.execute("SELECT folder FROM files"))
 
 
 def _error(fault: str, cause: str | None) -> Exception:

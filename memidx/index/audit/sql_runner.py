@@ -15,7 +15,7 @@ from typing import Any
 OUT_OF_TIME = 3  # the exit status
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_VIEWS = ("entries", "runs", "projects")
+_VIEWS = ("entries", "runs", "activity", "projects")
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
@@ -54,6 +54,8 @@ def _connect(request: dict[str, Any]) -> sqlite3.Connection:
     connection.executescript(
         f"PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = {request['memory'] + 2 * len(image)}"
     )
+    # Mapping as much as SQLite allows saves a system call for each row that is reached through an index.
+    connection.execute(f"PRAGMA mmap_size = {1 << 40}")
     if request["left_out"]:
         connection.execute("CREATE TEMP TABLE left_out (folder TEXT PRIMARY KEY)")
         connection.executemany("INSERT INTO left_out VALUES (?)", zip(request["left_out"]))

@@ -12,8 +12,9 @@ LONG_JOURNAL = 2000  # lines; a shorter journal is counted when asked, which spa
 # Days are counted by the quarter of an hour, since every zone's midnight falls on one.
 _QUARTER = "iif(at = '', '', printf('%.14s%02d', at, substr(at, 15, 2) / 15 * 15))"
 KEY_OF = {"op": "op", "actor": "actor", "day": _QUARTER, "topic": "topic", "session": "session"}
-# Each lists the records for one filter by time. One sort each is far quicker than growing them row by row.
-INDEXES = {"op": "op, actor", "journal": "journal", "topic": "topic", "session": "session"}
+# Each lists the records for one filter; by time, where there may be very many. One sort each is far quicker
+# than growing them row by row.
+INDEXES = {"op": "op, actor, at", "journal": "journal, at", "topic": "topic, session", "session": "session"}
 
 _SPAN = "records NOT INDEXED WHERE number BETWEEN ? AND ?"
 
@@ -36,9 +37,10 @@ def count_query(dimension: str, records: str) -> str:
 def build(connection: Connection) -> None:
     """Create the records' indexes and all the counts, once a build has loaded the journals."""
     for name, columns in INDEXES.items():
-        connection.execute(f"CREATE INDEX records_by_{name} ON records ({columns}, at)")
+        connection.execute(f"CREATE INDEX records_by_{name} ON records ({columns})")
     _note_topics(connection, "records", ())
     _tally(connection, EVERY_JOURNAL, "records", ())
+    _tally_ops(connection, "records NOT INDEXED", ())
     query = "SELECT number FROM journals WHERE records > ?"
     for (journal,) in connection.execute(query, (LONG_JOURNAL,)).fetchall():
         _tally(connection, journal, _SPAN, record_number_range(journal))
@@ -51,6 +53,7 @@ def add(connection: Connection, journal: int, from_line: int) -> None:
     span = record_number_range(journal, from_line)
     _note_topics(connection, _SPAN, span)
     _tally(connection, EVERY_JOURNAL, _SPAN, span)
+    _tally_ops(connection, _SPAN, span)
     if is_tallied(connection, journal):
         _tally(connection, journal, _SPAN, span)
     elif connection.execute(
@@ -64,6 +67,7 @@ def subtract(connection: Connection, journal: int, from_line: int) -> None:
     if not _is_built(connection):
         return
     span = record_number_range(journal, from_line)
+    _tally_ops(connection, _SPAN, span, "-")
     owners = [EVERY_JOURNAL]
     if is_tallied(connection, journal):
         owners.append(journal)
@@ -95,6 +99,15 @@ def _tally(connection: Connection, owner: int, records: str, values: tuple[int, 
             WHERE true ON CONFLICT DO UPDATE SET count = count + excluded.count""",
             (owner, dimension, *values),
         )
+
+
+def _tally_ops(connection: Connection, records: str, values: tuple[int, ...], sign: str = "") -> None:
+    """Add the records to their journals' counts by op and actor, or subtract them if `sign` is "-"."""
+    connection.execute(
+        f"""INSERT INTO op_tallies SELECT journal, op, actor, {sign}count(*) FROM {records} GROUP BY 1, 2, 3
+        ON CONFLICT DO UPDATE SET count = count + excluded.count""",
+        values,
+    )
 
 
 def _note_topics(connection: Connection, records: str, values: tuple[int, ...]) -> None:

@@ -9,7 +9,7 @@ from memidx.core.journal.records import OPS, parse_fields
 from memidx.core.text import topic_key
 from memidx.index.audit.tallies import EVERY_JOURNAL, LINE_BITS, count_query, is_tallied, record_number_range
 from memidx.index.database import Database
-from memidx.index.loaders.journals import known_fields
+from memidx.index.loaders.journals import WHOLE_RECORD, known_fields
 
 _SHOWN = ("text", "was", "section", "area", "session", "reason", "mode", "action", "keep", "drop", "by")
 _DISMISSED = "EXISTS (SELECT 1 FROM dismissed WHERE number = r.number)"
@@ -153,7 +153,7 @@ def named(database: Database, name: str) -> tuple[Run, bool] | None:
 def _runs(database: Database, test: str, values: dict[str, Any]) -> list[Run]:
     """Return the records that meet an SQL condition, newest first."""
     query = f"""SELECT journal, nullif(folder, ''), actor, r.number - (journal << {LINE_BITS}),
-            nullif(at, ''), op, id, topic, CAST(source AS BLOB)
+            nullif(at, ''), op, id, topic, CAST({WHOLE_RECORD} AS BLOB)
         FROM records r CROSS JOIN journals j ON j.number = journal
         WHERE {test} ORDER BY at DESC, r.number DESC"""
     return [_run(*row) for row in database.connection.execute(query, values)]

@@ -10,6 +10,7 @@ from memidx.core.text import fold
 
 WIDE = 0x2E80
 ASTRAL_BASE, ASTRAL_MASK = 0xD800, 0x7FF  # characters past 16 bits share the surrogates' unused codes
+NEEDS_MASKING = 1 << 59  # the key of the list of entries that masking changes; no gram or word has it
 _ENOUGH = 4  # more grams cost more than the few candidates that they rule out
 
 

@@ -10,8 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
+from memidx.core.rows import needs_masking
 from memidx.core.text import fold, normalized, topic_key
-from memidx.index.find.grams import ASTRAL_BASE, ASTRAL_MASK, WIDE, facet_key, keys_of, word_key
+from memidx.index.find.grams import (
+    ASTRAL_BASE,
+    ASTRAL_MASK,
+    NEEDS_MASKING,
+    WIDE,
+    facet_key,
+    keys_of,
+    word_key,
+)
 from memidx.index.find.lists import PLACE_BITS, Lists, Pairs
 
 _BATCH_CHARS = 3 << 20
@@ -28,13 +37,16 @@ class Inversion:
         self.in_topic, self.anywhere = Lists(), Lists()
         self._topics: defaultdict[str | None, array[int]] = defaultdict(lambda: array("I"))
         self._projects: defaultdict[str | None, array[int]] = defaultdict(lambda: array("I"))
+        self._needing_masks = array("I")
         self._words: Counter[str] = Counter()
 
     def add(self, positions: Sequence[int], rows: Sequence[Sequence[Any]]) -> None:
         """Take in a batch of facts at these positions. Each row is a topic, a content and a project."""
-        for position, (topic, _, project) in zip(positions, rows, strict=True):
+        for position, (topic, content, project) in zip(positions, rows, strict=True):
             self._topics[topic].append(position)
             self._projects[project].append(position)
+            if needs_masking(content):
+                self._needing_masks.append(position)
         topics = [normalized("NFKC", topic or "").lower() for topic, _, _ in rows]
         contents = [normalized("NFKC", content).lower() for _, content, _ in rows]
         sample = " ".join(topics[::_SAMPLE_STEP] + contents[::_SAMPLE_STEP])
@@ -45,12 +57,13 @@ class Inversion:
             self.anywhere.add(np.concatenate([*in_topic, *_pairs(contents[batch])]), holders)
 
     def finish(self) -> None:
-        """Complete the grams' lists, and add a list for each topic and project."""
+        """Complete the grams' lists, and add a list for each topic and project, and for masking."""
         self.in_topic.finish()
         self.anywhere.finish()
         facets = [(facet_key("topic", topic_key(topic)), found) for topic, found in self._topics.items()]
         facets += [(facet_key("project", project or ""), found) for project, found in self._projects.items()]
-        for key, found in facets:
+        facets += [(NEEDS_MASKING, found) for topic, found in self._topics.items() if needs_masking(topic)]
+        for key, found in [*facets, (NEEDS_MASKING, self._needing_masks)]:
             self.anywhere.put(key, found)
 
     def add_common_words(self) -> None:

@@ -12,10 +12,10 @@ from pyroaring import BitMap
 
 from memidx.core.rows import Row
 from memidx.index import blob_store
-from memidx.index.find.grams import facet_key, keys_of, word_key
+from memidx.index.find.grams import NEEDS_MASKING, facet_key, keys_of, word_key
 
 _HELD_BYTES = 64 << 20
-_NOTHING = BitMap()
+NOTHING = BitMap()
 _ANYWHERE, _IN_TOPIC = 0, 1  # added to twice a key
 _SHORT = b"\0"  # starts a plain list of positions, and never a bitmap
 
@@ -50,6 +50,7 @@ class Postings:
         self.blobs = blob_store.BlobStore(connection, "postings", _HELD_BYTES)
         self._late: dict[int, BitMap] = {}
         self._of_projects: dict[frozenset[str | None], BitMap] = {}
+        self.needing_masks = self._common([NEEDS_MASKING], _ANYWHERE)  # masking changes no other fact
 
     def of_word(self, word: str) -> tuple[BitMap, BitMap]:
         """Return the facts that may hold a folded keyword in their topic, and those that may anywhere."""
@@ -65,7 +66,7 @@ class Postings:
     def of_grams(self, keys: Sequence[int]) -> tuple[BitMap, BitMap]:
         """Return the facts that hold all these grams in their topic, and those that do anywhere."""
         anywhere = self._common(keys, _ANYWHERE)
-        return self._common(keys, _IN_TOPIC) if anywhere else _NOTHING, anywhere
+        return self._common(keys, _IN_TOPIC) if anywhere else NOTHING, anywhere
 
     def with_facet(self, facet: str, value: str) -> BitMap:
         """Return the facts that may have this value as their `project` or `topic`."""
@@ -75,7 +76,7 @@ class Postings:
         """Return the facts that may belong to one of these projects."""
         if projects not in self._of_projects:
             each = (self.with_facet("project", project or "") for project in projects)
-            self._of_projects = {projects: BitMap.union(_NOTHING, _NOTHING, *each)}
+            self._of_projects = {projects: BitMap.union(NOTHING, NOTHING, *each)}
         return self._of_projects[projects]
 
     def add(self, numbers: Sequence[int], rows: Sequence[Row]) -> None:
@@ -93,11 +94,12 @@ class Postings:
                 else:
                     self._late[slot] = lists.get(key)
         self._of_projects = {}
+        self.needing_masks = self._common([NEEDS_MASKING], _ANYWHERE)
 
     def _stored(self, slot: int) -> BitMap:
         data = self.blobs.get(slot)
         if not data:
-            return _NOTHING
+            return NOTHING
         if data[0] == _SHORT[0]:
             return BitMap(array("I", data[1:].tobytes()), optimize=False)
         return BitMap.deserialize(data)  # type: ignore[arg-type]  # any buffer will do
@@ -112,10 +114,10 @@ class Postings:
 
     def _with_late(self, built: BitMap, keys: Sequence[int], field: int) -> BitMap:
         """Add to `built` the later facts under all the keys. Intersecting before joining is quicker."""
-        late = self._late.get(2 * keys[0] + field, _NOTHING)
+        late = self._late.get(2 * keys[0] + field, NOTHING)
         for key in keys[1:]:
             if late:
-                late = late & self._late.get(2 * key + field, _NOTHING)
+                late = late & self._late.get(2 * key + field, NOTHING)
         if built and late:
             built |= late
         return built or late

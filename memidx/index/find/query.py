@@ -5,7 +5,7 @@ down and judged on their real text, until none that is left can enter the answer
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 from typing import Any
 
@@ -15,7 +15,7 @@ from memidx.core.keywords import Keywords
 from memidx.core.rows import Query, Ranked, Row, best_hits, rank_rows, tie_break
 from memidx.index.database import Database, IndexDamagedError
 from memidx.index.find.grams import keys_of_literal
-from memidx.index.find.postings import Postings
+from memidx.index.find.postings import NOTHING, Postings
 from memidx.index.find.row_cache import IS_FACT, RowCache
 from memidx.index.find.tiers import tiers
 from memidx.index.row_table import select_rows
@@ -32,13 +32,10 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
     `narrow` says that many of the indexed projects are out of the query's reach.
     """
     postings, row_cache = database.cached_until_changed(_caught_up) if resident else database.cached(_stored)
-    # A model's call spends more on masking and on its protocol than on rows, so its server stays small.
-    if resident and not query.masked:
-        database.cached(_preload_rows)
-    search = _Search(row_cache, database.built, query)
+    search = _Search(row_cache, database.built, query, postings.needing_masks if query.masked else NOTHING)
     try:
         if not resident:
-            search.judge(_added_since_build(database, query.keywords))
+            search.judge(_added_since_build(database, query.keywords), query)
         search.take(_candidates(postings, query, narrow))
     except TypeError as error:  # a row with the wrong things in it
         raise IndexDamagedError from error
@@ -48,11 +45,6 @@ def find(database: Database, query: Query, resident: bool, narrow: bool) -> list
 def _stored(database: Database) -> tuple[Postings, RowCache]:
     """Open the bitmaps and rows that the build stored."""
     return Postings(database.connection), RowCache(database)
-
-
-def _preload_rows(database: Database) -> None:
-    _, row_cache = database.cached(_stored)
-    row_cache.preload()
 
 
 def _preload_postings(database: Database) -> None:
@@ -73,8 +65,10 @@ def _caught_up(database: Database) -> tuple[Postings, RowCache]:
 class _Search:
     """The best hits so far for one query. A bound is the highest score that a fact could have."""
 
-    def __init__(self, row_cache: RowCache, built: int, query: Query) -> None:
+    def __init__(self, row_cache: RowCache, built: int, query: Query, needing_masks: BitMap) -> None:
         self.row_cache, self.built, self.query, self.limit = row_cache, built, query, query.limit
+        self.needing_masks = needing_masks
+        self.unmasked_query = query._replace(masked=False) if query.masked else query
         self.best: list[Ranked] = []
 
     def could_take(self, start: tuple[Any, ...]) -> bool:
@@ -86,11 +80,18 @@ class _Search:
         worst = self.best[-1]
         return (-bound, tie_break(row)) >= (worst.minus_score, worst.tie_break)
 
-    def judge(self, rows: Iterable[Row]) -> None:
+    def judge(self, rows: Iterable[Row], query: Query) -> None:
         """Score the rows on their real text, and keep the best."""
-        self.best += rank_rows(self.query, rows)
+        self.best += rank_rows(query, rows)
         self.best.sort()
         del self.best[self.limit :]
+
+    def fetch_and_judge(self, positions: Sequence[int]) -> list[Row]:
+        """Judge the facts at these positions, and return their rows."""
+        rows = self.row_cache.rows(positions)
+        needs_masks = any(map(self.needing_masks.__contains__, positions))
+        self.judge(rows, self.query if needs_masks else self.unmasked_query)
+        return rows
 
     def take(self, by_bound: Iterable[tuple[int, BitMap]]) -> None:
         """Judge the candidates, from the highest bound down, until no more can enter the answer."""
@@ -100,14 +101,14 @@ class _Search:
                 waiting += tier
                 continue
             if waiting:
-                self.judge(self.row_cache.rows(waiting))
+                self.fetch_and_judge(waiting)
                 waiting = []
             if self.could_take((-bound,)):
                 self.take_tier(bound, tier)
             if not self.could_take((1 - bound,)):
                 return
         if waiting:
-            self.judge(self.row_cache.rows(waiting))
+            self.fetch_and_judge(waiting)
 
     def take_tier(self, bound: int, tier: BitMap) -> None:
         """Judge candidates that share a bound, newest first, until no more can enter the answer."""
@@ -117,10 +118,9 @@ class _Search:
             newest_first = self.row_cache.late_in_order(tier)
             promising = takewhile(lambda number: self.could_take((-bound, places[number])), newest_first)
             for batch in self.batches(bound, promising):
-                self.judge(self.row_cache.rows(batch))
+                self.fetch_and_judge(batch)
         for batch in self.batches(bound, ranks):
-            rows = self.row_cache.rows(batch)
-            self.judge(rows)
+            rows = self.fetch_and_judge(batch)
             # Every later rank sorts after the last of these.
             if rows and len(self.best) == self.limit and self.is_beaten(bound, rows[-1]):
                 break

@@ -1,11 +1,5 @@
-"""The facts behind the positions in a bitmap: ranks for those that the build saw, numbers for later ones.
+"""The facts behind the positions in a bitmap: ranks for those that the build saw, numbers for later ones."""
 
-SQLite spends more on handing over ten scattered rows than the rest of a query takes. So the build also
-copies the newest rows to the blob store, and a process that stays running reads those, and later
-rows, from memory.
-"""
-
-import marshal
 from array import array
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,11 +11,9 @@ from pyroaring import BitMap
 from memidx.core.rows import FACT_KINDS, Row, row_from_columns, tie_break
 from memidx.index import blob_store
 from memidx.index.database import Database, IndexDamagedError
-from memidx.index.row_table import numbered_rows, read_columns
+from memidx.index.row_table import PROJECT, numbered_rows, read_columns
 
 IS_FACT = f"kind IN {FACT_KINDS}"
-MOST_CACHED = 120_000
-_HELD_BYTES = 64 << 20
 _BATCH = 25_000
 _FEW_LATE = 48
 _DEAD = 0
@@ -30,16 +22,10 @@ T = TypeVar("T")
 
 
 def build(source: Connection, target: Connection) -> "array[int]":
-    """Store the facts' ranks and a copy of the newest rows, and return the facts' numbers by rank."""
-    query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, project, kind DESC, line"
+    """Store the facts' ranks, and return their numbers by rank."""
+    query = f"SELECT number FROM items WHERE {IS_FACT} ORDER BY recency, {PROJECT}, kind DESC, line"
     numbers = array("I", [number for (number,) in source.execute(query)])
     blob_store.write(target, "ranks", [(0, numbers.tobytes())])
-    newest = numbers[:MOST_CACHED]
-    blob_store.write(
-        target,
-        "newest rows",
-        enumerate(_in_order(newest, map(blob_store.marshalled, read_columns(source, newest)))),
-    )
     return numbers
 
 
@@ -59,7 +45,7 @@ def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
 
 
 class RowCache:
-    """Turns a bitmap's positions into rows, from memory if it can. Any method raises IndexDamagedError."""
+    """Turns a bitmap's positions into rows, holding the later ones. Any method raises IndexDamagedError."""
 
     def __init__(self, database: Database) -> None:
         self._connection, self._built = database.connection, database.built
@@ -67,17 +53,11 @@ class RowCache:
         if ranks is None or len(ranks) > 4 * self._built:
             raise IndexDamagedError
         self._numbers = ranks.cast("I")
-        self._blobs: blob_store.BlobStore | None = None
-        self._lines: dict[int, int] = {}  # by number, for rows that moved or died since they were cached
+        self._lines: dict[int, int] = {}  # by number, for later rows that have moved or died
         self._late: dict[int, Row] = {}
         self.late_places: dict[int, tuple[int, str]] = {}  # each later fact's recency and project
         self._late_order: list[int] = []
         self._seen = {"items": self._built, "moved": 0, "dead": 0}
-
-    def preload(self) -> None:
-        """Read the newest rows from memory from now on. Call `catch_up` after each change to the table."""
-        self._blobs = blob_store.BlobStore(self._connection, "newest rows", _HELD_BYTES)
-        self._blobs.preload()
 
     def catch_up(self) -> tuple[list[int], list[Row]]:
         """Learn which rows were moved, deleted and added, and return the new facts' numbers and rows."""
@@ -100,19 +80,13 @@ class RowCache:
 
     def rows(self, positions: Iterable[int]) -> list[Row]:
         """Return the rows at these positions that still exist. Ranks given in order come in that order."""
-        rows, unheld = [], []
+        rows, built = [], []
         for position in positions:
-            if position > self._built:
-                number, row = position, self._late[position]
-            elif self._blobs and position < MOST_CACHED:
-                number = self._numbers[position]
-                row = row_from_columns(marshal.loads(self._blobs.get(position) or b""))
-            else:
-                unheld.append(self._numbers[position])
-                continue
-            line = self._lines.get(number)
-            if line != _DEAD:
+            if position <= self._built:
+                built.append(self._numbers[position])
+            elif (line := self._lines.get(position)) != _DEAD:
+                row = self._late[position]
                 rows.append(row if line is None else row._replace(line=line))
-        if unheld:
-            rows += sorted(map(row_from_columns, read_columns(self._connection, unheld)), key=tie_break)
+        if built:
+            rows += sorted(map(row_from_columns, read_columns(self._connection, built)), key=tie_break)
         return rows

@@ -4,7 +4,7 @@ from functools import lru_cache
 from sqlite3 import Connection
 
 from memidx.core.document import Document, still_archived
-from memidx.core.rows import FACT_KINDS, Row, rows_from_facts
+from memidx.core.rows import FACT_KINDS, Row, rows_from_facts, with_folded
 from memidx.index.audit import sizes
 from memidx.index.loaders import Traits
 from memidx.index.row_table import replace_rows
@@ -41,10 +41,14 @@ def unload(connection: Connection, file: int) -> None:
 
 def fact_rows(home: Home, folder: Folder) -> list[Row]:
     """Return a folder's facts as rows, straight from its files. Raises ReadError."""
-    return _rows(folder, *home.documents(folder))
+    return _folded_rows(folder, *home.documents(folder))
 
 
 @lru_cache(maxsize=8)
+def _folded_rows(folder: Folder, memory: Document, archive: Document) -> list[Row]:
+    return with_folded(_rows(folder, memory, archive))
+
+
 def _rows(folder: Folder, memory: Document, archive: Document) -> list[Row]:
     retired = still_archived(memory, archive)
     disputed = memory.disputed.union(*(x.conflict_with for x in retired if x.pending and x.overflow))

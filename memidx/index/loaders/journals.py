@@ -27,7 +27,10 @@ _KEYS = frozenset(KEYS)
 _INSERT = f"""
     INSERT OR IGNORE INTO records VALUES (?1, ?1 >> {LINE_BITS}, ifnull(?2 ->> '$.at', ''), ?2 ->> '$.op',
         iif(?2 ->> '$.by' = 'user', 'user', 'model'), ?2 ->> '$.id', nullif(?2 ->> '$.topic', ''),
-        nullif(?2 ->> '$.session', ''), ?2)"""
+        nullif(?2 ->> '$.session', ''), json_remove(?2, '$.at', '$.op', '$.id', '$.topic', '$.session'))"""
+# A record's JSON, put together again from its columns.
+WHOLE_RECORD = """json_patch(
+    json_object('at', nullif(at, ''), 'op', op, 'id', id, 'topic', topic, 'session', session), source)"""
 _NOTE_DISMISSALS = """
     INSERT INTO dismissals SELECT
         number, journal, ifnull(source ->> '$.origAt', ''), source ->> '$.origOp', id, source ->> '$.origTxn'
@@ -187,7 +190,7 @@ def _plain_text(data: bytes) -> str | None:
 
 def _stored_forgets(connection: Connection, journal: int) -> list[Record]:
     """Return the journal's `forget` records that are already indexed."""
-    query = "SELECT source FROM records WHERE op = 'forget' AND +journal = ?"
+    query = f"SELECT {WHOLE_RECORD} FROM records WHERE op = 'forget' AND +journal = ?"
     return list(forgets_in(source.encode() for (source,) in connection.execute(query, (journal,))))
 
 
