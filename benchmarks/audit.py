@@ -24,7 +24,7 @@ _SETTLE_SECONDS = 0.1  # a file that changed within the clock's grain is read ag
 
 def with_long_journals(bench: Bench, facts: int, records: int, name: str) -> Layout:
     """A new layout whose journals hold `records` in all: later work on the same topics, in sessions."""
-    layout, rng = bench.new_layout(facts, name), random.Random(bench.seed)
+    layout, rng = bench.new_layout(facts, name, indexed=False), random.Random(bench.seed)
     journals = sorted(layout.root.glob("*/.dsh-memory/runs.jsonl"))
     for journal in journals:
         saves = [json.loads(line) for line in journal.read_bytes().splitlines()]

@@ -28,9 +28,9 @@ while not memory.find("quokkas", "all"):
 seen = time.perf_counter()
 time.sleep(2)
 cpu = time.process_time()
-time.sleep(60)
+time.sleep(40)  # two of the slow sweeps
 peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-idle = (time.process_time() - cpu) / 60 * 100
+idle = (time.process_time() - cpu) / 40 * 100
 print(json.dumps([(ready - started) * 1000, (first - ready) * 1000, (seen - edited) * 1000, peak, idle]))
 """
 

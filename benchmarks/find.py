@@ -39,7 +39,7 @@ print(json.dumps([seconds, (own + resource.getrusage(resource.RUSAGE_CHILDREN).r
 def run(bench: Bench) -> None:
     builds, speeds, kinds = [], [], []
     for size in bench.sizes:
-        layout = bench.new_layout(size, f"find-{size}")
+        layout = bench.new_layout(size, f"find-{size}", indexed=False)
         facts = workload.in_tie_order(layout.facts)
         folders = {name: layout.root.parent / name for name in ("fts5", "tantivy", "tantivy-2")}
         builders = {
@@ -200,7 +200,7 @@ def _score_when_masked(fact: workload.Fact, query: str) -> int:
 
 
 def _rebuild(layout: Layout) -> tuple[float, float, float]:
-    shutil.rmtree(layout.home / "memidx" / "index")
+    shutil.rmtree(layout.home / "memidx" / "index", ignore_errors=True)
     done = subprocess.run([sys.executable, "-c", _REBUILD], env=layout.env, capture_output=True, check=True)
     seconds, peak = json.loads(done.stdout)
     return seconds, _megabytes(layout.home / "memidx" / "index"), peak

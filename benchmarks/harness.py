@@ -75,7 +75,10 @@ class Bench:
         read_once((self._layouts[key].home / "memidx" / "index").iterdir())
         return self._layouts[key]
 
-    def new_layout(self, facts: int, name: str, per_project: int = FACTS_PER_PROJECT) -> Layout:
+    def new_layout(
+        self, facts: int, name: str, per_project: int = FACTS_PER_PROJECT, indexed: bool = True
+    ) -> Layout:
+        """Return a workload of its own. Without `indexed`, the caller builds the index."""
         root, home = self.scratch / name / "projects", self.scratch / name / "user" / ".dsh"
         source = self.data / "facts.jsonl.xz"
         laid_out = workload.build(root, source, max(1, facts // per_project), per_project, self.seed)
@@ -83,10 +86,10 @@ class Bench:
             memory.config_set("projectMaxBytes", 1_000_000)
             memory.config_set("timer.enabled", False)
             memory.projects_scan(root, share=True)
-        subprocess.run(
-            [*MEMIDX, "rebuild"], cwd=root / "p00000", env=clean_env(home), check=True, capture_output=True
-        )
-        return Layout(root, home, *laid_out)
+        layout = Layout(root, home, *laid_out)
+        if indexed:
+            run_memidx(layout, "rebuild")
+        return layout
 
     def table(self, title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Adds a Markdown table to the report, and prints it."""

@@ -75,10 +75,10 @@ class _Search:
         """Tell whether a hit whose sort key starts like this might enter the answer."""
         return len(self.best) < self.limit or start < self.best[-1]
 
-    def is_beaten(self, bound: int, row: Row) -> bool:
-        """Tell whether the row, even at its highest possible score, would not precede the worst hit."""
+    def is_beaten(self, bound: int, rows: list[Row]) -> bool:
+        """Tell whether any row, even at its highest possible score, would not precede the worst hit."""
         worst = self.best[-1]
-        return (-bound, tie_break(row)) >= (worst.minus_score, worst.tie_break)
+        return any((-bound, tie_break(row)) >= (worst.minus_score, worst.tie_break) for row in rows)
 
     def judge(self, rows: Iterable[Row], query: Query) -> None:
         """Score the rows on their real text, and keep the best."""
@@ -121,8 +121,8 @@ class _Search:
                 self.fetch_and_judge(batch)
         for batch in self.batches(bound, ranks):
             rows = self.fetch_and_judge(batch)
-            # Every later rank sorts after the last of these.
-            if rows and len(self.best) == self.limit and self.is_beaten(bound, rows[-1]):
+            # Every later rank sorts after all of these.
+            if len(self.best) == self.limit and self.is_beaten(bound, rows):
                 break
 
     def batches(self, bound: int, positions: Iterator[int]) -> Iterator[tuple[int, ...]]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pyroaring import BitMap
 
-from memidx.core.rows import FACT_KINDS, Row, row_from_columns, tie_break
+from memidx.core.rows import FACT_KINDS, Row, row_from_columns
 from memidx.index import blob_store
 from memidx.index.database import Database, IndexDamagedError
 from memidx.index.row_table import PROJECT, numbered_rows, read_columns
@@ -79,7 +79,7 @@ class RowCache:
         return sorted(tier.iter_equal_or_larger(self._built + 1), key=self.late_places.__getitem__)
 
     def rows(self, positions: Iterable[int]) -> list[Row]:
-        """Return the rows at these positions that still exist. Ranks given in order come in that order."""
+        """Return the rows at these positions that still exist, in no order."""
         rows, built = [], []
         for position in positions:
             if position <= self._built:
@@ -88,5 +88,5 @@ class RowCache:
                 row = self._late[position]
                 rows.append(row if line is None else row._replace(line=line))
         if built:
-            rows += sorted(map(row_from_columns, read_columns(self._connection, built)), key=tie_break)
+            rows += map(row_from_columns, read_columns(self._connection, built))
         return rows

@@ -1,13 +1,15 @@
 import json
 import os
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
 from memidx import Memory, limits
 from memidx.errors import InputError, LimitError, NotFoundError, ProjectError, WriteError
-from memidx.features.audit.recipes import QUERIES
+from memidx.features.audit.recipes import QUERIES, QUICK_QUERIES
 from memidx.index.audit import tallies
 from memidx.index.generations import Generations
 from memidx.store import journal
@@ -263,10 +265,25 @@ def test_the_recipes_answer_their_questions(memory, other):
     assert [(row[0], row[2]) for row in rows["near-budget"]] == [(None, 512)]
 
 
+@pytest.mark.parametrize("scope", ["all", "project"])
+def test_a_quick_recipe_gives_what_the_same_query_gives_under_the_limits(memory, other, scope):
+    for query in QUICK_QUERIES:
+        assert memory.audit_sql(query, scope) == memory.audit_sql(f"{query};", scope)
+
+
+def test_another_program_sees_each_entrys_project_and_path(memory, other):
+    memory.archive("m001", scope="project")
+    entries = memory.list("all") + memory.list("all", archived=True)
+    with closing(sqlite3.connect(memory.audit_database())) as connection:
+        rows = connection.execute("select scope, project, path, content from entries").fetchall()
+    assert Counter(rows) == Counter((x.scope, x.project, x.path, x.content) for x in entries)
+    assert len({path for _, _, path, _ in rows}) >= 3
+
+
 def test_the_manual_has_every_recipe_and_column(memory):
     manual = read(ROOT / "docs" / "audit.md")
     assert all(query in manual for query in QUERIES.values())
-    for view in ("entries", "runs", "projects"):
+    for view in ("entries", "runs", "activity", "projects"):
         assert ", ".join(f"`{x}`" for x in memory.audit_sql(f"select * from {view}").columns) in manual
 
 

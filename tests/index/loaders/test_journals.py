@@ -124,6 +124,9 @@ def test_answers_equal_the_files_after_any_changes_and_a_rebuild_alters_none(ste
                 change(journals[which], how, data)
                 check_against_files(memory, "all", journals)
                 check_against_files(memory, "project", journals[:1])
+            grouped = Counter((run.project, run.op, run.actor) for run in memory.audit_log(limit=None))
+            activity = memory.audit_sql("select project, op, actor, records from activity").rows
+            assert {(project, op, actor): records for project, op, actor, records in activity} == grouped
             before = memory.audit_log(limit=None), memory.audit_stats("topic")
             assert memory.rebuild().runs == len(before[0])
             assert (memory.audit_log(limit=None), memory.audit_stats("topic")) == before
@@ -134,6 +137,12 @@ def test_every_odd_line_is_read_as_the_parser_reads_it(memory, journal):
     journal.write_bytes(b"\n".join([*ODD_LINES, line()]))
     check_against_files(memory, "project", [journal])
     assert len(memory.audit_sql("select * from runs").rows) == len(memory.audit_log())
+
+
+def test_a_record_comes_back_with_all_its_fields(memory, journal):
+    whole = line(id="m001", topic='a "b" 部署', session="s1", text="- x\n", bytes=7, pending=True)
+    journal.write_bytes(whole + b'{"op":"reject"}\n')
+    assert [run.fields for run in memory.audit_log()] == [json.loads(whole), {"op": "reject"}]
 
 
 def test_a_torn_line_counts_as_bad_until_it_is_finished(memory, journal):
