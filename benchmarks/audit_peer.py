@@ -5,12 +5,13 @@ import statistics
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import isclose
+from unittest.mock import patch
 
 import duckdb
 
 from benchmarks.harness import Bench, Layout, milliseconds
 from benchmarks.workload import fold
-from memidx import Memory
+from memidx import Memory, limits
 
 _RUNS = 3
 GROUPINGS = {
@@ -38,6 +39,7 @@ _LOAD = """
     CREATE VIEW activity AS SELECT project, op, actor, count(*) AS records FROM runs GROUP BY ALL"""
 
 
+@patch.object(limits, "SQL_SECONDS", 300)  # on a slow machine, a query is timed rather than stopped
 def compare(bench: Bench, layout: Layout, records: int, dimensions: Sequence[str]) -> None:
     """Add the table to the report."""
     with Memory(layout.project, layout.home, watch=True) as memory, _loaded(layout, memory) as peer:
