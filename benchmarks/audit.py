@@ -1,6 +1,7 @@
 """The audit beside DuckDB and beside reading the files in Python, and what a long journal costs."""
 
 import json
+import os
 import random
 import re
 import time
@@ -152,6 +153,8 @@ def _as_a_journal_grows(bench: Bench, records: int) -> list[object]:
 
 
 def run(bench: Bench) -> None:
+    os.environ["TZ"] = "UTC"  # `audit stats` counts local days, and its peers count the journal's
+    time.tzset()
     facts = min(bench.sizes[-1], MOST_FACTS)
     records = facts * RECORDS_PER_FACT
     layout = with_long_journals(bench, facts, records, "audit")

@@ -43,7 +43,13 @@ def clean_env(home: Path) -> dict[str, str]:
     """For a child process that must see nothing of the real user."""
     kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     user = str(home.parent)
-    return kept | {"HOME": user, "USERPROFILE": user, "MEMIDX_HOME": str(home), "MEMIDX_LANG": "en"}
+    return kept | {
+        "HOME": user,
+        "USERPROFILE": user,
+        "MEMIDX_HOME": str(home),
+        "MEMIDX_LANG": "en",
+        "TZ": "UTC",
+    }
 
 
 @dataclass
