@@ -27,13 +27,15 @@ GROUPINGS = {
 # What differs in DuckDB's dialect.
 _TRANSLATIONS = {
     "iif(": "if(",
+    "undone, max(moment)": "arg_max(undone, moment) AS undone",
     "(julianday(resolved) - julianday(at)) * 24": "epoch(resolved::TIMESTAMP - at::TIMESTAMP) / 3600",
     """json_each('[' || replace(
     json_quote(ifnull(keep, '') || ',' || ifnull("drop", '')), ',', '","') || ']') AS named""": """
         unnest(string_split(concat(keep, ',', "drop"), ',')) AS named(value)""",
 }
+_FIELDS = ("at", "op", "id", "topic", "session", "by", "keep", "drop", "txn", "undoes")
 _LOAD = """
-    CREATE TABLE runs AS SELECT "at", op, id, topic, session, keep, "drop", topic_key, line,
+    CREATE TABLE runs AS SELECT "at", op, id, topic, session, keep, "drop", txn, undoes, topic_key, line,
         parse_dirpath(parse_dirpath(filename)) AS project, ifnull("by", 'model') AS actor, "at"[:10] AS day
     FROM journals LEFT JOIN topics USING (topic);
     CREATE VIEW activity AS SELECT project, op, actor, count(*) AS records FROM runs GROUP BY ALL"""
@@ -68,7 +70,7 @@ def compare(bench: Bench, layout: Layout, records: int, dimensions: Sequence[str
 def _loaded(layout: Layout, memory: Memory) -> duckdb.DuckDBPyConnection:
     """Return a database in memory with the tables `runs`, read from the journals, and `projects`."""
     peer = duckdb.connect(config={"autoinstall_known_extensions": False})
-    columns = dict.fromkeys(("at", "op", "id", "topic", "session", "by", "keep", "drop"), "VARCHAR")
+    columns = dict.fromkeys(_FIELDS, "VARCHAR")
     peer.execute(
         f"""CREATE TABLE journals AS SELECT *, row_number() OVER () AS line
         FROM read_json(?, columns = {columns}, format = 'newline_delimited', filename = true)""",
