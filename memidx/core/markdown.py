@@ -12,7 +12,8 @@ from typing import NamedTuple
 from memidx.core.fact import Fact, has_id, parse_fact, plain_fact
 
 _AS_SAVED = re.compile(
-    r"- ([^\s\[].*) <!-- id:(m[0-9]+) topic:((?!null )[^\s<>]+) at:([0-9]{4}-[0-9]{2}-[0-9]{2}) -->"
+    r"- ([^\s\[].*) <!-- id:(m[0-9]+) topic:((?!null )[^\s<>]+) at:([0-9]{4}-[0-9]{2}-[0-9]{2})"
+    r"(?: area:((?!null )[\w./-]+))?(?: files:((?!null )[\w./*,-]+))? -->"
 ).fullmatch
 # The rest are compiled on first use: most files never need them.
 _MARKER = r"([-+*]|[0-9]{1,9}[.)])(?: +|$)"
@@ -170,10 +171,12 @@ class _Scanner:
         if saved and not (self.fence or self.html_end or self.in_conflict):
             if self.paragraph:
                 self.close_paragraph()
-            content, entry_id, topic, at = saved.groups()
+            content, entry_id, topic, at, area, files = saved.groups()
             if "  " in content or content[-1] == " " or not content.isprintable():
                 content = " ".join(content.split())
             fact = plain_fact(content, entry_id, topic, at, self.section, number)
+            if area or files:
+                fact = fact._replace(area=area, files=tuple(filter(None, (files or "").split(","))))
             self.facts.append(fact)
             self.open_entries = {1: fact}
             self.containers = [2]

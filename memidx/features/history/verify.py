@@ -174,7 +174,7 @@ def _verify_index(context: Context, scope: ReadScope, folders: Sequence[Folder])
         need = Requirement(COMPARED_LOADERS, coverage.near, coverage.everywhere)
         return context.index.ask(need, lambda database: differing_files(database, context.home, folders))
 
-    if damaged := damaged_file(context.index.generations):
+    if damaged := damaged_file(context.index.generations, None if scope == "all" else folders):
         findings = [Finding("stale", None, damaged, t("history.damaged"))]
     else:
         # A file that changed between the sync and the comparison is taken in by the second look.

@@ -11,14 +11,15 @@ import numpy as np
 from memidx.index import blob_store
 from memidx.index.database import Database
 from memidx.index.loaders import get_loader
+from memidx.index.row_table import PROJECT
 from memidx.index.search.ranking import Integers
 from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.types import Kind
 
 _HELD_BYTES = 1 << 20
 NUMBER, PENDING, LENGTH, DAY = COLUMNS = range(4)  # of a group's table
-_LAYOUT = """
-    SELECT project, kind, number, pending, length(CAST(content AS BLOB)),
+_LAYOUT = f"""
+    SELECT {PROJECT} AS project, kind, number, pending, length(CAST(content AS BLOB)),
         coalesce(max(CAST(julianday(substr(at, 1, 10)) - julianday('0001-01-01') AS INTEGER) + 1, 0), 0)
     FROM items WHERE file = ? AND NOT obsolete
     ORDER BY project, kind, line
