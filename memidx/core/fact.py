@@ -83,7 +83,7 @@ class Fact(NamedTuple):
     @property
     def words_for_children(self) -> str:
         """Return the `parents` of an entry nested under this one. They hold no secret or frozen text."""
-        own = PENDING_MARKER if self.pending else " ".join(mask_secrets(self.content).split())
+        own = PENDING_MARKER if self.pending else " ".join(mask_secrets(self.quoted).split())
         words = " › ".join(filter(None, (self.under, own)))
         half = _MOST_PARENT_CHARS // 2
         return words if len(words) <= _MOST_PARENT_CHARS else f"{words[:half]}…{words[-half:]}"

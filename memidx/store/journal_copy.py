@@ -120,6 +120,11 @@ class JournalCopy(NamedTuple):
         """The file that notes which lost changes the person has been told of."""
         return _notice_path(self.path)
 
+    @property
+    def followed_path(self) -> str:
+        """The file that names the forget markers whose texts have been wiped from this home."""
+        return _followed_path(self.path)
+
 
 def copy_of(home: Home, folder: Folder) -> JournalCopy | None:
     """Return the copy for a project's folder, even if it is still empty; None outside git."""
@@ -149,7 +154,7 @@ def wipe_copies(home: Home, identities: Iterable[str]) -> None:
     for path in (_copy_path(home, identity) for identity in identities):
         if os.path.exists(path):
             with _locked(path):
-                for name in (_notice_path(path), files.temporary_path(path), path):
+                for name in (_notice_path(path), _followed_path(path), files.temporary_path(path), path):
                     files.remove(name)
 
 
@@ -176,6 +181,10 @@ def _copy_path(home: Home, identity: str) -> str:
 
 def _notice_path(path: str) -> str:
     return f"{path.removesuffix('.jsonl')}.told.json"
+
+
+def _followed_path(path: str) -> str:
+    return f"{path.removesuffix('.jsonl')}.followed.txt"
 
 
 def _locked(path: str) -> AbstractContextManager[None]:

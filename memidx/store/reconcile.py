@@ -3,6 +3,7 @@
 A merge driver may write only the file that git hands it, so what it did is journaled by the next write.
 """
 
+import os
 from contextlib import suppress
 
 from memidx.core.fact import Fact
@@ -10,13 +11,14 @@ from memidx.core.journal.comparison import Comparison, Difference, StoredFact, s
 from memidx.core.journal.records import Forgotten, to_record
 from memidx.core.journal.replay import Replay
 from memidx.errors import WriteError
-from memidx.store import journal
+from memidx.store import files, journal
 from memidx.store.accounting import account_for
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import read_markers, write_markers
 from memidx.store.git_history import GitHistory
-from memidx.store.journal_copy import JournalCopy
+from memidx.store.home import Home
+from memidx.store.journal_copy import JournalCopy, copy_of
 from memidx.store.rivals import find_rivals
 from memidx.texts import t
 from memidx.types import Result
@@ -64,6 +66,18 @@ def wipe_forgotten(copy: JournalCopy, seconds: float) -> None:
     if forgotten := Forgotten([*copy.forgets(), *read_markers(copy.folder)]):
         with copy.folder.locked(seconds):
             _blank_everywhere(copy.folder, copy, forgotten)
+
+
+def wipe_other_worktrees(home: Home, folder: Folder) -> None:
+    """Blank what was forgotten in the journals of the repository's other checkouts. Raises MemidxError."""
+    if copy := copy_of(home, folder):
+        roots = {record.checkout for record in copy.records()}
+        known = home.projects()
+        if here := known.get(folder.project or ""):  # the copy does not tell who saved only pages
+            roots |= {project.path for project in known.values() if project.identity == here.identity}
+        for root in roots - {folder.project, None}:
+            if os.path.exists((sibling := home.folder(root)).journal):
+                wipe_forgotten(copy._replace(folder=sibling), files.LOCK_SECONDS)
 
 
 def _blank_everywhere(folder: Folder, copy: JournalCopy | None, forgotten: Forgotten) -> None:
@@ -144,14 +158,15 @@ def _freeze_rivals(draft: Draft, comparison: Comparison, history: GitHistory | N
     changes: dict[Fact, Fact] = {}
     for rival, entry in find_rivals(comparison, history):
         # Of two entries with one id, the later in the file is the one that gets a new id.
-        swap = rival.fact.id == entry.fact.id and rival.fact.start > entry.fact.start
+        is_later = (rival.archived, rival.fact.start) > (entry.archived, entry.fact.start)
+        swap = rival.fact.id == entry.fact.id and is_later
         stays, frozen = (entry, rival) if swap else (rival, entry)
         if stays.fact not in changes and frozen.fact not in changes:
             changes[frozen.fact] = frozen.fact._replace(pending=True, conflict_with=(stays.fact.handle,))
             version = comparison.versions.get(frozen)
             known = version.record.hash if version else frozen.hash
             _log_merge(draft, frozen._replace(fact=changes[frozen.fact]), frozen.fact.handle, known)
-    draft.replace(changes)
+    draft.change_in_use(changes)
     return [t("merge.frozen", topic=fact.topic) for fact in changes]
 
 

@@ -82,7 +82,7 @@ def blank_text(home: Home, text: str, replacement: str, only: str | None = None)
     """
     if not (text := text.strip().rstrip(".。").strip()):
         return
-    pattern = re.compile(as_whole_words(text), re.IGNORECASE)
+    pattern = re.compile(as_whole_words(text, marked_up=True), re.IGNORECASE)
 
     def blank(said: str) -> str:
         return pattern.sub(lambda _: replacement, said)

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from memidx.core.fact import Fact, areas_overlap
 from memidx.core.journal.comparison import Comparison, StoredFact
-from memidx.core.journal.replay import is_a_conclusion
+from memidx.core.journal.replay import Version, is_a_conclusion
 from memidx.core.text import topic_key
 from memidx.store.git_history import Commit, GitHistory
 
@@ -32,7 +32,9 @@ def find_rivals(
     untouched = [
         x
         for x in comparison.entries
-        if x.fact.id and not (x.archived or x.fact.pending or x.fact.conflict_with or x.fact.was_id)
+        if x.fact.id
+        and (not x.archived or x.fact.is_overflow_in_use)
+        and not (x.fact.pending or x.fact.conflict_with or x.fact.was_id)
     ]
     pairs = list(_by_journal(comparison, untouched))
     if history:
@@ -69,7 +71,7 @@ def _by_commits(
 
     def has_seen(entry: StoredFact, other: StoredFact) -> bool:
         if is_journaled(entry):  # this holds even after a rebase
-            return not is_a_conclusion(comparison.versions[entry].record)
+            return not _was_a_conclusion(comparison.versions[entry])
         own, others = commit_of(entry), commit_of(other)
         return own is None or (others is not None and others.name in history.ancestors(own))
 
@@ -81,11 +83,17 @@ def _by_commits(
                 yield one, other
 
 
+def _was_a_conclusion(version: Version) -> bool:
+    """Tell whether the entry was saved on a topic that had none. Overflow is saved and then archived."""
+    txn = version.record.txn
+    return any(is_a_conclusion(record) for record in version.life.records if record.txn == txn)
+
+
 def _commit_that_added(history: GitHistory, fact: Fact) -> Commit | None:
-    """Return the last commit on this branch that put the entry into MEMORY.md, rather than rewording it."""
+    """Return the last commit on this branch that put the entry in use, rather than rewording it."""
     for commit in history.on_this_branch:
         added, removed = (
-            [x.fact for x in states if not x.archived and x.fact.id == fact.id]
+            [x.fact for x in states if x.is_in_use and x.fact.id == fact.id]
             for states in (commit.added, commit.removed)
         )
         if not removed and any(x.content == fact.content for x in added):

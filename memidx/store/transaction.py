@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from memidx import limits
-from memidx.core.document import Document, fact_in
+from memidx.core.document import Document, fact_in, facts_in_use
 from memidx.core.fact import format_fact
 from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask_secrets, mask_under_topic
@@ -83,7 +83,7 @@ def _may_need_settling(home: Home, copy: JournalCopy) -> bool:
     """Tell whether files that git may have changed could hold a forgotten entry or a contradiction."""
     with suppress(MemidxError):
         return bool(marker_names(copy.folder) or copy.forgets()) or have_a_shared_topic(
-            home.document(copy.folder).facts
+            facts_in_use(*home.documents(copy.folder))
         )
     return False
 

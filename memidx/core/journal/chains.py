@@ -26,6 +26,11 @@ class State(NamedTuple):
         return fact.topic, fact.content, fact.area, fact.files, fact.obsolete, fact.pending, self.archived
 
     @property
+    def is_in_use(self) -> bool:
+        """Whether it is in MEMORY.md, or in the archive only because that was full."""
+        return not self.archived or self.fact.is_overflow_in_use
+
+    @property
     def ids(self) -> tuple[str | None, ...]:
         """Its id, and the one that it had before a merge."""
         return (self.fact.id, self.fact.was_id) if self.fact.was_id else (self.fact.id,)
@@ -177,6 +182,8 @@ def tips(records: Iterable[Record]) -> list[Tip]:
             continue
         previous = _take_previous(open_tips, before, after)
         earlier = _earlier_states(previous, before, after)
+        if previous and record.txn and previous.record.txn == record.txn:
+            earlier = previous.earlier or (() if after else earlier)  # no file held the state in between
         if record.op == "renumber":
             if previous is None:
                 continue

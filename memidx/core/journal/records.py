@@ -9,6 +9,7 @@ from unicodedata import normalize
 from zlib import crc32
 
 from memidx.core.document import fact_in
+from memidx.core.pages.titles import file_key
 from memidx.core.text import fact_key, without_bom
 from memidx.errors import InputError
 from memidx.texts import t
@@ -149,6 +150,13 @@ def wording_hash(content: str) -> str:
     return f"{crc32(fact_key(content).encode()):08x}"
 
 
+def title_hash(title: str) -> str:
+    """Return the hash by which a `forget` record names every text that a page has had, in any clone."""
+    from hashlib import sha256  # slow to import, and hooks rarely need it
+
+    return sha256(f"page\0{file_key(title)}".encode(errors="replace")).hexdigest()
+
+
 def forgets_in(blocks: Iterable[bytes]) -> Iterator[Record]:
     """Yield the `forget` records among runs of whole lines, without parsing the others."""
     lines = (line for block in blocks if b'"forget"' in block for line in block.split(b"\n"))
@@ -220,9 +228,10 @@ class Forgotten:
 
         The same words, saved later under a new id, are a new fact and are not covered.
         """
+        of_page = title_hash(record.topic or "") if record.op == "page" else None
         return any(
             self.names(text_hash, record.id, record.was_id) or self._is_an_earlier_copy(record, text_hash)
-            for text_hash in (record.hash, record.was_hash)
+            for text_hash in (record.hash, record.was_hash, of_page)
             if text_hash and text_hash in self._by_hash
         )
 

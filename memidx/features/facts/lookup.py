@@ -1,6 +1,6 @@
 """Finding the entry that an id or a handle names."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from memidx.core.document import facts_in_use
 from memidx.core.fact import Fact
 from memidx.core.text import topic_key
 from memidx.errors import AmbiguousError, ChangedError, NotFoundError, ReadError
+from memidx.features.facts.presenting import for_reader
+from memidx.features.projects.addresses import from_enclosing
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -90,9 +92,11 @@ def check_scope_of_update(
 
     Both scopes count from m001, so an id alone does not tell. `scope` is None if the caller gave none.
     """
+    key = topic_key(topic)
+    if key and not handle and scope != "user" and context.actor.is_model:
+        _check_topic_is_not_above(context, key)
     if not handle and (scope or not context.actor.is_model):
         return
-    key = topic_key(topic)
     named: dict[Scope, list[Fact]] = {}
     for folder in (x for x in context.coverage("both").near if x.project in (context.project, None)):
         with suppress(ReadError):
@@ -114,6 +118,32 @@ def check_scope_of_update(
     if scope is None and len(named) > 1 and holders != ["project"] and (handle or holders):
         places = "\n".join(f"  {name}: {_shown_content(context, facts[0])}" for name, facts in named.items())
         raise AmbiguousError(t("facts.ambiguous", id=handle or topic, places=places))
+
+
+def _check_topic_is_not_above(context: Context, key: str) -> None:
+    """Raise AmbiguousError if this project has no fact on the topic, but a memory above it has."""
+    places = context.places()
+    for place in places if len(places) > 1 else ():
+        with suppress(ReadError):
+            facts = facts_in_use(*context.home.documents(context.home.folder(place.root)))
+            same = [x for x in facts if topic_key(x.topic) == key and not context.is_withheld(x)]
+            if same and place.root == context.project:
+                return
+            if same:
+                named = (x._replace(alias=from_enclosing(context, place.root, x.own_handle)) for x in same)
+                raise AmbiguousError(t("facts.which_one", facts=listed(named)))
+
+
+def as_presented(
+    context: Context, folder: Folder, facts: Iterable[Fact], quote: Callable[[Fact], str] = lambda x: x.quoted
+) -> list[Fact]:
+    """Return the entries for a reply, less the withheld, each with its `quote` and marks as its content."""
+    presented = []
+    for fact in facts:
+        for entry in for_reader(context, [folder.entry(fact)]):
+            content = " ".join([quote(fact), *(f"({mark})" for mark in entry.marks)])
+            presented.append(fact._replace(content=content, alias=fact.own_handle))
+    return presented
 
 
 def listed(facts: Iterable[Fact]) -> str:

@@ -11,8 +11,9 @@ from memidx.core.fact import Fact, areas_overlap, id_number
 from memidx.core.masking import MASK, mask_secrets
 from memidx.errors import MemidxError
 from memidx.features.facts.likeness import Likeness, terms_in
-from memidx.features.facts.lookup import listed
+from memidx.features.facts.lookup import as_presented, listed
 from memidx.store.folder import Folder
+from memidx.store.rivals import are_on_one_subject
 from memidx.texts import t
 from memidx.types import Entry
 
@@ -62,17 +63,20 @@ def note_on_neighbours(context: Context, folder: Folder, saved: Fact) -> str:
         for fact in (*memory.facts, *archived)
         if _is_current(fact) and fact.id != saved.id and areas_overlap(fact, saved)
     ]
+    if saved.pending:  # the reply has named those that it contradicts, and doing nothing leaves it frozen
+        others = [fact for fact in others if not (fact.id and are_on_one_subject(fact, saved))]
     if len(others) > _MOST_COMPARED:
         others = nlargest(_MOST_COMPARED, others, key=_age)
     scores = _scores_by_words(others, saved)
     if context.settings.semantic_model:
         with suppress(MemidxError):  # a search tells what is wrong with the model; words still do here
             scores = _scores_with_meaning(context, folder, others, saved, scores)
-    nearest = nlargest(_MOST_NAMED, scores, key=scores.__getitem__)
+    best = nlargest(_MOST_NAMED, scores, key=scores.__getitem__)
+    nearest = as_presented(context, folder, best, _shortened)
     if not nearest:
         return ""
     advice = "facts.neighbours_model" if context.actor.is_model else "facts.neighbours"
-    return t(advice, facts=listed(map(_shortened, nearest)), scope=folder.scope)
+    return t(advice, facts=listed(nearest), scope=folder.scope)
 
 
 def _scores_by_words(others: list[Fact], saved: Fact) -> dict[Fact, float]:
@@ -130,8 +134,7 @@ def _as_sentence(fact: Fact) -> str:
     return f"{fact.topic}: {_unmasked_part(fact)}" if fact.topic else _unmasked_part(fact)
 
 
-def _shortened(fact: Fact) -> Fact:
-    """Return the entry with a long text cut. It is masked first, or half a secret could show."""
+def _shortened(fact: Fact) -> str:
+    """Return the entry's text, cut if it is long. It is masked first, or half a secret could show."""
     text = mask_secrets(fact.quoted)
-    shown = text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]}…"
-    return fact._replace(content=shown, alias=fact.own_handle)
+    return text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]}…"

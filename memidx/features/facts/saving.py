@@ -21,7 +21,7 @@ from memidx.features.facts.admission import (
     one_line,
     rejection_reason,
 )
-from memidx.features.facts.lookup import check_scope_of_update, listed
+from memidx.features.facts.lookup import as_presented, check_scope_of_update, listed
 from memidx.features.facts.neighbours import note_on_neighbours
 from memidx.features.facts.overflow import move_to_overflow
 from memidx.features.facts.paths import stored_paths
@@ -84,8 +84,9 @@ def save(
     if scope == "project" and context.project != context.identity:
         saved = _with_notes(saved, [t("projects.on_branch")])
     if saved.action != "deduped":
+        stored = new._replace(id=saved.id, pending=saved.action == "conflicted")
         with suppress(ReadError):  # the fact is stored, whatever has happened to the files since
-            if neighbours := note_on_neighbours(context, folder, new._replace(id=saved.id)):
+            if neighbours := note_on_neighbours(context, folder, stored):
                 return saved._replace(message=f"{saved.message}\n{neighbours}")
     return saved
 
@@ -114,7 +115,8 @@ def _plan_save(draft: Draft, request: _Request) -> Result:
     target = draft.find(request.target) if request.target else None
     decision = decide(draft.in_use(), new, mode, target, draft.actor.is_model)
     if decision.action == "unclear":
-        return Result("rejected", None, t("facts.which_one", facts=listed(decision.existing)))
+        choices = as_presented(request.context, draft.folder, decision.existing)
+        return Result("rejected", None, t("facts.which_one", facts=listed(choices)))
     if decision.action == "deduped":
         return _plan_repeat(draft, request, decision.existing[0])
     if decision.action == "thawed":
@@ -179,7 +181,9 @@ def _plan_add(draft: Draft, request: _Request, decision: Decision) -> Result:
     others = tuple(dict.fromkeys(fact.handle for fact in decision.existing))
     section = draft.memory.section_named(request.new.section)
     new = request.new._replace(id=draft.new_id(), section=section, pending=bool(others), conflict_with=others)
-    in_use = "; ".join(f"{fact.own_handle}: {fact.quoted}" for fact in decision.existing)
+    shown = {x.alias: x.content for x in as_presented(request.context, draft.folder, decision.existing)}
+    handles = (fact.own_handle for fact in decision.existing)
+    in_use = "; ".join(f"{handle}: {shown.get(handle, t('facts.withheld'))}" for handle in handles)
     told = t(f"facts.{decision.action}", id=new.id, scope=t(f"facts.{draft.folder.scope}"), others=in_use)
     return _with_notes(
         Result(decision.action, new.id, told), _store(draft, request, new, None, decision.dropped)

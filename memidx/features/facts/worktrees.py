@@ -3,8 +3,10 @@
 import os
 import warnings
 from collections.abc import Callable
+from itertools import product
 
 from memidx.context import Context, Coverage
+from memidx.core.document import facts_in_use
 from memidx.core.journal.records import split_commas
 from memidx.core.text import fact_hash
 from memidx.errors import MemidxWarning, ReadError
@@ -27,7 +29,7 @@ def search_with_worktrees(context: Context, coverage: Coverage, limit: int, sear
     wider = coverage._replace(near=(*coverage.near, *wanted), projects=coverage.projects | roots)
     branches: dict[tuple[str, str], str] = {}
     for folder, hashes in wanted.items():
-        branches |= dict.fromkeys(((folder.memory, text_hash) for text_hash in hashes), _branch(folder))
+        branches |= dict.fromkeys(product((folder.memory, folder.archive), hashes), _branch(folder))
     asked = limit
     while True:  # most of what a worktree holds is here too, and takes up places in the ranking
         hits, kept = search(wider, asked), []
@@ -84,7 +86,7 @@ def _saved_in(context: Context, folder: Folder) -> set[str]:
     """Return the hashes of the folder's facts that are in use, and that this installation wrote."""
     stored, _ = journal.replayed(folder)
     written = {record.hash for record in stored.records if record.origin == context.home.origin}
-    facts = context.home.document(folder).facts
+    facts = facts_in_use(*context.home.documents(folder))
     return {fact_hash(x.topic, x.content) for x in facts if not (x.pending or x.obsolete)} & written
 
 

@@ -1,7 +1,6 @@
 """Removing an entry, and every text that it has had, from all that memidx stores."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -11,7 +10,9 @@ from typing import Any
 from memidx.arguments import scope_or_both
 from memidx.context import Context
 from memidx.core.document import fact_in
+from memidx.core.fact import Fact, format_fact
 from memidx.core.journal.records import Forgotten, Record, parse_fields, timestamp, wording_hash
+from memidx.core.masking import mask_secrets
 from memidx.core.text import as_whole_words
 from memidx.errors import NotFoundError, ReadError
 from memidx.features.changes import apply_change
@@ -25,7 +26,7 @@ from memidx.store.forget_markers import write_markers
 from memidx.store.home import Home
 from memidx.store.journal_copy import copy_of
 from memidx.store.page_files import page_paths, pages_directory
-from memidx.store.reconcile import wipe_forgotten
+from memidx.store.reconcile import wipe_other_worktrees
 from memidx.store.removals import blank_text
 from memidx.texts import t
 from memidx.types import Result, Scope
@@ -47,7 +48,7 @@ def forget(context: Context, id: str, scope: Scope | None) -> Result:
         result = apply_change(
             context, folder, lambda draft: _plan_forget(context.home, draft, id), budgeted=False
         )
-        _wipe_other_worktrees(context.home, folder)
+        wipe_other_worktrees(context.home, folder)
     finally:
         context.index.discard()
     elsewhere = _files_still_mentioning(context.home, context.folders("both"), texts)
@@ -62,14 +63,6 @@ def words_of(context: Context, id: str, scope: Scope | None) -> str:
     (found,) = entries_named(context, id, scope_or_both(scope)).values()
     collect_traces(id, found)  # raises if they are several entries
     return found[0].label
-
-
-def _wipe_other_worktrees(home: Home, folder: Folder) -> None:
-    """Blank what was forgotten in the journals of the repository's other checkouts. Raises MemidxError."""
-    if copy := copy_of(home, folder):
-        for root in {record.checkout for record in copy.records()} - {folder.project, None}:
-            if os.path.exists((sibling := home.folder(root)).journal):
-                wipe_forgotten(copy._replace(folder=sibling), files.LOCK_SECONDS)
 
 
 def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
@@ -90,6 +83,9 @@ def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
         draft.log("delete", None, entry.fact, was=None, forgotten=True, archived=entry.archived or None)
     for archived in (False, True):
         draft.replace({x.fact: None for x in entries if x.archived == archived}, archived)
+    for archived in (False, True):
+        moved = {x: _without_parents(x, said) for x in draft.document(archived).facts if x.was_under}
+        draft.replace({old: new for old, new in moved.items() if new != old}, archived)
     entry_id = None
     if entries:
         entry_id = entries[0].fact.id
@@ -101,7 +97,7 @@ def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
     covers = {"ids": cover.ids, "hashes": cover.hashes, "wordings": cover.wordings}
     draft.log("forget", id=entry_id, hash=entries[0].hash if entries else None, **covers)
     forgotten = Forgotten([cover])
-    scrub = partial(_scrub_line, forgotten=forgotten, hashes=hashes, mentions=mentions)
+    scrub = partial(_scrub_line, forgotten=forgotten, hashes=hashes, said=said, mentions=mentions)
     if copy := copy_of(home, folder):
         copy.rewrite(scrub)
         write_markers(folder, [cover])
@@ -110,6 +106,20 @@ def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
         files.remove(files.temporary_path(folder.guard(path)))
     message = t("history.forgot", id=entry_id or handle)
     return Result("forgotten", entry_id, f"{message} {t('history.commit_marker')}" if copy else message)
+
+
+def _without_parents(fact: Fact, said: set[str]) -> Fact:
+    """Return an entry that was moved from under its parents, without its note of their forgotten words."""
+    words = [" ".join(mask_secrets(text).split()) for text in said]
+
+    def blank(parent: str) -> str:
+        head, cut, tail = parent.partition("…")  # a long note has lost its middle
+        if not cut:
+            return t("history.blank") if parent in words else parent
+        is_forgotten = any((head and x.startswith(head)) or (tail and x.endswith(tail)) for x in words)
+        return t("history.blank") if is_forgotten else parent
+
+    return fact._replace(was_under=" › ".join(map(blank, fact.was_under.split(" › "))))
 
 
 def _files_still_mentioning(home: Home, folders: Iterable[Folder], texts: set[str]) -> list[str]:
@@ -146,12 +156,17 @@ def _hashes_of_copies(record: Record, said: set[str], mentions: Callable[[str], 
 
 
 def _scrub_line(
-    line: bytes, forgotten: Forgotten, hashes: set[str], mentions: Callable[[str], object]
+    line: bytes, forgotten: Forgotten, hashes: set[str], said: set[str], mentions: Callable[[str], object]
 ) -> bytes:
     """Return a journal line without the forgotten texts; empty if it is torn and may hold one."""
 
     def blank(fields: dict[str, Any]) -> dict[str, Any]:
         kept = forgotten.blank(fields)
+        for key in ("text", "was") if fields["op"] != "page" else ():
+            if "was-under:" in kept.get(key, ""):
+                old = fact_in(kept[key])
+                if (new := _without_parents(old, said)) != old:
+                    kept = kept | {key: format_fact(new)}
         return kept | {"reason": None} if mentions(kept.get("reason", "")) else kept
 
     if parse_fields(line) is not None:

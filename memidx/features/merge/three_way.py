@@ -36,6 +36,10 @@ class _Entry:
     theirs: Fact | None = None
     outcome: Fact | None = None
 
+    def is_in_use(self, archive: bool) -> bool:
+        """Tell whether the outcome can contradict another, in an `archive` or in MEMORY.md."""
+        return self.outcome is not None and (not archive or self.outcome.is_overflow_in_use)
+
 
 def merge(
     base: Document,
@@ -47,7 +51,7 @@ def merge(
 ) -> Merged:
     """Merge two versions of a file. Where they clash, ours keeps its id and stays in use.
 
-    In an `archive`, contradictions are not frozen. Raises WriteError if the result would not read back.
+    In an `archive`, only overflow is frozen. Raises WriteError if the result would not read back.
     """
     entries = _match_entries(base, ours, theirs)
     notes: list[str] = []
@@ -62,8 +66,8 @@ def merge(
     _reopen_crossed_resolutions(entries)
     _drop_duplicates(entries)
     _renumber_clashing_ids(entries, new_id, notes)
-    if not archive:
-        _freeze_theirs([*contradictions, *_find_contradictions(entries)], notes)
+    contradictions += _find_contradictions([x for x in entries if x.is_in_use(archive)])
+    _freeze_theirs([pair for pair in contradictions if all(x.is_in_use(archive) for x in pair)], notes)
     return Merged(_merged_document(entries, base, ours, theirs), notes)
 
 

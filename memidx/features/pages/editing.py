@@ -6,7 +6,7 @@ from typing import Any
 
 from memidx.arguments import scope_or_both
 from memidx.context import Context
-from memidx.core.journal.records import BLANKED, parse_fields
+from memidx.core.journal.records import BLANKED, Record, parse_fields, timestamp, title_hash
 from memidx.core.masking import mask_secrets
 from memidx.core.pages import front_matter
 from memidx.core.pages.page import Page, edited_text, parse_page
@@ -19,6 +19,9 @@ from memidx.features.pages.saving import check_page_text
 from memidx.store import files, journal
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
+from memidx.store.forget_markers import write_markers
+from memidx.store.journal_copy import copy_of
+from memidx.store.reconcile import wipe_other_worktrees
 from memidx.texts import t
 from memidx.types import Result, Scope
 
@@ -64,16 +67,23 @@ def forget_page(context: Context, title: str, scope: Scope | None) -> Result:
 
     def plan(draft: Draft) -> Result:
         with changing_pages(context.home, folder) as page_folder:
-            hashes = _wipe_records(folder, title)
+            hashes = _wipe_records(folder, title) | {title_hash(title)}
             if title in page_folder.paths:
                 hashes.add(page_hash(page_folder.text(title)))
                 page_folder.remove(title)
-        draft.log("forget", topic=title, hashes=",".join(sorted(filter(None, hashes))))
-        return _result("forgotten", draft, title)
+        cover = Record("forget", timestamp(), hashes=",".join(sorted(filter(None, hashes))))
+        draft.log("forget", topic=title, hashes=cover.hashes)
+        result = _result("forgotten", draft, title)
+        if copy_of(context.home, folder) is None:
+            return result
+        write_markers(folder, [cover])
+        return result._replace(message=f"{result.message} {t('history.commit_marker')}")
 
     folder, title = _find_title(context, title, scope, titles_ever_used)
     try:
-        return apply_change(context, folder, plan, allow_unmerged=True)
+        result = apply_change(context, folder, plan, allow_unmerged=True)
+        wipe_other_worktrees(context.home, folder)
+        return result
     finally:
         context.index.discard()
 

@@ -14,7 +14,7 @@ from memidx.types import Entry, Hit
 
 Named = TypeVar("Named", Entry, Hit)
 
-_HERE = "here"
+HERE = "here"
 
 
 class Address(NamedTuple):
@@ -34,11 +34,16 @@ def with_prefixes(context: Context, entries: list[Named]) -> list[Named]:
 
     def prefixed(entry: Named) -> Named:
         prefix = prefixes.get(entry.project or "")
-        if not (prefix and entry.handle) or (prefix == _HERE and entry.handle not in taken):
+        if not (prefix and entry.handle) or (prefix == HERE and entry.handle not in taken):
             return entry
         return entry._replace(handle=f"{prefix}:{entry.handle}")
 
     return list(map(prefixed, entries))
+
+
+def from_enclosing(context: Context, root: str, handle: str) -> str:
+    """Return the handle with a prefix if `root` is a memory above this project, and else as it is."""
+    return handle if root == context.project else f"{_prefixes(context)[root]}:{handle}"
 
 
 def without_prefix(handle: str) -> str:
@@ -79,7 +84,7 @@ def _prefixes(context: Context) -> dict[str, str]:
     prefixes = {}
     for steps, place in enumerate(context.places()):
         is_top = place.checkout and place.identity == place.checkout.main
-        prefixes[place.root] = _HERE if steps == 0 else "root" if is_top else f"up{steps}"
+        prefixes[place.root] = HERE if steps == 0 else "root" if is_top else f"up{steps}"
     return prefixes
 
 

@@ -8,10 +8,12 @@ from memidx.context import Context
 from memidx.core.journal.chains import Holdings, State, Tip, states_in, tips
 from memidx.core.journal.records import Forgotten, Record, parse_time
 from memidx.errors import WriteError
+from memidx.features.projects.addresses import from_enclosing
+from memidx.features.recovery.copies import copies_in_reach
 from memidx.store.forget_markers import read_markers
 from memidx.store.git_history import Commit, GitHistory
 from memidx.store.home import Home
-from memidx.store.journal_copy import JournalCopy, existing_copy
+from memidx.store.journal_copy import JournalCopy
 
 
 class Lost(NamedTuple):
@@ -29,12 +31,20 @@ class Lost(NamedTuple):
 
 
 def lost_changes(context: Context) -> list[Lost]:
-    """Return the project's lost changes, oldest first. Git runs only if the files lack some change.
+    """Return the lost changes of the project, and then of the memories above it, each oldest first.
 
-    Raises ReadError.
+    Git runs only if the files lack some change. Raises ReadError.
     """
-    copy = existing_copy(context.home, context.home.folder(context.project))
-    return [to_lost(tip) for tip in lost_tips(context.home, copy)] if copy else []
+    return [
+        to_lost(tip)._replace(id=name_of(context, copy, tip))
+        for copy in copies_in_reach(context)
+        for tip in lost_tips(context.home, copy)
+    ]
+
+
+def name_of(context: Context, copy: JournalCopy, tip: Tip) -> str:
+    """Return the name by which `recover` knows the change in this project."""
+    return from_enclosing(context, copy.folder.project or "", tip.subject.fact.handle)
 
 
 def lost_tips(home: Home, copy: JournalCopy) -> list[Tip]:
@@ -60,7 +70,7 @@ def to_lost(tip: Tip) -> Lost:
     kind: Literal["save", "correction", "retirement"] = "correction"
     if not tip.earlier:
         kind = "save"
-    elif state is None or (state.archived and not state.fact.overflow):
+    elif state is None or not state.is_in_use:
         kind = "retirement"
     was = tip.earlier[0].fact.content if tip.earlier else None
     content = state.fact.content if state else None

@@ -5,12 +5,12 @@ import os
 from contextlib import suppress
 
 from memidx.context import Context
-from memidx.core.journal.chains import Tip
 from memidx.errors import MemidxError
+from memidx.features.recovery.copies import copies_in_reach
 from memidx.store import files
 from memidx.store.git_state import is_in_an_operation, reference_signatures
 from memidx.store.home import Home
-from memidx.store.journal_copy import JournalCopy, existing_copy, files_checksum
+from memidx.store.journal_copy import JournalCopy, files_checksum
 from memidx.texts import t
 
 _NAMED = 3
@@ -23,20 +23,26 @@ def new_losses(context: Context) -> str | None:
     While only memidx has touched the files and git's references are unchanged, this runs no git.
     A failure gives None, and the next call tries again.
     """
+    names: list[str] = []
     with suppress(MemidxError):
-        copy = existing_copy(context.home, context.home.folder(context.project))
-        if copy and not is_in_an_operation(copy.checkout):
-            return _new_losses(context.home, copy)
-    return None
+        for copy in copies_in_reach(context):
+            if not is_in_an_operation(copy.checkout):
+                names += _new_losses(context, copy)
+    if not names:
+        return None
+    some = [*names[:_NAMED], "…"] if len(names) > _NAMED else names
+    return t("recovery.notice", count=len(names), some=", ".join(some))
 
 
-def _new_losses(home: Home, copy: JournalCopy) -> str | None:
+def _new_losses(context: Context, copy: JournalCopy) -> list[str]:
+    """Return the name and topic of each lost change to one memory that was not told before."""
+    home = context.home
     root, now = copy.folder.project or "", _state(home, copy)
     checked, told = _read_notes(copy)
     if checked.get(root) == now and files.UNSETTLED not in now:
-        return None
+        return []
     # Every command gets as far as this, so these are imported only now.
-    from memidx.features.recovery.lost import lost_tips
+    from memidx.features.recovery.lost import lost_tips, name_of
     from memidx.store.reconcile import wipe_forgotten
 
     if os.path.isdir(copy.folder.directory):  # a pull may have brought a teammate's forget marker
@@ -47,7 +53,7 @@ def _new_losses(home: Home, copy: JournalCopy) -> str | None:
         new = [tip for tip in lost if tip.key not in told]
         notes = {"checked": checked | {root: now}, "told": told + [tip.key for tip in new]}
         files.write_text(copy.notice_path, json.dumps(notes))
-    return _message(new) if new else None
+    return [f"{name_of(context, copy, tip)} {tip.subject.fact.topic or ''}".rstrip() for tip in new]
 
 
 def _state(home: Home, copy: JournalCopy) -> list[str]:
@@ -64,10 +70,3 @@ def _read_notes(copy: JournalCopy) -> tuple[dict[str, list[str]], list[str]]:
         return dict(notes["checked"]), list(notes["told"])
     except (ValueError, KeyError, TypeError):
         return {}, []
-
-
-def _message(lost: list[Tip]) -> str:
-    names = [" ".join(filter(None, (x.subject.fact.handle, x.subject.fact.topic))) for x in lost[:_NAMED]]
-    if len(lost) > _NAMED:
-        names.append("…")
-    return t("recovery.notice", count=len(lost), some=", ".join(names))

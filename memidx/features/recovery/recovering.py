@@ -10,9 +10,11 @@ from memidx.core.masking import holds_mask
 from memidx.core.placement import add_by_topic
 from memidx.errors import NotFoundError
 from memidx.features.changes import apply_change
-from memidx.features.recovery.lost import lost_tips
+from memidx.features.projects.addresses import HERE
+from memidx.features.recovery.copies import copies_in_reach
+from memidx.features.recovery.lost import lost_tips, name_of
 from memidx.store.draft import Draft
-from memidx.store.journal_copy import existing_copy
+from memidx.store.journal_copy import JournalCopy
 from memidx.store.rivals import are_on_one_subject
 from memidx.texts import t
 from memidx.types import Result
@@ -23,10 +25,24 @@ def recover(context: Context, ids: Sequence[str], dismiss: bool) -> Result:
 
     Raises NotFoundError, changing nothing, for an id that has no lost change.
     """
-    copy = existing_copy(context.home, context.home.folder(context.project))
-    chosen = _named(lost_tips(context.home, copy) if copy else [], ids)
-    if not (copy and chosen):
+    wanted, found = {name.lower().removeprefix(f"{HERE}:") for name in ids}, set()
+    chosen: dict[JournalCopy, list[Tip]] = {}
+    for copy in copies_in_reach(context):
+        for tip in lost_tips(context.home, copy):
+            found.add(name := name_of(context, copy, tip).lower())
+            if not wanted or name in wanted:
+                chosen.setdefault(copy, []).append(tip)
+    if unknown := wanted - found:
+        raise NotFoundError(t("recovery.not_lost", ids=", ".join(sorted(unknown))))
+    results = [_recover_in(context, copy, tips, dismiss) for copy, tips in chosen.items()]
+    if not results:
         return Result("unchanged", None, t("recovery.nothing"))
+    outcome = next((result for result in results if result.action != "rejected"), results[0])
+    return outcome._replace(message=" ".join(result.message for result in results))
+
+
+def _recover_in(context: Context, copy: JournalCopy, chosen: Sequence[Tip], dismiss: bool) -> Result:
+    """Bring back, or dismiss, these changes to one memory."""
     if dismiss:
         copy.settle([tip.key for tip in chosen], "dismissed")
         return Result("dismissed", None, t("recovery.dismissed", ids=_names(chosen)))
@@ -41,14 +57,6 @@ def recover(context: Context, ids: Sequence[str], dismiss: bool) -> Result:
     return result
 
 
-def _named(lost: list[Tip], ids: Sequence[str]) -> list[Tip]:
-    """Return the changes to the entries with these ids; all, for no ids. Raises NotFoundError."""
-    wanted = {name.lower() for name in ids}
-    if unknown := wanted - {tip.subject.fact.handle.lower() for tip in lost}:
-        raise NotFoundError(t("recovery.not_lost", ids=", ".join(sorted(unknown))))
-    return [tip for tip in lost if not wanted or tip.subject.fact.handle.lower() in wanted]
-
-
 def _names(changes: Sequence[Tip]) -> str:
     return ", ".join(dict.fromkeys(tip.subject.fact.handle for tip in changes))
 
@@ -56,9 +64,9 @@ def _names(changes: Sequence[Tip]) -> str:
 def _plan_recovery(draft: Draft, chosen: Sequence[Tip], recovered: list[Tip]) -> Result:
     """Make each change again, and add it to `recovered` unless its text is masked in the journal."""
     notes = []
-    there_before = {fact.identity for fact in draft.memory.facts}
+    there_before = {fact.identity for fact in draft.in_use()}
     # Removals go first, so that nothing is frozen against an entry that is about to leave.
-    for tip in sorted(chosen, key=lambda tip: tip.state is not None and not tip.state.archived):
+    for tip in sorted(chosen, key=lambda tip: tip.state is not None and tip.state.is_in_use):
         here = Holdings(states_in(draft.memory, draft.archive))
         old, new = here.reverted(tip), tip.state
         if new and old and masked(old.fact).content == new.fact.content:
@@ -102,7 +110,7 @@ def _save_again(
     """Add an entry that is in neither file, and return notes if it gets a new id or is frozen."""
     notes = []
     fact = new.fact._replace(prefix="- ", section=tip.record.section)
-    rivals = [] if new.archived else [x for x in _rivals(draft, tip, fact) if x.identity in there_before]
+    rivals = [x for x in _rivals(draft, tip, fact) if x.identity in there_before] if new.is_in_use else []
     if draft.memory.named(fact.handle) or draft.archive.named(fact.handle):
         fact = fact._replace(id=draft.new_id())
         notes.append(t("recovery.renumbered", was=new.fact.handle, id=fact.id))
@@ -125,5 +133,5 @@ def _save_again(
 def _rivals(draft: Draft, tip: Tip, fact: Fact) -> list[Fact]:
     """Return the entries in use that the fact would have been frozen against, had they been there."""
     stood_alone = is_a_conclusion(tip.first)
-    in_use = (other for other in draft.memory.facts if other.id and not other.pending)
+    in_use = (other for other in draft.in_use() if other.id and not other.pending)
     return [x for x in in_use if are_on_one_subject(x, fact) and (stood_alone or x.id == fact.id)]

@@ -44,8 +44,6 @@ def outdated(context: Context) -> list[ReviewItem]:
 
 def _addressed(context: Context, item: ReviewItem) -> ReviewItem:
     """Return the item with handles that tell apart the entries of a repository's several memories."""
-    if item.kind == "lost":  # `recover` knows only this project's
-        return item
     entries = with_prefixes(context, list(item.entries))
     handles = {old.handle: new.handle for old, new in zip(item.entries, entries, strict=True)}
     return item._replace(id=item.id and handles[item.id], entries=tuple(entries))
@@ -96,7 +94,7 @@ def _similar(context: Context, folder: Folder) -> Iterator[ReviewItem]:
 
 
 def _lost(context: Context, folder: Folder) -> Iterator[ReviewItem]:
-    for change in lost_changes(context) if folder.project and folder.project == context.project else ():
+    for change in lost_changes(context.at(folder.project).alone()) if folder.project else ():
         fact = Fact(change.content or change.was or "", change.id, change.topic)
         entry = folder.entry(fact)._replace(line=0)  # it is on no line of the file
         reason = t(f"review.lost_{change.kind}", was=change.was)

@@ -18,6 +18,7 @@ _POINTS_AHEAD = (
     r"(?i)(?:\b(?:the following|any of these|do these|these steps|below)\b|以下|如下|下列)[^.。]*[.。]?\W*$"
 )
 _TAGS = r" {0,3}(?></?[A-Za-z][\w-]*+(?: [^<>]*+)?/?>\s*)+"
+_ONE_TAG = r"<(/?)([\w-]+)[^<>]*>"
 
 
 def line_span(node: Node) -> tuple[int, int]:
@@ -103,7 +104,7 @@ def qualifying_tags(tags: dict[int, str], line_count: int) -> dict[int, str]:
     names: dict[int, str] = {}
     name = ""
     for at in range(line_count):
-        tag = re.fullmatch(r"<(/?)([\w-]+)[^<>]*>", tags[at]) if at in tags else None
+        tag = re.fullmatch(_ONE_TAG, tags[at]) if at in tags else None
         words = re.sub("[-_]", " ", tag[2]) if tag else ""
         if tag and tag[1] and words == name:
             name = ""
@@ -112,6 +113,20 @@ def qualifying_tags(tags: dict[int, str], line_count: int) -> dict[int, str]:
         if name:
             names[at] = name
     return names
+
+
+def tag_ends(tags: dict[int, str]) -> dict[int, int]:
+    """Map the line of each opening tag that stands alone to the line of the tag that closes it."""
+    ends: dict[int, int] = {}
+    opened: dict[str, list[int]] = {}
+    for at, text in tags.items():
+        if tag := re.fullmatch(_ONE_TAG, text):
+            same_name = opened.setdefault(tag[2], [])
+            if not tag[1]:
+                same_name.append(at)
+            elif same_name:
+                ends[same_name.pop()] = at
+    return ends
 
 
 def list_as_one_line(node: Node, room: int) -> str | None:

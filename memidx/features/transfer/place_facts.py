@@ -6,7 +6,8 @@ from itertools import chain
 
 from memidx.core.document import Document, fact_in, new_document
 from memidx.core.fact import NO_NUMBER, DedupeKey, Fact, format_fact, free_texts, id_number
-from memidx.core.journal.records import Record
+from memidx.core.journal.chains import State, record_of
+from memidx.core.journal.records import Forgotten, Record
 from memidx.core.text import fact_hash, topic_key
 from memidx.errors import InputError
 from memidx.features.facts.admission import fact_text, one_line, rejection_reason
@@ -20,6 +21,7 @@ from memidx.features.transfer.earlier_imports import (
 from memidx.features.transfer.pieces import Action, FoundFact, Placement, left_out
 from memidx.features.transfer.priority import Priority, priority_of
 from memidx.store.draft import Draft
+from memidx.store.forget_markers import read_markers
 from memidx.texts import t
 
 _MOST_CONTESTED = 20
@@ -47,12 +49,11 @@ def place_facts(
     stored = {fact.dedupe_key: fact for fact in (*draft.archive.facts, *draft.memory.facts)}
     # Importing a memory file into itself must find its hand-typed entries too, which have no topic.
     untitled = {key.content: fact for key, fact in stored.items() if not key.topic}
-    in_use = {
-        key for found, key in zip(admitted, keys, strict=True) if not (found.fact.pending or found.archived)
-    }
+    in_use = {found.fact.dedupe_key for found in admitted if _is_in_use(found) and not found.fact.pending}
     contested_ids = _contested_ids(draft, in_use)
     ids = _IdAllocator(draft, admitted, {(x.id, x.hash) for x in records if x.id and x.hash})
     retired = retired_hashes(records)
+    forgotten = Forgotten([*records, *read_markers(draft.folder)])
     new: list[FoundFact] = []
     renamed: dict[str | None, str] = {}
     imported_now: dict[DedupeKey, Fact] = {}
@@ -65,6 +66,9 @@ def place_facts(
             duplicate = known_comments.get(found.fact.content) or duplicate
         if retired and not (duplicate or found.native) and was_retired(found, retired):
             placements.append(left_out(found.source, "skipped", t("transfer.retired")))
+            continue
+        if forgotten and not duplicate and forgotten.covers(record_of(State(found.fact, found.archived))):
+            placements.append(left_out(found.source, "skipped", t("transfer.forgotten")))
             continue
         fact = duplicate or found.fact._replace(id=ids.id_for(found))
         renamed.setdefault(found.fact.id, fact.handle)
@@ -82,6 +86,7 @@ def place_facts(
 def _admit(draft: Draft, found: FoundFact, day: str) -> FoundFact | Placement:
     """Return the fact as it would be stored, or the report of why it cannot be."""
     fact = found.fact
+    is_from_here = draft.folder.project is not None and found.source.project == draft.folder.project
     try:
         fact = fact._replace(
             content=fact_text(fact.content) if found.native else one_line(fact.content, "fact") or "",
@@ -90,6 +95,7 @@ def _admit(draft: Draft, found: FoundFact, day: str) -> FoundFact | Placement:
             section=one_line(fact.section) or (None if found.native else t("files.unsorted")),
             area=one_line(fact.area) if draft.folder.project else None,
             extra=one_line(fact.extra) or "",
+            found=fact.found if is_from_here else (),  # another repository's names say nothing of this one
             start=0,
             end=0,
             prefix="- ",
@@ -124,10 +130,14 @@ def _with_files_joined(found_facts: Sequence[FoundFact]) -> list[FoundFact]:
     ]
 
 
+def _is_in_use(found: FoundFact) -> bool:
+    return not found.archived or found.fact.is_overflow_in_use
+
+
 def _contested_ids(draft: Draft, incoming: set[DedupeKey]) -> dict[str, list[str]]:
     """Map each topic to the ids of the facts in use that the input does not have in use too."""
     found: dict[str, list[str]] = {}
-    for fact in draft.memory.facts:
+    for fact in draft.in_use():
         if fact.id and fact.topic and not fact.pending and (key := fact.dedupe_key) not in incoming:
             found.setdefault(key.topic, []).append(fact.id)
     return found
@@ -144,7 +154,7 @@ def _with_conflicts(
     others = [renamed[name] for name in fact.conflict_with if name in renamed]
     contested = (
         contested_ids.get(topic_key(fact.topic), [])[:_MOST_CONTESTED]
-        if found.native and not found.archived
+        if found.native and _is_in_use(found)
         else []
     )
     others = list(dict.fromkeys(others + contested))

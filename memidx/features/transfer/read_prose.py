@@ -23,6 +23,7 @@ from memidx.features.transfer.markdown_blocks import (
     list_as_one_line,
     plain_heading,
     qualifying_tags,
+    tag_ends,
     tag_lines,
     text_of,
 )
@@ -64,7 +65,7 @@ def read_prose(lines: Sequence[str], source: Source, name: str) -> list[Piece]:
     tags = tag_lines(lines)
     lines = ["\n" if at in tags else line for at, line in enumerate(lines)]
     root = Node(parser.parse("".join(lines)))
-    reader = _ProseReader(lines, source, name, root.children, qualifying_tags(tags, len(lines)))
+    reader = _ProseReader(lines, source, name, root.children, tags)
     reader.read_blocks(root.children, "")
     markup = (t("transfer.markup", text=text) for text in tags.values())
     skipped = [
@@ -82,9 +83,11 @@ class _ProseReader:
         source: Source,
         name: str,
         top: Sequence[Node],
-        tag_by_line: dict[int, str],
+        tags: dict[int, str],
     ) -> None:
-        self.tag_by_line = tag_by_line
+        self.tag_by_line = qualifying_tags(tags, len(lines))
+        self.tag_starts = {end: start for start, end in tag_ends(tags).items()}
+        self.closing_lines = sorted(self.tag_starts, reverse=True)  # those not yet passed
         self.lines, self.source, self.name = lines, source, name
         headings = [node for node in top if node.type == "heading"]
         alone = [node for node in headings if node.tag == "h1"] == headings[:1]
@@ -103,6 +106,7 @@ class _ProseReader:
         bulky = bulky_flags(nodes)
         lead: Node | None = None
         for at, node in enumerate(nodes):
+            self.close_tags_before(line_span(lead or node)[0])
             following = nodes[at + 1] if at + 1 < len(nodes) else None
             leads = not lead and following and leads_into(node, following)
             beside_code = any(
@@ -116,6 +120,12 @@ class _ProseReader:
             else:
                 self.read_block(node, context, lead)
             lead = None
+
+    def close_tags_before(self, line: int) -> None:
+        """End each heading that was opened inside a tag which closes before this line."""
+        while self.closing_lines and self.closing_lines[-1] < line:
+            start = self.tag_starts[self.closing_lines.pop()]
+            self.open_headings = tuple(x for x in self.open_headings if x.line < start)
 
     def read_block(self, node: Node, context: str, lead: Node | None) -> None:
         """Read one block that is not bulky. `lead` is the paragraph that introduces it, if any."""
