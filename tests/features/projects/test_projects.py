@@ -81,12 +81,12 @@ def test_a_worktree_with_its_own_memory_says_so_and_counts_once(project, memory,
         assert found(elsewhere) == ["Committed fact.", "Fact of a."]
 
 
-def test_only_the_facts_and_the_journal_are_left_for_git(project, memory):
+def test_only_the_facts_are_left_for_git(project, memory):
     repository(project)
     memory.save("a", "One.")
     memory.save("a", "Two.")
     names = git(project, "status", "--porcelain", "-uall").stdout.split()[1::2]
-    assert names == [".dsh-memory/.gitignore", ".dsh-memory/MEMORY.md", ".dsh-memory/runs.jsonl"]
+    assert names == [".dsh-memory/.gitignore", ".dsh-memory/MEMORY.md"]
 
 
 def test_a_project_becomes_known_when_its_memory_is_first_read(memory, others):
