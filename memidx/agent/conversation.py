@@ -15,6 +15,7 @@ from memidx.store.conversation_state import ConversationState, changing_state
 from memidx.texts import t
 
 _ECHO_SECONDS = 10.0  # a start that is repeated within this time was delivered twice
+_GIT_SECONDS = 0.4
 
 
 def is_memory_file(memory: Memory, path: str) -> bool:
@@ -60,6 +61,11 @@ class Conversation:
             state.started, state.started_at, state.start_stamp = source, time.time(), stamp
             if source == "clear":
                 state.prompt, state.answer, state.written, state.reminded = "", "", [], False
+        from memidx.features.history.markers import follow_markers  # only a start pays for these
+        from memidx.store.git import time_limit
+
+        with time_limit(_GIT_SECONDS):  # before the recall, which could repeat what a teammate has forgotten
+            follow_markers(self.context)
         return True
 
     def check(self) -> str | None:

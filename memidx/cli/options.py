@@ -12,6 +12,7 @@ from memidx.api import Memory
 from memidx.cli.output import Output, print_to_stderr
 from memidx.core.text import without_bom
 from memidx.errors import InputError
+from memidx.features.history.markers import follow_markers
 from memidx.features.recovery.notice import new_losses
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
@@ -30,6 +31,7 @@ def with_memory(command: Callback) -> Callback:
     @wraps(command)
     def run(as_json: bool, raw: bool, **options: Any) -> None:
         with Memory() as memory, Output(as_json, raw, memory.settings.sensitive_scan) as output:
+            follow_markers(memory.context)
             losses = None if as_json else new_losses(memory.context)
             if losses and command.__name__ != "recover":  # which shows them itself
                 output.hint(losses)

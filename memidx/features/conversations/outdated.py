@@ -9,7 +9,7 @@ from memidx.context import Context
 from memidx.core.document import fact_in
 from memidx.core.fact import Fact
 from memidx.core.journal.records import parse_record
-from memidx.core.masking import mask
+from memidx.core.masking import MASK, mask
 from memidx.core.speech import shortened
 from memidx.errors import ReadError
 from memidx.store import files, journal
@@ -76,9 +76,11 @@ def _replacements(
     replacements = {}
     for fact in old:
         now = None if fact.obsolete else by_id.get(fact.id or "") or by_topic.get(fact.topic or "")
-        for words in _sentences(fact.content):
+        for words in _sentences(fact.content) if fact.content != MASK else ():
             if _spaced(words) not in still_said:
-                said = now and shortened(" ".join(mask(now.content, scan).text.split()), _CORRECTION_CHARS)
+                said = now and shortened(
+                    " ".join(mask(now.quoted if scan else now.content, scan).text.split()), _CORRECTION_CHARS
+                )
                 replacements[words] = t("recall.corrected", fact=said) if said else withheld
     return replacements
 
