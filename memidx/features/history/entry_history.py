@@ -109,6 +109,7 @@ def find_entries(
     is_handle = handle.lower().startswith("h")
 
     def traced(entry: StoredFact | None, life: EntryLife | None, name: str | None) -> TracedEntry:
+        """Trace an entry's records, ids and siblings; for a gone one, take its renumbered successor."""
         own = life.records if life else []
         kin = [x for x in comparison.entries if life and x != entry and comparison.life_of(x) is life]
         if entry is None and kin and not any(x.op == "delete" and x.id == name for x in own):

@@ -66,7 +66,7 @@ def words_of(context: Context, id: str, scope: Scope | None) -> str:
 
 
 def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
-    """Blank the entry's texts in the journal at once, and draft its removal. Raises MemidxError."""
+    """Blank the entry's texts in the journal and its copy, write forget markers, and draft its removal."""
     folder = draft.folder
     stored, replay = whole_story(home, folder)
     found = find_entries(handle, stored.records, replay, draft.memory, draft.archive)

@@ -44,7 +44,7 @@ def whole_story(home: Home, folder: Folder) -> tuple[Journal, Replay]:
     ]
     known = _known_outcomes([*stored.records, *more])
     for commit in reversed(GitHistory(folder).on_this_branch):
-        more += [record for record in _records_of(commit) if known.isdisjoint(_outcomes(record))]
+        more += [record for record in _records_of(commit) if known.isdisjoint(_match_keys(record))]
     if not more:
         return stored, replay
     stored, replay = journal.replay_until(
@@ -68,8 +68,8 @@ def _known_outcomes(records: Sequence[Record]) -> set[tuple[object, ...]]:
     return known - {(None,)}
 
 
-def _outcomes(record: Record) -> list[tuple[object, ...]]:
-    """Return the forms in which a journal could tell of what a commit did to an entry."""
+def _match_keys(record: Record) -> list[tuple[object, ...]]:
+    """Return the keys under which a journal may already hold this commit's change."""
     if record.text is None:
         return [(record.id,), ("deleted", record.id, record.was_hash)]
     fact = fact_in(record.text)

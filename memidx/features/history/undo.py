@@ -49,7 +49,7 @@ class Undone(NamedTuple):
 
 
 def undo(context: Context, scope: Scope | None, txn: str | None, redo: bool) -> Undone:
-    """Take back the operation `txn`; without it, the last one, or with `redo` the last undo."""
+    """Take back `txn`, the last operation, or with `redo` the last undo; if refused, skip it next time."""
     if not context.settings.audit_enabled:
         return Undone("rejected", None, t("history.no_journal"))
     folders = context.folders(scope_or_both(scope))

@@ -6,8 +6,8 @@ from memidx.core.pages.page import Page
 from memidx.core.text import normalize_text
 
 
-def named(pages: Sequence[Page], name: str) -> Page | None:
-    """Return the first page with this very title, else with it in any case, else with it as an alias."""
+def page_named(pages: Sequence[Page], name: str) -> Page | None:
+    """Return the page with this title, else in any case or as an alias, ignoring `[[ ]]` and `.md`."""
     exact = next((page for page in pages if page.title == name), None)
     names, key = _by_name(pages), normalize_text(name)
     return exact or names.get(key) or names.get(key.removeprefix("[[").removesuffix("]]").removesuffix(".md"))

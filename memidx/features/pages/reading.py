@@ -9,7 +9,7 @@ from memidx.context import Context
 from memidx.core.pages.page import Page
 from memidx.core.text import normalize_text
 from memidx.errors import MemidxWarning, NotFoundError, ReadError
-from memidx.features.pages.links import named, with_backlinks
+from memidx.features.pages.links import page_named, with_backlinks
 from memidx.features.pages.page_folder import PageFolder
 from memidx.store.page_reading import read_page
 from memidx.texts import t
@@ -21,7 +21,7 @@ def show_page(context: Context, title: str, scope: ReadScope) -> Page:
     limits.check("query", len(title), limits.QUERY_CHARS)
     page_folders = _page_folders(context, scope)
     pages = with_backlinks([page for page_folder in page_folders for page in page_folder.pages(warn=False)])
-    found = named(pages, title)
+    found = page_named(pages, title)
     for page_folder in page_folders:  # only this page's faults matter here
         if path := page_folder.paths.get(found.title if found else title):
             read_page(page_folder.folder, path)

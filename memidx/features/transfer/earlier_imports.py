@@ -34,7 +34,7 @@ def was_retired(found: FoundFact, retired: set[str]) -> bool:
 
 
 def switch_off_comments(draft: Draft, found_facts: Sequence[FoundFact]) -> dict[str, Fact]:
-    """Mark as obsolete the archived facts that the input has as comments, and return them by content.
+    """Mark archived facts that match the input's comments obsolete; delete any that embeds such a comment.
 
     A fact in use that has such a comment inside it is removed: the import brings its two parts separately.
     """
@@ -53,7 +53,7 @@ def switch_off_comments(draft: Draft, found_facts: Sequence[FoundFact]) -> dict[
         holders = [
             fact
             for fact in draft.document(archived).facts
-            if comments.intersection(map(str.strip, re.findall(r"<!--(.*?)(?:-->|$)", _outside_code(fact))))
+            if comments.intersection(map(str.strip, re.findall(r"<!--(.*?)(?:-->|$)", _text_to_search(fact))))
         ]
         _remove(draft, holders, archived)
     return known
@@ -71,8 +71,8 @@ def remove_earlier_readings(
         _remove(draft, [x for x in same if fact_hash(x.topic, x.content) in imported], archived)
 
 
-def _outside_code(fact: Fact) -> str:
-    """Return the content, or nothing if its comment is an example in backticks or is withheld already."""
+def _text_to_search(fact: Fact) -> str:
+    """Return the content to search for comments; nothing if the fact is obsolete or quotes one as code."""
     return "" if fact.obsolete or re.search(r"`[^`]*<!--[^`]*-->[^`]*`", fact.content) else fact.content
 
 

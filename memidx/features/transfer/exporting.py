@@ -49,7 +49,7 @@ class _ScopeContents(NamedTuple):
 
 
 def export(context: Context, format: Format, scope: ReadScope, mask: Callable[[str], str] | None) -> str:
-    """Return all that the scope holds as one text in this format."""
+    """Return all that the scope holds as one text; CSV and Markdown are masked, JSON lines never."""
     check_choice("format", format, Format)
     scopes = [_read_scope(context, folder) for folder in context.folders(scope)]
     if format == "jsonl":

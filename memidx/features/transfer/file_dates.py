@@ -29,15 +29,16 @@ def _days_committed(path: str) -> dict[str, str]:
     if not git_top_level(folder):
         return {}
 
-    def names_from(*command: str) -> list[str]:
+    def git_lines(*command: str) -> list[str]:
+        """Run git on the path, and return its non-empty output lines: file names and any format lines."""
         options = ("--literal-pathspecs", "-c", "core.quotePath=false")
         output = git(folder, *options, *command, "--name-only", "--relative", "--", path)
         return [name for name in os.fsdecode(output or b"").split("\n") if name]
 
-    changed = set(names_from("diff", "HEAD"))
+    changed = set(git_lines("diff", "HEAD"))
     days: dict[str, str] = {}
     day = ""
-    for name in names_from("log", "--format=/%as", f"--max-count={1000 if is_folder else 1}"):
+    for name in git_lines("log", "--format=/%as", f"--max-count={1000 if is_folder else 1}"):
         if name.startswith("/"):  # no relative path does
             day = name[1:]
         elif name not in changed:

@@ -42,7 +42,7 @@ def plain_heading(heading: str) -> str:
 
 
 def bulky_flags(nodes: Sequence[Node]) -> list[bool]:
-    """Tell for each block whether it belongs on a page. A line of code follows longer code in its section."""
+    """Flag the bulky blocks, and all code in a section that has a bulky code block."""
     own = [is_bulky(node) for node in nodes]
     sections = list(accumulate(node.type == "heading" for node in nodes))
     with_code = {
@@ -55,7 +55,7 @@ def bulky_flags(nodes: Sequence[Node]) -> list[bool]:
 
 
 def is_bulky(node: Node) -> bool:
-    """Tell whether the block would suffer from being put on one line. Numbered steps stay together."""
+    """Tell whether the block is too long, or too dependent on its layout, to be a one-line fact."""
     if node.type in CODE:
         code = node.content.strip()
         return "`" in code or code != " ".join(code.split()) or len(code) > LONG_CHARS

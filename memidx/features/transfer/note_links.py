@@ -30,7 +30,7 @@ def with_links_followed(pieces: list[Piece]) -> Iterator[Piece]:
     }
     for piece in pieces:
         if notes and isinstance(piece, FoundFact) and not piece.native:
-            yield _followed(piece, notes)
+            yield _relinked_or_skipped(piece, notes)
         else:
             yield piece
 
@@ -41,7 +41,8 @@ def with_pages_renamed(found: FoundFact, titles: Mapping[str, str]) -> FoundFact
     return found if found.native else found._replace(fact=found.fact._replace(content=content))
 
 
-def _followed(found: FoundFact, notes: Mapping[str, FoundFact | FoundPage]) -> Piece:
+def _relinked_or_skipped(found: FoundFact, notes: Mapping[str, FoundFact | FoundPage]) -> Piece:
+    """Rewrite a fact's note links, skip a mere index line, and give the user one about a personal note."""
     source, content = found.source, found.fact.content
     linked = [notes[path] for path in linked_paths(content, source.path) if path in notes]
     if not linked or found.fact.obsolete:

@@ -31,7 +31,7 @@ _BUDGET_SHARE = 0.75  # what an import may fill, so that the next saves still fi
 def place_facts(
     draft: Draft, found_facts: Sequence[FoundFact], budget: int, day: str, records: Sequence[Record]
 ) -> list[Placement]:
-    """Add the new facts to the draft, and report what became of each found one.
+    """Add the new facts, remove those of earlier imports that they replace, and report on each found one.
 
     `records` are the journal's, and `day` dates the facts that have no date. Raises WriteError.
     """

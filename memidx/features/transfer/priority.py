@@ -39,7 +39,7 @@ class Priority(IntEnum):
 
 
 def priority_of(found: FoundFact) -> Priority:
-    """Judge the fact by its words and by the headings above it."""
+    """Return the fact's claim on the budget, from its origin, then its words and headings."""
     content, section = found.fact.content, found.fact.section or ""
     if found.native:
         return Priority.RESTORED

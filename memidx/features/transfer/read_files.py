@@ -27,7 +27,7 @@ _NOT_MEMORY = (CONFLICTS_NAME, JOURNAL_NAME, INDEX_NAME, "_log.md", "shortterm",
 
 
 def read_pieces(path: str, scan: bool) -> list[Piece]:
-    """Return the pieces in a file, or in all of a folder's files. Raises InputError, ReadError.
+    """Return the pieces in a file, a folder, or a MEMORY.md and the notes that it links to.
 
     In a folder, a file that cannot be used is only reported.
     """
@@ -44,7 +44,7 @@ def read_pieces(path: str, scan: bool) -> list[Piece]:
 
 
 def _listed_notes(index: str) -> set[str]:
-    """Return the paths of the files that an index links to; none if it is unreadable, which is reported."""
+    """Return the paths inside the index's folder that it links to outside comments; none if unreadable."""
     with suppress(ReadError):
         lines, _ = split_comments([f"{line}\n" for line in files.read_plain(index).split("\n")])
         folder = os.path.join(os.path.abspath(os.path.dirname(index)), "")

@@ -144,7 +144,7 @@ def _observations(found: Outline, source: Source, title: str) -> Iterator[FoundF
 
 
 def _note_type(values: dict[str, Any], front: list[str], name: str, is_listed: bool) -> str | None:
-    """Return the type of a note such as Claude Code writes, or None if the file is no such note.
+    """Return the note's stated type, else, if it is listed or named and described, guess from its name.
 
     The type is read without the parser, because a description with a colon in it makes the YAML invalid.
     """

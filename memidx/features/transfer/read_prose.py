@@ -227,7 +227,7 @@ class _ProseReader:
             self.add_fact(text_of(node), start, end)
 
     def add_fact(self, text: str, start: int, end: int, parts: Sequence[str] = ()) -> None:
-        """Record the text of these lines as a fact under the open headings. It may be joined from `parts`."""
+        """Record a fact, with any qualifying heading or tag in front; `parts` are its earlier readings."""
         self.unread_lines.difference_update(range(start, end))
         if self.template_headings is not self.open_headings:
             self.template_headings, self.template = self.open_headings, self.fact_from_headings()

@@ -6,7 +6,7 @@ from typing import Any
 
 from memidx.core.pages.page import Page
 from memidx.errors import NotFoundError
-from memidx.features.pages.links import named
+from memidx.features.pages.links import page_named
 from memidx.store.digests import readable_turns
 from memidx.texts import t
 from memidx.types import Entry, Hit, Scope
@@ -83,12 +83,12 @@ def page(request: RequestContext) -> dict[str, Any]:
 
     @cache
     def link_to(title: str) -> str | None:
-        target = named(own_scope_first, title)
+        target = page_named(own_scope_first, title)
         return target and request.url_for("page", key=key_of(target.path))
 
     def links_here(other: Page) -> bool:
         reachable = _own_scope_first(everything, other)
-        return any(named(reachable, link) is shown for link in other.links)
+        return any(page_named(reachable, link) is shown for link in other.links)
 
     # Both scopes may have a page with a backlink's title.
     backlinks = [x for x in everything if x.title in shown.backlinks and x is not shown and links_here(x)]
