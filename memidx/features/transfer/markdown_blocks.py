@@ -18,6 +18,7 @@ _POINTS_AHEAD = (
     r"(?i)(?:\b(?:the following|any of these|do these|these steps|below)\b|以下|如下|下列)[^.。]*[.。]?\W*$"
 )
 _TAGS = r" {0,3}(?></?[A-Za-z][\w-]*+(?: [^<>]*+)?/?>\s*)+"
+_ONE_TAG = r"<(/?)([\w-]+)[^<>]*>"
 
 
 def line_span(node: Node) -> tuple[int, int]:
@@ -41,7 +42,7 @@ def plain_heading(heading: str) -> str:
 
 
 def bulky_flags(nodes: Sequence[Node]) -> list[bool]:
-    """Tell for each block whether it belongs on a page. A line of code follows longer code in its section."""
+    """Flag the bulky blocks, and all code in a section that has a bulky code block."""
     own = [is_bulky(node) for node in nodes]
     sections = list(accumulate(node.type == "heading" for node in nodes))
     with_code = {
@@ -54,7 +55,7 @@ def bulky_flags(nodes: Sequence[Node]) -> list[bool]:
 
 
 def is_bulky(node: Node) -> bool:
-    """Tell whether the block would suffer from being put on one line. Numbered steps stay together."""
+    """Tell whether the block is too long, or too dependent on its layout, to be a one-line fact."""
     if node.type in CODE:
         code = node.content.strip()
         return "`" in code or code != " ".join(code.split()) or len(code) > LONG_CHARS
@@ -103,7 +104,7 @@ def qualifying_tags(tags: dict[int, str], line_count: int) -> dict[int, str]:
     names: dict[int, str] = {}
     name = ""
     for at in range(line_count):
-        tag = re.fullmatch(r"<(/?)([\w-]+)[^<>]*>", tags[at]) if at in tags else None
+        tag = re.fullmatch(_ONE_TAG, tags[at]) if at in tags else None
         words = re.sub("[-_]", " ", tag[2]) if tag else ""
         if tag and tag[1] and words == name:
             name = ""
@@ -112,6 +113,20 @@ def qualifying_tags(tags: dict[int, str], line_count: int) -> dict[int, str]:
         if name:
             names[at] = name
     return names
+
+
+def tag_ends(tags: dict[int, str]) -> dict[int, int]:
+    """Map the line of each opening tag that stands alone to the line of the tag that closes it."""
+    ends: dict[int, int] = {}
+    opened: dict[str, list[int]] = {}
+    for at, text in tags.items():
+        if tag := re.fullmatch(_ONE_TAG, text):
+            same_name = opened.setdefault(tag[2], [])
+            if not tag[1]:
+                same_name.append(at)
+            elif same_name:
+                ends[same_name.pop()] = at
+    return ends
 
 
 def list_as_one_line(node: Node, room: int) -> str | None:
