@@ -1,6 +1,7 @@
-"""`audit stats` and `usage --all` against reading the files in Python, and what a long journal costs."""
+"""The audit beside DuckDB and beside reading the files in Python, and what a long journal costs."""
 
 import json
+import os
 import random
 import re
 import time
@@ -9,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from benchmarks import audit_peer
 from benchmarks.harness import Bench, Layout, median_ms, milliseconds, run_memidx
 from benchmarks.workload import fold
 from memidx import Memory
@@ -23,7 +25,7 @@ _SETTLE_SECONDS = 0.1  # a file that changed within the clock's grain is read ag
 
 def with_long_journals(bench: Bench, facts: int, records: int, name: str) -> Layout:
     """A new layout whose journals hold `records` in all: later work on the same topics, in sessions."""
-    layout, rng = bench.new_layout(facts, name), random.Random(bench.seed)
+    layout, rng = bench.new_layout(facts, name, indexed=False), random.Random(bench.seed)
     journals = sorted(layout.root.glob("*/.dsh-memory/runs.jsonl"))
     for journal in journals:
         saves = [json.loads(line) for line in journal.read_bytes().splitlines()]
@@ -41,6 +43,8 @@ def _later_lines(saves: list[dict], count: int, rng: random.Random) -> list[str]
         at = f"{day}T{10 + number % 50 // 5}:{rng.randrange(60):02}:{rng.randrange(60):02}.000Z"
         by = {"by": "user"} if op == "resolve" or rng.random() < 0.2 else {}
         record = rng.choice(saves) | {"at": at, "op": op, "session": session} | by
+        if op == "resolve":
+            record |= {"action": "keep-a", "keep": record["id"]}
         lines.append(json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n")
     return lines
 
@@ -149,9 +153,12 @@ def _as_a_journal_grows(bench: Bench, records: int) -> list[object]:
 
 
 def run(bench: Bench) -> None:
+    os.environ["TZ"] = "UTC"  # `audit stats` counts local days, and its peers count the journal's
+    time.tzset()
     facts = min(bench.sizes[-1], MOST_FACTS)
     records = facts * RECORDS_PER_FACT
     layout = with_long_journals(bench, facts, records, "audit")
+    audit_peer.compare(bench, layout, records, DIMENSIONS)
     for journal in layout.root.glob("*/.dsh-memory/runs.jsonl"):
         with journal.open("ab") as file:
             file.write(b'<<<<<<< HEAD\n{"at":"2026-10-01T08:30:00.000Z","op":"sa')

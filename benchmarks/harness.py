@@ -43,7 +43,13 @@ def clean_env(home: Path) -> dict[str, str]:
     """For a child process that must see nothing of the real user."""
     kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     user = str(home.parent)
-    return kept | {"HOME": user, "USERPROFILE": user, "MEMIDX_HOME": str(home), "MEMIDX_LANG": "en"}
+    return kept | {
+        "HOME": user,
+        "USERPROFILE": user,
+        "MEMIDX_HOME": str(home),
+        "MEMIDX_LANG": "en",
+        "TZ": "UTC",
+    }
 
 
 @dataclass
@@ -75,7 +81,10 @@ class Bench:
         read_once((self._layouts[key].home / "memidx" / "index").iterdir())
         return self._layouts[key]
 
-    def new_layout(self, facts: int, name: str, per_project: int = FACTS_PER_PROJECT) -> Layout:
+    def new_layout(
+        self, facts: int, name: str, per_project: int = FACTS_PER_PROJECT, indexed: bool = True
+    ) -> Layout:
+        """Return a workload of its own. Without `indexed`, the caller builds the index."""
         root, home = self.scratch / name / "projects", self.scratch / name / "user" / ".dsh"
         source = self.data / "facts.jsonl.xz"
         laid_out = workload.build(root, source, max(1, facts // per_project), per_project, self.seed)
@@ -83,10 +92,10 @@ class Bench:
             memory.config_set("projectMaxBytes", 1_000_000)
             memory.config_set("timer.enabled", False)
             memory.projects_scan(root, share=True)
-        subprocess.run(
-            [*MEMIDX, "rebuild"], cwd=root / "p00000", env=clean_env(home), check=True, capture_output=True
-        )
-        return Layout(root, home, *laid_out)
+        layout = Layout(root, home, *laid_out)
+        if indexed:
+            run_memidx(layout, "rebuild")
+        return layout
 
     def table(self, title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Adds a Markdown table to the report, and prints it."""
@@ -100,10 +109,10 @@ class Bench:
 
 def _wear(layout: Layout, seed: int) -> Layout:
     """Saves and hand edits in turn, each taken into the index."""
-    rng = random.Random(seed)
+    rng, saved = random.Random(seed), [fact for fact in layout.facts if fact.id]
     with Memory(layout.project, layout.home, watch=True) as memory:
         for step in range(CHANGES):
-            victim, source = rng.choice(layout.facts), rng.choice(layout.facts)
+            victim, source = rng.choice(saved), rng.choice(saved)
             here = memory.at(layout.root / victim.project)
             if step % 2:
                 here.save(source.topic, source.text, "append")
@@ -118,10 +127,11 @@ def _wear(layout: Layout, seed: int) -> Layout:
             workload.Fact(
                 Path(x.project).name,
                 x.id,
-                x.topic,
+                x.topic or "",
                 x.content,
-                x.at,
-                *map(workload.fold, (x.topic, x.content)),
+                x.at or "",
+                *map(workload.fold, (x.topic or "", x.content)),
+                x.line,
             )
             for x in memory.list("all")
         ]
