@@ -20,6 +20,7 @@ from memidx.api import Memory
 from memidx.errors import MemidxError, MemidxWarning, NotFoundError
 from memidx.texts import t
 from memidx.web.actions import run_action
+from memidx.web.conversation_list import ConversationList
 from memidx.web.keys import Snapshots
 from memidx.web.project_list import ProjectList
 from memidx.web.request_context import RequestContext
@@ -51,6 +52,7 @@ class _Panel:
     def __init__(self, memory: Memory, embedded: bool) -> None:
         self._memory, self._embedded = memory, embedded
         self._snapshots = Snapshots()
+        self._conversations = ConversationList(memory)
         self._project_list: ProjectList | None = None
         # One request at a time: no change of ours falls inside a view, and each gets its own warnings.
         self._lock = threading.Lock()
@@ -74,7 +76,9 @@ class _Panel:
         texts.rewording.set("panel_wording")  # messages name the panel's buttons, not commands
         with self._lock, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", MemidxWarning)
-            request = RequestContext(self._memory, self._snapshots, self._current_projects, view, params)
+            request = RequestContext(
+                self._memory, self._snapshots, self._current_projects, self._conversations, view, params
+            )
             status, pending = 200, 0
             try:
                 request.open_project()

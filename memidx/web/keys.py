@@ -43,6 +43,10 @@ class Snapshots:
             self._values.popitem(last=False)
         return key
 
+    def holds(self, key: str, kind: type) -> bool:
+        """Tell whether a value of this type is kept under the key."""
+        return isinstance(self._values.get(key), kind)
+
     def recall(self, key: str, kind: type[T]) -> T:
         """Return the value of this type that is kept under the key. Raises NotFoundError if there is none."""
         if isinstance(value := self._values.get(key), kind):

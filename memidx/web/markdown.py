@@ -1,8 +1,8 @@
-"""Renders a concept page's Markdown as HTML that runs nothing and loads nothing."""
+"""Renders a page's or a conversation's Markdown as HTML that runs nothing and loads nothing."""
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -13,12 +13,53 @@ from memidx.core.pages.titles import LINK
 
 _WIKI_LINK = re.compile(LINK)
 _PLAIN_CHARS = 2000
-_BLOCK_MARKS = r"(?<!\S)(?:#{1,6}|>|[:-]*\|[|:-]*) "  # left over where a snippet has joined lines
+_MOST_RENDERED = 100_000  # characters; a longer message is a pasted log, and would be slow to parse
+_PASSAGE_BLOCKS = ("paragraph_open", "list_item_open", "heading_open", "tr_open", "fence", "code_block")
+_BLOCK_MARKS = r"(?<!\S)(?:#{1,6}|>|[:-]*\|[|:-]*)(?: |(?=…))"  # left over where a snippet has joined lines
+
+
+class Part(NamedTuple):
+    """A stretch of a fact: its words as they were typed, or the inside of a fenced block of code."""
+
+    text: str
+    is_code: bool
+
+
+def split_at_code(text: str) -> list[Part]:
+    """Split a fact's text at its fenced blocks of code."""
+    if "\n" not in text:
+        return [Part(text, False)]
+    parts, lines, done = [], text.split("\n"), 0
+    for token in _MARKDOWN.parse(text):
+        if token.type == "fence" and token.map and token.level == 0:
+            start, end = token.map
+            parts += [
+                Part("\n".join(lines[done:start]).strip("\n"), False),
+                Part(token.content.rstrip("\n"), True),
+            ]
+            done = end
+    parts.append(Part("\n".join(lines[done:]).strip("\n"), False))
+    return [part for part in parts if part.text]
 
 
 def render_markdown(text: str, link_to: Callable[[str], str | None]) -> Markup:
     """Return the text as HTML. `link_to` gives the URL of the page with a title, or None if there is none."""
     return Markup(_MARKDOWN.render(text, {"link_to": link_to}))
+
+
+def render_speech(text: str, found_line: int | None = None) -> Markup:
+    """Return what was said in a conversation as HTML, marking the block that holds this line, from 0."""
+    environment = {"link_to": lambda _: None}
+    if len(text) > _MOST_RENDERED:
+        tokens = [Token("code_block", "code", 0, map=[0, 0], content=text)]
+    else:
+        tokens = _MARKDOWN.parse(text, environment)
+    if found_line is not None:
+        blocks = [x for x in tokens if x.type in _PASSAGE_BLOCKS and not x.hidden]
+        started = [x for x in blocks if x.map and x.map[0] <= found_line]
+        for block in started[-1:] or blocks[:1]:
+            block.attrs |= {"data-passage": "", "tabindex": "-1"}
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, environment))
 
 
 def plain_text(text: str) -> str:

@@ -3,19 +3,22 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from memidx.api import Memory
+from memidx.core.masking import MASK, mask_under_topic
 from memidx.core.pages.page import Page
 from memidx.errors import MemidxError, MemidxWarning, ProjectError
 from memidx.texts import t
 from memidx.types import Entry, ReadScope, Result, Scope
+from memidx.web.conversation_list import ConversationList
 from memidx.web.keys import Snapshots, key_of
 from memidx.web.project_list import ProjectList, project_name
-from memidx.web.reversal import Watch
+from memidx.web.reversal import Loss, Watch
 
 Form = Mapping[str, Any]
 
@@ -45,7 +48,7 @@ class Question(NamedTuple):
 
     form: Form
     texts: tuple[str, ...]
-    journaled: bool  # if so, a secret is why they cannot come back
+    loss: Loss
 
 
 class UnsavedInput(NamedTuple):
@@ -74,6 +77,7 @@ class RequestContext:
         start_memory: Memory,
         snapshots: Snapshots,
         project_list: Callable[[], ProjectList],
+        conversations: ConversationList,
         view: str,
         params: dict[str, str],
     ) -> None:
@@ -85,6 +89,7 @@ class RequestContext:
             start_memory = start_memory.at(start_memory.project, alone=True)
         self.start_memory = self.memory = start_memory
         self.snapshots, self.project_list = snapshots, cache(project_list)
+        self.conversations = conversations
         self.view, self.params = view, params
         self.time = datetime.now()
         self.project: str | None = None
@@ -93,6 +98,7 @@ class RequestContext:
         self.unsaved: UnsavedInput | None = None
         self.question: Question | None = None
         self.watch = Watch()
+        self._bare_passwords: set[str] = set()
 
     def open_project(self) -> None:
         """Switch to the project that the URL names. Raises NotFoundError, ProjectError, SettingsError."""
@@ -124,6 +130,21 @@ class RequestContext:
             return self.project_list().name_of(root)
         except MemidxError:  # the page that reports this needs a name too
             return project_name(root)
+
+    def note_bare_passwords(self) -> None:
+        """Note the facts that are secrets only by their topics, before showing texts that lack a topic."""
+        for archived in (False, True) if self.scan else ():
+            with suppress(MemidxError):  # the view that needs the file says what is wrong with it
+                entries = self.memory.list(archived=archived)
+                self._bare_passwords |= {
+                    x.content for x in entries if mask_under_topic(x.topic, x.content) != x.content
+                }
+
+    def without_bare_passwords(self, text: str) -> str:
+        """Return the text with each of the noted passwords masked."""
+        for password in sorted(self._bare_passwords, key=len, reverse=True):
+            text = text.replace(password, MASK)
+        return text
 
     @property
     def lasting(self) -> dict[str, str]:
@@ -170,8 +191,12 @@ class RequestContext:
 
     def page_number(self) -> int:
         """Return the number of the requested page of a list, from 1."""
-        digits = self.params.get("page", "")[:9]
-        return min(max(int(digits), 1), _LAST_PAGE) if digits.isdecimal() else 1
+        return min(max(number_in(self.params.get("page", "")), 1), _LAST_PAGE)
+
+
+def number_in(parameter: str) -> int:
+    """Return the whole number that a parameter holds, cut to nine digits; 0 if it holds anything else."""
+    return int(parameter[:9]) if parameter[:9].isdecimal() else 0
 
 
 def notice_of(result: Result) -> Notice:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from memidx.core.document import fact_in
 from memidx.core.journal.records import CHANGES
-from memidx.core.masking import secrets_in
+from memidx.core.masking import mask_under_topic, secrets_in
 from memidx.features.changes import observer
 from memidx.store.draft import Draft
+
+Loss = Literal["secret", "unjournaled", "dismissed", "forgotten"]  # why a text could not come back
 
 
 class Operation(NamedTuple):
@@ -24,11 +26,17 @@ class Undoable(NamedTuple):
     operations: tuple[Operation, ...]
 
 
+class Opposite(NamedTuple):
+    """The form that takes back a change of which the journal has no record, such as a pin."""
+
+    form: Mapping[str, str]
+
+
 class ForGoodError(Exception):
     """Stops a change that would lose these texts for good, until the person has agreed to it."""
 
-    def __init__(self, texts: Sequence[str], journaled: bool) -> None:
-        self.texts, self.journaled = tuple(texts), journaled
+    def __init__(self, texts: Sequence[str], loss: Loss) -> None:
+        self.texts, self.loss = tuple(texts), loss
 
 
 def is_undoable(record: Mapping[str, Any]) -> bool:
@@ -53,10 +61,10 @@ class Watch:
         finally:
             observer.reset(token)
 
-    def ask_before_losing(self, texts: Sequence[str], journaled: bool) -> None:
+    def ask_before_losing(self, texts: Sequence[str], loss: Loss) -> None:
         """Raise ForGoodError unless the person has agreed to lose all these texts."""
         if not self.agreed.issuperset(texts):
-            raise ForGoodError(texts, journaled)
+            raise ForGoodError(texts, loss)
 
     @property
     def undoable(self) -> Undoable | None:
@@ -71,7 +79,9 @@ class Watch:
         return Undoable(tuple(operations)) if operations else None
 
     def _observe(self, draft: Draft) -> None:
-        self.ask_before_losing(_lost_for_good(draft), draft.settings.audit_enabled)
+        self.ask_before_losing(
+            _lost_for_good(draft), "secret" if draft.settings.audit_enabled else "unjournaled"
+        )
         self._drafts.append(draft)
 
 
@@ -82,10 +92,14 @@ def _lost_for_good(draft: Draft) -> list[str]:
         if record["op"] not in ("update", "delete") or not record.get("was"):
             continue
         was, text = record["was"], record.get("text")
-        words = fact_in(was).content
+        old = fact_in(was)
+        words = old.content
         if text and fact_in(text).content == words:
             continue
-        loses_secret = draft.settings.sensitive_scan and secrets_in(was) - secrets_in(text)
+        is_bare_password = mask_under_topic(old.topic, words) != words
+        loses_secret = draft.settings.sensitive_scan and (
+            is_bare_password or secrets_in(was) - secrets_in(text)
+        )
         if loses_secret or not draft.settings.audit_enabled:
             lost.append(words)
     return lost

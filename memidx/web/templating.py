@@ -12,11 +12,13 @@ from markupsafe import Markup, escape
 
 from memidx.core.highlighting import Parts, split_differences, split_matches
 from memidx.core.journal.display import changed_fields, local_time
-from memidx.core.masking import MASK, mask_secrets
+from memidx.core.masking import MASK, mask_secrets, mask_under_topic
+from memidx.core.passages import without_speakers
 from memidx.texts import catalogue, language, t
+from memidx.types import Entry
 from memidx.web.actions.facts import field_text
 from memidx.web.keys import key_of, key_of_entry
-from memidx.web.markdown import plain_text, render_markdown
+from memidx.web.markdown import plain_text, render_markdown, render_speech, split_at_code
 from memidx.web.request_context import RequestContext
 
 
@@ -36,6 +38,16 @@ def _environment(scan: bool) -> Environment:
         if not revealed:
             a, b = mask(a), mask(b)
         return [_wrap_marked(parts, tag) for parts, tag in zip(split_differences(a, b), tags, strict=True)]
+
+    def under_topic(content: str | None, topic: str | None, revealed: bool = False) -> str | None:
+        """Return a fact's words, or the mask if its topic shows that they are a bare password."""
+        return mask_under_topic(topic, content) if content and scan and not revealed else content
+
+    def holds_secret(entry: Entry) -> bool:
+        """Tell whether anything that is shown of the entry is masked."""
+        texts = (entry.content, entry.topic, entry.section, entry.area, entry.under, *entry.files)
+        is_bare = under_topic(entry.content, entry.topic) != entry.content
+        return is_bare or any(text and mask(text) != text for text in texts)
 
     environment = Environment(
         loader=PackageLoader("memidx.web"),
@@ -67,12 +79,17 @@ def _environment(scan: bool) -> Environment:
         "plain": lambda text: plain_text(mask(text)),
         "short_path": _short_path,
         "size": _format_size,
+        "speech": lambda text, found_line: render_speech(mask(text), found_line),
+        "split_at_code": lambda text, revealed: split_at_code(text if revealed else mask(text)),
         "stored": lambda text, revealed=False: (
             escape(text) if revealed else _escape_with_mask_chips(mask(text))
         ),
+        "under_topic": under_topic,
         "unmasked": escape,
         "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(mask(text))))),
+        "without_speakers": without_speakers,
     }
+    environment.tests["holding_secret"] = holds_secret
     environment.tests["secret"] = lambda text: text is not None and mask(text) != text
     return environment
 

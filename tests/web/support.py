@@ -8,11 +8,12 @@ from http.client import HTTPConnection
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from tests.support import MEMIDX
+from tests.support import MEMIDX, write
 
 VIEWS = (
-    *("browse", "browse?tab=user", "browse?tab=archive", "browse?add=1", "pages", "turns"),
-    *("usage", "conflicts", "audit", "audit?in=all", "check", "check?in=all", "charts", "sql", "search"),
+    *("browse", "browse?tab=user", "browse?tab=archive", "browse?add=1", "pages", "conversations"),
+    *("briefing", "briefing?tab=left_out", "briefing?tab=text"),
+    *("usage", "review", "audit", "audit?in=all", "check", "check?in=all", "charts", "sql", "search"),
 )
 SECRET = "correct-horse-battery-9"
 
@@ -127,3 +128,20 @@ class InputMethod:
 
     def choose(self, word):
         self._session.send("Input.insertText", {"text": word})
+
+
+def write_digest(home, project):
+    """Stores a conversation of twelve turns. The first has commands, and the last ends with a walrus."""
+    notes = {"host": "claude-code", "branch": "fix-cache", "title": "Slow build"}
+    first = (
+        "[user] Why is the build slow?\n[command:failed] make cache\n[command:error] error: no entry\n"
+        "[file:changed] ci/cache.yml\n[command:ok] make cache\n[assistant] The cache key included **the date**."
+    )
+    long = "".join(f"Paragraph {n} {'goes on and on ' * 40}\n\n" for n in range(12))
+    turns = [first, *["[user] Go on."] * 10, f"[user] And?\n[assistant] {long}A walrus {'sleeps ' * 70}"]
+    return write(
+        home / "memory" / "shortterm" / "slow-build.md",
+        f"<!-- project:{project} -->\n"
+        + "".join(f"<!-- conversation:{name} {value} -->\n" for name, value in notes.items())
+        + "".join(f"\n## 2026-10-01T08:{n:02}:00.000Z\n{turn}\n" for n, turn in enumerate(turns)),
+    )

@@ -174,16 +174,26 @@ def test_stored_text_never_runs_or_loads_anything(page, memory):
         memory.save(markup, f"{markup} too")
         memory.capture("s1", markup, markup)
         memory.page_save("Odd", f"{markup}\n\n![x]({address}) [y](javascript:alert(1))", "knowledge")
-        views = ("browse", "usage", "conflicts", "audit", "turns", "search?q=img", "sql?sql=select*from+runs")
+        views = (
+            "browse",
+            "usage",
+            "review",
+            "audit",
+            "conversations",
+            "search?q=img",
+            "sql?sql=select*from+runs",
+        )
         for view, click in (
             *((view, None) for view in views),
             ("pages", ".hit"),
+            ("conversations", ".hit"),
+            ("briefing", None),
             ("", "[id^=edit] >> nth=1"),
         ):
             page.goto(view)
             if click:
                 page.click(click)
-                page.wait_for_selector(".prose, .editor")
+                page.wait_for_selector(".prose, .editor, .speech")
             expect(page.locator("main")).to_contain_text(markup)
             expect(page.locator("main :is(img, script, [href^=javascript])")).to_have_count(0)
         remote.setblocking(False)
@@ -191,10 +201,9 @@ def test_stored_text_never_runs_or_loads_anything(page, memory):
             remote.accept()
 
 
-def test_pages_are_rendered_with_links_and_backlinks_and_turns_are_listed(page, memory):
+def test_pages_are_rendered_with_links_and_backlinks(page, memory):
     memory.page_save("Release", "Tag it, or see [[回滚|going back]].\n\n| n |\n|--:|\n| 1 |", "execution")
     memory.page_save("Rollback", "Redeploy the **last** tag.", "execution", aliases=["回滚"])
-    memory.capture("s1", "Why is it slow?", "The cache was cold.")
     page.goto("pages")
     page.locator(".hit", has_text="Release").click()
     expect(page.locator(".prose td")).to_have_text("1")
@@ -204,8 +213,6 @@ def test_pages_are_rendered_with_links_and_backlinks_and_turns_are_listed(page, 
     expect(page.locator(".title")).to_have_text("Release")
     page.go_back()
     expect(page.locator(".title")).to_have_text("Rollback")
-    press(page, "Turns")
-    expect(page.locator(".said dd")).to_have_text(["Why is it slow?", "The cache was cold."])
 
 
 def test_search_answers_as_you_type_here_or_everywhere(page, other):
@@ -266,7 +273,7 @@ def test_conflicts_are_settled_each_way(page, memory, memory_file, home):
     memory.save("package-manager", "Use yarn.")
     memory.save("database", "Orders live in PostgreSQL 17.")
     memory.save("editor", "Uses Helix.", scope="user")
-    page.goto("conflicts")
+    page.goto("review")
     tool, database, editor = (
         page.locator(".conflict", has_text=x) for x in ("package", "database", "editor")
     )

@@ -50,7 +50,7 @@ def test_one_box_answers_questions_with_counts_and_the_address_holds_it_all(page
     expect(page.locator("#within")).to_have_value("all")
     box.fill("walrus")
     page.locator(".hit", has_text="walrus").click()
-    expect(page.locator(".entry.focus")).to_contain_text("An ancient walrus")
+    expect(page.locator("[data-passage]")).to_contain_text("An ancient walrus")
 
 
 @pytest.mark.browser

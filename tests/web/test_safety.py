@@ -19,7 +19,7 @@ def test_a_settlement_and_a_replacement_are_undone_at_once_and_from_the_timeline
     memory.save("package-manager", "Use bun.", "append")
     memory.save("package-manager", "Use yarn.")
     before = read(memory_file)
-    page.goto("conflicts")
+    page.goto("review")
     press(page, "Keep only this")
     told(page, "pnpm")
     assert [x.content for x in memory.list(topic="package-manager")] == ["Use bun."]
@@ -74,7 +74,7 @@ def test_what_cannot_be_undone_asks_first(page, memory, memory_file):
     assert f"login is set, password = {SECRET}" in read(memory_file) and "area:ops" in read(memory_file)
     memory.save("package-manager", "Use yarn.")
     before, question = read(memory_file), page.locator("#question dialog")
-    page.goto("conflicts")
+    page.goto("review")
     press(page, "Keep B")
     expect(question).to_contain_text("keeps no secrets")
     assert read(memory_file) == before and SECRET not in page.content()
@@ -83,6 +83,10 @@ def test_what_cannot_be_undone_asks_first(page, memory, memory_file):
     page.goto("")
     press(fact(page, "PostgreSQL"), "Edit")
     page.locator("[name=content]").fill("Orders live in SQLite.")
+    press(page, "Save")
+    expect(question).to_contain_text("the journal is turned off")
+    assert read(memory_file) == before
+    press(question, "Cancel")
     write(memory_file, before.replace("PostgreSQL 16", "MySQL"))
     press(page, "Save")
     press(page, "Save over it")

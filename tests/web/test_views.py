@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from memidx.core.text import BOM
 from memidx.store.projects import Project
+from memidx.web.actions import ACTIONS
 from memidx.web.markdown import render_markdown
 from memidx.web.project_list import ProjectList
+from memidx.web.views import VIEWS as VIEWS_BY_NAME
 from tests.support import journal_of, lay_out_older_plugins, needs_data, read, write
 from tests.web.support import SECRET, VIEWS
 
@@ -53,6 +55,8 @@ def test_no_view_shows_a_secret_wherever_it_is_stored(panel, memory_file, home, 
     for view in (
         *VIEWS,
         "search?q=login+horse",
+        "conversation?id=s",
+        "given?id=s",
         "sql?sql=select+*+from+entries",
         "sql?sql=select+cast(content+as+blob)+from+entries",
         browse.link("edit="),
@@ -62,7 +66,7 @@ def test_no_view_shows_a_secret_wherever_it_is_stored(panel, memory_file, home, 
     ):
         reply = panel.get(view)
         assert reply.status == 200 and "battery" not in reply.body, view
-    for address in (browse.link("reveal="), panel.get("conflicts").link("reveal=")):
+    for address in (browse.link("reveal="), panel.get("review").link("reveal=")):
         assert SECRET in panel.get(address).text
     assert "battery" not in panel.post("browse", action="delete", key=browse.keys[0]).body
 
@@ -113,10 +117,10 @@ def test_a_hand_typed_fact_can_be_deleted_and_brought_back(panel, memory, memory
 def test_nothing_is_done_to_what_changed_since_it_was_shown(panel, memory, memory_file):
     memory.save("db", "MySQL.")
     memory.save("db", "PostgreSQL.")
-    entry, conflict = panel.get("").keys[0], panel.get("conflicts").keys[0]
+    entry, conflict = panel.get("").keys[0], panel.get("review").keys[0]
     before = read(write(memory_file, read(memory_file).replace("MySQL", "MariaDB")))
     for action, key in (("delete", entry), ("archive", entry), ("keep-b", conflict)):
-        said = panel.post("turns", action=action, key=key).text
+        said = panel.post("conversations", action=action, key=key).text
         assert "MySQL." in said and "MariaDB." in said
     assert read(memory_file) == before
 
@@ -137,7 +141,7 @@ def test_typed_text_is_handed_back_when_it_cannot_be_stored(panel, memory, memor
 def test_a_file_that_cannot_be_read_is_never_shown_as_empty(panel, memory, memory_file):
     memory.save("u", "Mine.", scope="user")
     write(memory_file, "").write_bytes("- 部署".encode("gbk"))
-    for view in ("browse", "usage", "conflicts", "check", "search?q=x"):
+    for view in ("browse", "usage", "review", "check", "search?q=x"):
         assert "UTF-8" in panel.get(view).text, view
     assert "Mine." in panel.get("browse?tab=user").text
 
@@ -174,14 +178,15 @@ def test_odd_input_gets_an_answer_and_no_crash(panel, memory, memory_file):
     with memory_file.with_name("runs.jsonl").open("a") as journal:
         journal.write('{"op":"save","at":"9999-99-99T00:00:00.000Z","topic":"\\ud800"}\n{"op":"save"}\ntorn')
     names = ("page", "q", "tab", "edit", "history", "focus", "section", "key", "sql", "op", "since", "name")
+    names += ("id", "line", "kind")
     for value in ("", "-1", "9" * 5000, "²", "\0", '"', "0001-01-01", "a b " * 50):
         query = urlencode(dict.fromkeys(names, value))
-        for view in ("browse", "page", "turns", "usage", "audit", "charts", "sql", "search", "projects"):
+        for view in VIEWS_BY_NAME:
             assert panel.get(f"{view}?{query}").status < 500, (view, value)
     records = read(memory_file.with_name("runs.jsonl"))
-    for action in ("", "add", "edit", "delete", "undo", "restore", "keep-a", "drop", "dismiss"):
+    for action in ("", *ACTIONS.keys() - {"budget", "mend", "start-journal"}):
         assert panel.post("", action=action, key="?").status == 200
-    assert "512" in panel.post("turns", action="budget", bytes="-5").text
+    assert "512" in panel.post("conversations", action="budget", bytes="-5").text
     assert read(memory_file.with_name("runs.jsonl")) == records
 
 
@@ -189,9 +194,9 @@ def test_a_pending_fact_whose_other_side_is_gone_can_be_dropped(panel, memory, m
     memory.save("db", "MySQL.")
     memory.save("db", "PostgreSQL.")
     write(memory_file, re.sub(r"- MySQL.*\n", "", read(memory_file)))
-    shown = panel.get("conflicts")
+    shown = panel.get("review")
     assert "is gone" in shown.text and "Keep A" not in shown.text
-    panel.post("conflicts", action="drop", key=shown.keys[0])
+    panel.post("review", action="drop", key=shown.keys[0])
     assert memory.list() == [] and journal_of(memory_file)[-1]["by"] == "user"
 
 

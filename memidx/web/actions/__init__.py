@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from memidx.errors import InputError, MemidxError
 from memidx.texts import t
-from memidx.web.actions import facts, pages, records
+from memidx.web.actions import conversations, facts, pages, pins, records, review
 from memidx.web.request_context import Form, Notice, Question, RequestContext
-from memidx.web.reversal import ForGoodError
+from memidx.web.reversal import ForGoodError, Opposite
 
 # An action returns what to say, or None if it has handed typed text back in the request's `unsaved`.
 ACTIONS: dict[str, Callable[[RequestContext, Form], Notice | None]] = {
@@ -18,6 +18,9 @@ ACTIONS: dict[str, Callable[[RequestContext, Form], Notice | None]] = {
     "restore": facts.restore,
     **dict.fromkeys(("keep-a", "keep-b", "keep-both", "later"), facts.resolve),
     "drop": facts.delete_pending,
+    "settle": review.settle,
+    **dict.fromkeys(("pin", "unpin"), pins.set_pinned),
+    "forget": conversations.forget,
     "edit-page": pages.edit,
     "delete-page": pages.delete,
     "undo": records.undo,
@@ -34,21 +37,27 @@ def run_action(request: RequestContext, form: Form) -> None:
 
     Whatever the action changes gets an Undo; if it would lose a text for good, the person is asked first.
     """
+    request.note_bare_passwords()  # a message may quote what the action removes
+    is_undo = form.get("action") == "undo"
     try:
         if form.get("action") == "confirm":
             answered = request.snapshots.recall(form.get("key", ""), Question)
             form = answered.form
             request.watch.agreed.update(answered.texts)
+            is_undo = form["action"] == "undo"
+        elif is_undo and request.snapshots.holds(form.get("key", ""), Opposite):
+            form = request.snapshots.recall(form["key"], Opposite).form
         if form.get("action") not in ACTIONS:
             raise InputError(t("panel.expired"))
         with request.watch.watching():
             request.notice = ACTIONS[form["action"]](request, form)
     except ForGoodError as error:
-        request.question = Question(form, error.texts, error.journaled)
+        request.question = Question(form, error.texts, error.loss)
     except MemidxError as error:
         request.notice = Notice(str(error), failed=True)
     if request.notice and (undoable := request.watch.undoable):
-        undo = request.snapshots.keep(undoable)
-        request.notice = request.notice._replace(undo=undo, is_undo=form["action"] == "undo")
+        request.notice = request.notice._replace(undo=request.snapshots.keep(undoable))
+    if request.notice and is_undo:
+        request.notice = request.notice._replace(is_undo=True)
     if request.unsaved is None:
         request.params.pop("reveal", None)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from memidx.core.masking import holds_credential
 from memidx.errors import ChangedError, InputError, MemidxError, NotFoundError
 from memidx.texts import t
 from memidx.types import Conflict, Entry, Result
@@ -44,8 +43,6 @@ def edit(request: RequestContext, form: Form) -> Notice | None:
         request.unsaved = UnsavedInput(scope, typed, str(error))
         return None
     changed = {name: text for name, text in typed.items() if text != field_text(seen, name)}
-    if not (form.get("over") or holds_credential(seen.content)):
-        request.watch.agreed.add(seen.content)  # the person has typed over these very words
     try:
         memory = request.memory_of(seen.project)
         result = memory.edit(seen.handle, scope=seen.scope, seen=seen, **_arguments(changed))

@@ -14,9 +14,10 @@ def edit(request: RequestContext, form: Form) -> Notice | None:
     memory, stale = request.memory_of(seen.project), None
     settings = memory.settings
     # A page is written while its change is planned, which is too late for the watch to ask.
-    loses_secret = settings.sensitive_scan and secrets_in(seen.content) - secrets_in(content)
-    if loses_secret or (form.get("over") and not settings.audit_enabled):
-        request.watch.ask_before_losing([seen.content], settings.audit_enabled)
+    if not settings.audit_enabled and content.strip() != seen.content.strip():
+        request.watch.ask_before_losing([seen.content], "unjournaled")
+    elif settings.sensitive_scan and secrets_in(seen.content) - secrets_in(content):
+        request.watch.ask_before_losing([seen.content], "secret")
     try:
         result = memory.page_edit(seen.title, content, seen=seen)
     except ChangedError:
@@ -34,7 +35,7 @@ def delete(request: RequestContext, form: Form) -> Notice:
     seen = request.snapshots.recall(form.get("key", ""), Page)
     memory = request.memory_of(seen.project)
     if not memory.settings.audit_enabled:
-        request.watch.ask_before_losing([seen.content], journaled=False)
+        request.watch.ask_before_losing([seen.content], "unjournaled")
     result = memory.page_delete(seen.title, seen=seen)
     if result.action != "rejected":
         request.view = "pages"

@@ -3,10 +3,11 @@
 from memidx.errors import ChangedError
 from memidx.features.history.verify import Report
 from memidx.index.audit.timeline import Run
+from memidx.store.settings import Settings
 from memidx.texts import t
 from memidx.types import Scope
 from memidx.web.request_context import Form, Notice, RequestContext, notice_of, scope_of
-from memidx.web.reversal import Undoable
+from memidx.web.reversal import Opposite, Undoable
 
 
 def undo(request: RequestContext, form: Form) -> Notice:
@@ -55,11 +56,27 @@ def start_journal(request: RequestContext, form: Form) -> Notice:
 
 
 def set_budget(request: RequestContext, form: Form) -> Notice:
-    """Set a scope's budget, and say so if this project goes on using its own."""
+    """Set a scope's budget, and say so if this project goes on using its own.
+
+    An undo's form has `from`, and raises ChangedError if the budget is no longer that.
+    """
     memory, scope = request.memory, scope_of(form)
+    before = _budget(memory.settings, scope)
+    if form.get("from", str(before)) != str(before):
+        raise ChangedError(t("panel.budget_changed"))
     memory.config_set(f"{scope}MaxBytes", form.get("bytes", "").strip() or None)
+    now = _budget(memory.settings, scope)
+    notice = Notice(t("panel.budget_set", limit=f"{now:,}"))
     if scope == "project":
         for usage in memory.usage("project"):
-            if usage.limit != memory.settings.project_max_bytes:
-                return Notice(t("panel.budget_outranked", limit=f"{usage.limit:,}"))
-    return Notice(t("panel.budget_set"))
+            if usage.limit != now:
+                notice = Notice(t("panel.budget_outranked", limit=f"{usage.limit:,}"))
+    if now == before:
+        return notice
+    typed = "" if before == _budget(Settings(), scope) else str(before)
+    opposite = Opposite({"action": "budget", "scope": scope, "bytes": typed, "from": str(now)})
+    return notice._replace(undo=request.snapshots.keep(opposite))
+
+
+def _budget(settings: Settings, scope: Scope) -> int:
+    return settings.project_max_bytes if scope == "project" else settings.user_max_bytes

@@ -73,6 +73,7 @@ function show(page, keptForms, sentForm, replace) {
   document.title = page.title;
   for (const form of keptForms) carryOver(form, page, form === sentForm);
   for (const box of document.querySelectorAll("[form=selection]:checked")) Object.assign(page.getElementById(box.id) ?? {}, { checked: true });
+  for (const fold of moved ? [] : document.querySelectorAll("details[id][open]")) page.getElementById(fold.id)?.setAttribute("open", "");
   for (const region of page.querySelectorAll("[data-region]")) byId(region.id).replaceWith(region);
   countSelected();
   if (moved) scrollTo(0, 0);
@@ -83,6 +84,14 @@ function show(page, keptForms, sentForm, replace) {
   } else if (!focused.closest("#search, dialog[open]")) {
     settleFocus(moved ? near.slice(0, 1) : near);
   }
+  if (moved) showPassage();
+}
+
+// Brings the passage that a search found into view.
+export function showPassage() {
+  const passage = document.querySelector("[data-passage]");
+  passage?.focus({ preventScroll: true });
+  passage?.scrollIntoView({ block: passage.offsetHeight < innerHeight / 2 ? "center" : "start" });
 }
 
 export function countSelected() {
@@ -113,7 +122,7 @@ export function addressOf(form) {
 
 addEventListener("click", (event) => {
   // By the second half of a double click, the next entry's Delete has moved under the pointer.
-  if (event.detail > 1 && event.target.closest("button:is([name=action], [name=keep])")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest("button:is([name=action], [name=keep], [name=choice])")) event.preventDefault();
   const link = event.target.closest("a[href]:not([target], [href^='#'])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();

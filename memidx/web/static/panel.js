@@ -1,5 +1,6 @@
 // Searching as you type, the project switcher, preferences and keys.
-import { addressOf, byId, complain, countSelected, go, settleFocus } from "./navigation.js";
+import { addressOf, byId, complain, countSelected, go, settleFocus, showPassage } from "./navigation.js";
+import { quoteSelection } from "./quoting.js";
 
 const root = document.documentElement;
 
@@ -55,6 +56,7 @@ const commands = {
     prefer("language", button.value);
     location.reload();
   },
+  quote: quoteSelection,
   selectAll() {
     for (const box of document.querySelectorAll("[form=selection]")) box.checked = true;
     countSelected();
@@ -79,9 +81,12 @@ addEventListener("click", ({ target }) => {
 addEventListener("change", countSelected);
 addEventListener("change", ({ target }) => target.matches(".filters select") && target.form.requestSubmit());
 
-function step(event, stops) {
+// The review's item that keys act on: the one with the focus, or else the first.
+const currentItem = () => document.activeElement.closest(".item") ?? document.querySelector(".item");
+
+function step(event, stops, from = event.target) {
   const all = [...document.querySelectorAll(stops)];
-  const at = all.indexOf(event.target);
+  const at = all.indexOf(from);
   if (at < 0) return;
   event.preventDefault();
   all[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
@@ -91,8 +96,10 @@ addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = event.ctrlKey || event.metaKey;
   if (event.isComposing || event.keyCode === 229) return; // Safari ends a composition before its last key
+  const typing = target.closest("input:not([type=checkbox]), textarea, select, dialog");
   if (key === "ArrowDown" || key === "ArrowUp") {
-    step(event, byId("switcher").open ? "#name, #choices a" : "#q, .hit");
+    if (!typing && currentItem()) step(event, ".item", currentItem());
+    else step(event, byId("switcher").open ? "#name, #choices a" : "#q, .hit");
   } else if (key === "Enter" && target.id === "name") {
     chosenName = target.value;
     listProjects();
@@ -101,9 +108,10 @@ addEventListener("keydown", (event) => {
     target.form.requestSubmit();
   } else if (key === "Escape" && !target.closest("dialog")) {
     (target.closest(".editor")?.querySelector("[data-cancels]") ?? document.querySelector(".toast > button"))?.click();
-  } else if (!modified && !event.altKey && !target.closest("input:not([type=checkbox]), textarea, select, dialog")) {
-    const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
-    if (!control) return;
+  } else if (!modified && !event.altKey && !typing) {
+    const choice = currentItem()?.querySelector(`[data-key="${CSS.escape(key)}"]`);
+    const control = choice ?? document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+    if (!control || event.repeat) return; // a key that is held down must not settle one item after another
     event.preventDefault();
     control.focus({ preventScroll: true });
     if (control.select) control.select();
@@ -112,3 +120,4 @@ addEventListener("keydown", (event) => {
 });
 
 settleFocus();
+showPassage();

@@ -22,7 +22,7 @@ export function carryOver(form, page, isAnswered) {
     form.classList.toggle("card", !row);
     form.classList.toggle("padded", !row);
     if (!row) return page.getElementById("main").prepend(form);
-    row.className = "";
+    row.classList.remove("entry", "fact", "focus");
     return row.replaceChildren(form);
   }
   // A field that the twin has unlocked keeps the twin's text.

@@ -4,15 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from memidx.web.request_context import RequestContext
-from memidx.web.views import audit, browse, conflicts, search, usage
+from memidx.web.views import audit, browse, conversations, given, review, search, usage
 
 VIEWS: dict[str, Callable[[RequestContext], dict[str, Any]]] = {
     "browse": browse.facts,
     "pages": browse.pages,
     "page": browse.page,
-    "turns": browse.turns,
+    "conversations": conversations.conversations,
+    "conversation": conversations.conversation,
+    "briefing": given.briefing,
+    "given": given.given,
     "usage": usage.usage,
-    "conflicts": conflicts.conflicts,
+    "review": review.review,
     "audit": audit.timeline,
     "check": audit.check,
     "charts": audit.charts,

@@ -117,4 +117,6 @@ def sql(request: RequestContext) -> dict[str, Any]:
         table = memory.audit_sql(query, scope) if query.strip() else None
     except MemidxError as error:
         return values | {"error_message": str(error)}
+    if table:
+        request.note_bare_passwords()
     return values | {"table": table, "paged": table and request.cut_page(table.rows)}

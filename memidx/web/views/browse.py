@@ -1,4 +1,4 @@
-"""The Browse views: facts, concept pages and recent turns."""
+"""The Browse views: facts and concept pages."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,9 +7,8 @@ from typing import Any
 from memidx.core.pages.page import Page
 from memidx.errors import NotFoundError
 from memidx.features.pages.links import page_named
-from memidx.store.digests import readable_turns
 from memidx.texts import t
-from memidx.types import Entry, Hit, Scope
+from memidx.types import Entry, Scope
 from memidx.web.keys import key_of, key_of_entry
 from memidx.web.request_context import Notice, RequestContext
 
@@ -20,6 +19,7 @@ _MOST_SUGGESTED = 50
 
 def facts(request: RequestContext) -> dict[str, Any]:
     """Gather the entries of the chosen tab: the project's, the user's, or the archive's."""
+    request.memory.refresh_marks()
     tab = request.params.get("tab")
     if tab == "archive":
         entries = request.memory.list(archived=True)
@@ -98,14 +98,3 @@ def page(request: RequestContext) -> dict[str, Any]:
 def _own_scope_first(pages: Sequence[Page], page: Page) -> list[Page]:
     """Return the pages in the order in which a link on `page` tries them."""
     return sorted(pages, key=lambda other: other.scope != page.scope)
-
-
-def turns(request: RequestContext) -> dict[str, Any]:
-    """Gather one page of recent turns, or of the conversation in which a search found a turn."""
-    if not (key := request.params.get("hit")):
-        return {"paged": request.fetch_page(request.memory.turns), "found": None}
-    hit = request.snapshots.recall(key, Hit)
-    conversation = readable_turns(hit.path)
-    found = max((x for x in conversation if x.line <= hit.line), key=lambda x: x.line, default=None)
-    holding = conversation.index(found) if found and "page" not in request.params else None
-    return {"paged": request.cut_page(conversation, holding=holding), "found": found}

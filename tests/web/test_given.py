@@ -1,0 +1,86 @@
+"""What the agent is given, and how a change in the panel reaches one that is running."""
+
+import pytest
+
+from tests.hosts.hook_senders import ClaudeCode
+from tests.support import read, write
+from tests.web.support import expect, press, slow_down, told
+
+
+@pytest.mark.browser
+def test_a_fact_that_was_left_out_is_pinned_and_the_pin_undone(page, memory, memory_file, home):
+    slow_down(page)
+    write(memory_file, "".join(f"- Fact {n} {'is long ' * 60}<!-- id:m{n:03} -->\n" for n in range(1, 26)))
+    briefing = memory.briefing()
+    left_out, pins = briefing.left_out[0].id, home / "memidx" / "pins.txt"
+    page.goto("briefing")
+    expect(page.locator("#fullness")).to_contain_text(f"{briefing.bytes:,} of {briefing.limit:,} bytes")
+    expect(page.locator("#facts > li")).to_have_count(len(briefing.facts))
+    page.click("#tab-left_out")
+    expect(page.locator("#facts > li")).to_have_count(len(briefing.left_out))
+    press(page.locator("#facts > li").first, "Pin")
+    told(page, f"Pinned {left_out}")
+    assert left_out in read(pins) and left_out in memory.briefing().text
+    press(page, "Undo")
+    told(page, "not pinned")
+    assert read(pins) == ""
+    press(page, "Redo")
+    told(page, "Pinned")
+    page.click("#tab-included")
+    expect(page.locator("#facts > li").first).to_contain_text(f"Pinned {left_out}")
+    press(page, "Unpin")
+    told(page, "not pinned")
+    assert read(pins) == ""
+
+
+def test_a_change_in_the_panel_reaches_a_running_agent_and_is_listed_as_given(panel, memory, project):
+    memory.save("database", "Orders live in MySQL.")
+    memory.save("editor", "Format with black.")
+    agent = ClaudeCode(project)
+    assert "MySQL" in agent.start()
+    database, editor = panel.get("browse").keys
+    panel.post("browse", action="edit", scope="project", key=database, content="Orders live in PostgreSQL.")
+    panel.post("browse", action="delete", key=editor)
+    panel.post(
+        "browse", action="add", scope="project", mode="new", topic="deploy", content="Ship on Tuesdays."
+    )
+    heard = agent.prompt("Carry on with the task.")
+    assert "PostgreSQL" in heard and "Tuesdays" in heard and "no longer to be relied on: [m002]" in heard
+    agent.stop("Done.")
+    given = panel.get(panel.get("briefing").link(r"given\?id")).text
+    for words in (
+        "corrected database",
+        "newly saved deploy",
+        "taken back editor",
+        "in the briefing database",
+    ):
+        assert words in given
+    memory.capture("session", "Is this the start of that one's name?", "Yes.")
+    assert "no record" in panel.get("given?id=session").text
+
+
+def test_a_package_is_shown_the_facts_from_above_it_and_can_pin_them(start_panel, memory, project):
+    (project / ".git").mkdir()
+    memory.save("tool", "Use pnpm everywhere.")
+    write(project / "api" / ".dsh-memory" / "MEMORY.md", "- Only here. <!-- id:m001 -->\n")
+    panel = start_panel(cwd=project / "api")
+    for key in panel.get("briefing").keys:
+        panel.post("briefing", action="pin", key=key)
+    pinned = memory.at(project / "api").briefing().pinned
+    assert {x.content for x in pinned} == {"Use pnpm everywhere.", "Only here."}
+
+
+def test_a_change_of_budget_is_undone_unless_it_has_changed_again(panel, memory, home):
+    default = memory.settings.user_max_bytes
+    undo = panel.post("usage", action="budget", scope="user", bytes="2000").keys[-1]
+    redo = panel.post("usage", action="undo", key=undo).keys[-1]
+    assert memory.settings.user_max_bytes == default
+    memory.config_set("userMaxBytes", 3000)
+    assert "changed again" in panel.post("usage", action="undo", key=redo).text
+    assert memory.settings.user_max_bytes == 3000
+
+
+def test_with_briefings_off_it_says_so(panel, memory):
+    memory.save("tool", "Use pnpm.")
+    memory.config_set("briefing", False)
+    assert "Briefings are off" in panel.get("briefing").text
