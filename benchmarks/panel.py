@@ -111,11 +111,12 @@ def _by_facts(bench: Bench) -> None:
 
 
 def _few_and_many(data: Path, scratch: Path) -> tuple[History, History]:
-    """Return one project with the real facts, and two homes: with ten conversations, and with each ten times."""
+    """Return two homes around the real facts: one has ten conversations, and one has each ten times."""
     many = imported(data, scratch)
     few = many._replace(home=scratch / "few" / ".dsh")
     facts = (
-        Fact(x["text"], format_id(n), x["topic"]) for n, x in enumerate(read_lines(data / "facts.jsonl"), 1)
+        Fact(" ".join(x["text"].split()), format_id(n), x["topic"])
+        for n, x in enumerate(read_lines(data / "facts.jsonl"), 1)
     )
     (many.project / ".dsh-memory").mkdir(exist_ok=True)
     text = "".join(f"{format_fact(fact).rstrip()}\n" for fact in facts)

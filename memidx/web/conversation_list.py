@@ -2,12 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from memidx.api import Memory
-from memidx.core.digest_format import Conversation
+from memidx.core.digest_format import Conversation, summary
 from memidx.store import files
-from memidx.store.digests import digest_folder, digest_names
+from memidx.store.digests import CANDIDATES_NAME, digest_folder, digest_names, readable_turns
+
+_FEW = 24  # changed digests; for more, the stored listing is quicker than reading them
 
 
 class ConversationList:
@@ -48,12 +50,28 @@ class ConversationList:
             return
         # Signatures come first, so that a change during the listing is noticed the next time.
         signatures = {folder: files.signature(folder)}
-        for name in digest_names(folder):
-            path = os.path.join(folder, name)
+        for name in set(digest_names(folder)) - {CANDIDATES_NAME}:
+            path = f"{folder}{os.sep}{name}"
             signatures[path] = files.signature(path)
-        conversations = self._memory.conversations("all", limit=None)
+        changed = [
+            path
+            for path, signature in signatures.items()
+            if path != folder and not files.is_unchanged(self._signatures.get(path), signature)
+        ]
+        if ignored == self._ignored and len(changed) <= _FEW:
+            conversations = self._with_changes(signatures.keys() - changed, changed)
+        else:
+            conversations = self._memory.conversations("all", limit=None)
         self._ignored, self._signatures = ignored, signatures
         self._by_session = {conversation.session: conversation for conversation in conversations}
         self._by_project = defaultdict(list)
         for conversation in conversations:
             self._by_project[conversation.project].append(conversation)
+
+    def _with_changes(self, unchanged: Container[str], changed: Iterable[str]) -> list[Conversation]:
+        """Return the conversations at the unchanged paths and, read again, at the changed, newest first."""
+        conversations = [x for x in self._by_session.values() if x.path in unchanged]
+        for path in changed:
+            if (found := summary(readable_turns(path))) and found.project not in self._ignored:
+                conversations.append(found)
+        return sorted(conversations, key=lambda conversation: conversation.last_at, reverse=True)

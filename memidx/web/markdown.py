@@ -26,7 +26,7 @@ class Part(NamedTuple):
 
 
 def split_at_code(text: str) -> list[Part]:
-    """Split a fact's text at its fenced blocks of code."""
+    """Split a fact's text at its fenced blocks. Only code keeps its lines, so an unfenced one is all code."""
     if "\n" not in text:
         return [Part(text, False)]
     parts, lines, done = [], text.split("\n"), 0
@@ -38,7 +38,7 @@ def split_at_code(text: str) -> list[Part]:
                 Part(token.content.rstrip("\n"), True),
             ]
             done = end
-    parts.append(Part("\n".join(lines[done:]).strip("\n"), False))
+    parts.append(Part("\n".join(lines[done:]).strip("\n"), is_code=not parts))
     return [part for part in parts if part.text]
 
 

@@ -135,7 +135,8 @@ def write_digest(home, project):
     notes = {"host": "claude-code", "branch": "fix-cache", "title": "Slow build"}
     first = (
         "[user] Why is the build slow?\n[command:failed] make cache\n[command:error] error: no entry\n"
-        "[file:changed] ci/cache.yml\n[command:ok] make cache\n[assistant] The cache key included **the date**."
+        "[file:changed] ci/cache.yml\n[command:ok] make cache\n"
+        "[assistant] The cache key included **the date**."
     )
     long = "".join(f"Paragraph {n} {'goes on and on ' * 40}\n\n" for n in range(12))
     turns = [first, *["[user] Go on."] * 10, f"[user] And?\n[assistant] {long}A walrus {'sleeps ' * 70}"]

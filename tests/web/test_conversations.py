@@ -17,7 +17,7 @@ def test_a_conversation_is_found_read_quoted_and_forgotten(page, project, home, 
     digest = write_digest(home, project)
     page.goto("conversations")
     expect(page.locator(".hit")).to_contain_text(
-        re.compile(r"Slow build\s+2026.*claude-code\s+fix-cache", re.S)
+        re.compile(r"Slow build\s+2026.*claude-code\s*fix-cache", re.S)
     )
     page.fill("#q", "walrus")
     page.locator(".hit", has_text="walrus").click()

@@ -27,7 +27,7 @@ def test_a_fact_that_was_left_out_is_pinned_and_the_pin_undone(page, memory, mem
     press(page, "Redo")
     told(page, "Pinned")
     page.click("#tab-included")
-    expect(page.locator("#facts > li").first).to_contain_text(f"Pinned {left_out}")
+    expect(page.locator("#facts > li").first.locator(".meta > *")).to_have_text(["Pinned", left_out])
     press(page, "Unpin")
     told(page, "not pinned")
     assert read(pins) == ""
@@ -78,6 +78,11 @@ def test_a_change_of_budget_is_undone_unless_it_has_changed_again(panel, memory,
     memory.config_set("userMaxBytes", 3000)
     assert "changed again" in panel.post("usage", action="undo", key=redo).text
     assert memory.settings.user_max_bytes == 3000
+
+
+def test_the_exact_text_is_the_agents_whatever_the_panels_language(panel, memory):
+    memory.save("tool", "Use pnpm.")
+    assert " ".join(memory.briefing().text.split()) in panel.get("briefing?tab=text&lang=zh").text
 
 
 def test_with_briefings_off_it_says_so(panel, memory):

@@ -97,12 +97,14 @@ def test_a_full_memory_is_relieved_in_one_step_that_undo_takes_back(panel, memor
     assert {x.content for x in memory.list()} == before
 
 
-def test_a_fact_shows_its_parents_words_its_code_and_its_commits_author(panel, project, memory_file):
+def test_a_fact_shows_its_parents_words_its_code_and_its_commits_author(panel, project, memory, memory_file):
     git(project, "init")
-    text = "- Never do these:\n  - Force-push. <!-- id:m001 -->\n- Start it with:\n  ```sh\n  if x:\n    run <it>\n  ```\n"
-    write(memory_file, text)
+    write(memory_file, "- Never do these:\n  - Force-push. <!-- id:m001 -->\n")
+    memory.save("start", "Start it with:\n```sh\nif x:\n  run <it>\n```")
+    memory.save("ci", "jobs:\n  test:\n    run: make")
     commit(project)
     shown = panel.get("browse")
+    assert '<pre class="code">jobs:\n  test:\n    run: make</pre>' in shown.body
     assert '<pre class="code">if x:\n  run &lt;it&gt;</pre>' in shown.body
     assert 'under">Never do these:' in shown.body
     assert 'under">Never do these:' in panel.get("search?q=force").body

@@ -1,5 +1,6 @@
 """The views of what an agent is given: the next briefing, and what a past conversation got."""
 
+import contextvars
 from typing import Any
 
 from memidx.store.given import read_ledger
@@ -14,7 +15,9 @@ def briefing(request: RequestContext) -> dict[str, Any]:
     """Gather the next briefing, with one page of the facts that are in it or of those that were left out."""
     memory = request.memory.at(request.project)  # an agent gets the memories above a monorepo's package too
     memory.refresh_marks()
-    coming = memory.briefing()
+    coming = contextvars.Context().run(
+        memory.briefing
+    )  # in the agent's language and wording, not the panel's
     tab = request.params.get("tab")
     facts = coming.left_out if tab == "left_out" else coming.facts
     return {
