@@ -134,7 +134,8 @@ class RequestContext:
     def note_bare_passwords(self) -> None:
         """Note the facts that are secrets only by their topics, before showing texts that lack a topic."""
         for archived in (False, True) if self.scan else ():
-            with suppress(MemidxError):  # the view that needs the file says what is wrong with it
+            # The view says what is wrong with a file, if that is still so after the action.
+            with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
                 entries = self.memory.list(archived=archived)
                 self._bare_passwords |= {
                     x.content for x in entries if mask_under_topic(x.topic, x.content) != x.content

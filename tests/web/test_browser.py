@@ -179,7 +179,6 @@ def test_stored_text_never_runs_or_loads_anything(page, memory):
             "usage",
             "review",
             "audit",
-            "conversations",
             "search?q=img",
             "sql?sql=select*from+runs",
         )

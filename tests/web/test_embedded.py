@@ -66,7 +66,7 @@ def test_it_works_under_a_prefix_in_the_embedders_language_and_theme(chromium, e
         page = context.new_page()
         page.goto(f"{address}/settings")
         pane = page.frame_locator("iframe")
-        pane.locator("#views a").last.click()
+        press(pane, "审计")
         pane.locator("#filter").click()
         pane.locator("#q").fill("pnpm")
         pane.locator(".hit").click()
