@@ -79,6 +79,14 @@ def versions(top: str, commits: Iterable[str], paths: Iterable[str]) -> bytes:
     return "\n".join(blobs(top, filter(None, names)).values()).encode()
 
 
+def committed_texts(directory: str, path: str) -> list[str]:
+    """Return each text that a file has had in any commit. `path` is relative to the directory."""
+    path = path.replace(os.sep, "/")
+    commits = git(directory, "rev-list", "--all", "--reflog", "--full-history", "--", f":(literal){path}")
+    names = blob_names(directory, [f"{commit}:./{path}" for commit in (commits or b"").decode().split()])
+    return list(blobs(directory, filter(None, names)).values())
+
+
 def file_names(top: str, commit: str, directory: str) -> list[str]:
     """Return the names in one folder of a commit. `directory` is relative to the checkout's root, `top`."""
     return os.fsdecode(git(top, "ls-tree", "--name-only", "-z", f"{commit}:{directory}") or b"").split("\0")

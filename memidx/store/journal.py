@@ -18,6 +18,7 @@ from memidx.texts import t
 
 _CLOSING_FIELDS = rb'"top":(\d{1,12}),"pos":(\d{1,15})\}\r?\n'
 _USED_IDS = rb'"(?:id|wasId)"\s*:\s*"m(\d{1,11})"|"top"\s*:\s*(\d{1,11})'
+_CLOSING_BYTES = 512  # `txn` is among the last fields of a record
 
 
 class JournalSummary(NamedTuple):
@@ -56,6 +57,19 @@ def summarize(folder: Folder) -> JournalSummary:
                     merged = True
                 position = int(written_at)
         return JournalSummary(top, disturbed=True, merged=merged)
+
+
+def last_operation(folder: Folder) -> str | None:
+    """Return the `txn` of the journal's last record; "" if it has none, and None if it cannot be read."""
+    try:
+        with opened(folder.journal) as journal:
+            if journal is None:
+                return ""
+            journal.seek(max(0, journal.seek(0, os.SEEK_END) - _CLOSING_BYTES))
+            found = re.findall(rb'"txn":"(\w+)"', journal.read())
+    except ReadError:
+        return None
+    return found[-1].decode() if found else ""
 
 
 def highest_id_in(lines: bytes) -> int:

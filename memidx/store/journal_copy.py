@@ -109,7 +109,8 @@ class JournalCopy(NamedTuple):
         self.append(records, self.tail())
 
     def rewrite(self, edit: Callable[[bytes], bytes]) -> None:
-        """Pass each line through `edit`. Raises MemidxError."""
+        """Pass each line through `edit`, and drop the note of what commits reworded. Raises MemidxError."""
+        files.remove(self.reworded_path)
         if os.path.exists(self.path):
             with _locked(self.path):
                 files.remove(files.temporary_path(self.path))
@@ -124,6 +125,11 @@ class JournalCopy(NamedTuple):
     def followed_path(self) -> str:
         """The file that names the forget markers whose texts have been wiped from this home."""
         return _followed_path(self.path)
+
+    @property
+    def reworded_path(self) -> str:
+        """The file that notes the wordings which commits have replaced."""
+        return _reworded_path(self.path)
 
 
 def copy_of(home: Home, folder: Folder) -> JournalCopy | None:
@@ -152,6 +158,7 @@ def files_checksum(folder: Folder, memory: Document, archive: Document) -> int:
 def wipe_copies(home: Home, identities: Iterable[str]) -> None:
     """Delete the copies of these projects' journals. Raises WriteError."""
     for path in (_copy_path(home, identity) for identity in identities):
+        files.remove(_reworded_path(path))
         if os.path.exists(path):
             with _locked(path):
                 for name in (_notice_path(path), _followed_path(path), files.temporary_path(path), path):
@@ -185,6 +192,10 @@ def _notice_path(path: str) -> str:
 
 def _followed_path(path: str) -> str:
     return f"{path.removesuffix('.jsonl')}.followed.txt"
+
+
+def _reworded_path(path: str) -> str:
+    return f"{path.removesuffix('.jsonl')}.reworded.json"
 
 
 def _locked(path: str) -> AbstractContextManager[None]:

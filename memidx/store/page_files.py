@@ -37,6 +37,16 @@ def page_paths(folder: Folder, directory: str) -> dict[str, str]:
     return dict(sorted((file.name[:-3], file.path) for file in files))
 
 
+def remembered_page_paths(home: Home, folder: Folder) -> dict[str, str]:
+    """Return `page_paths`, less the forgotten pages that git has brought back. Raises ReadError."""
+    paths = page_paths(folder, pages_directory(home, folder))
+    if not (paths and folder.project):
+        return paths
+    from memidx.store.forgotten_pages import without_forgotten_pages  # only a project with pages pays for it
+
+    return without_forgotten_pages(home, folder, paths)
+
+
 def _holds_facts(folder: Folder, file: os.DirEntry[str]) -> bool:
     """Tell whether the file is really one of the scope's files of facts.
 

@@ -55,11 +55,15 @@ def is_in_place(project: Project) -> bool:
 
 
 def is_ignored_elsewhere(home: Home, location: ProjectLocation) -> bool:
-    """Tell whether an unlisted project is a copy or another worktree of an ignored one."""
+    """Tell whether an unlisted project is an ignored one renamed, or a copy or another worktree of it."""
     known = home.projects()
-    if location.root in known or location.identity in known or not location.checkout:
+    if location.root in known or location.identity in known or not home.ignored_projects():
         return False
-    if not home.ignored_projects() or not (token := _token_of(location.checkout)):
+    from memidx.store.ignored_folders import was_ignored_at_another_path  # most homes ignore nothing
+
+    if was_ignored_at_another_path(location.root, known):
+        return True
+    if not location.checkout or not (token := _token_of(location.checkout)):
         return False
     below = os.path.join(_below(location.identity, location.checkout), "").replace(os.sep, "/") or "/"
     ignored = (recorded_stamp(project) for project in known.values() if project.ignored)

@@ -37,11 +37,13 @@ def change(
     *,
     budgeted: bool = True,
     allow_unmerged: bool = False,
+    on_written: Callable[[Draft], None] = lambda draft: None,
 ) -> Result:
     """Run `plan` on the files as they are, and store what it drafted. The plan may run more than once.
 
     If `budgeted`, a plan that grows MEMORY.md past its budget is rejected. `allow_unmerged` admits files with
-    git's conflict markers. Raises ReadError, WriteError, and what `plan` raises.
+    git's conflict markers. `on_written` is shown each stored draft, also one that settles an earlier merge.
+    Raises ReadError, WriteError, and what `plan` raises.
     """
     with folder.locked():
         folder.write_gitignore()
@@ -57,7 +59,9 @@ def change(
             summary = summary._replace(
                 disturbed=True, merged=summary.merged or _may_need_settling(home, copy)
             )
-        note = _settle_earlier_merge(home, folder, actor, summary, copy, tail) if summary.disturbed else ""
+        note = ""
+        if summary.disturbed:
+            note = _settle_earlier_merge(home, folder, actor, summary, copy, tail, on_written)
         draft, result = _plan_and_write(
             home,
             folder,
@@ -66,6 +70,7 @@ def change(
             partial(_plan_within_budget, home, plan, budgeted),
             allow_unmerged,
         )
+        on_written(draft)
         return _journal_and_report(home, draft, result, copy, tail, note)
 
 
@@ -95,6 +100,7 @@ def _settle_earlier_merge(
     summary: journal.JournalSummary,
     copy: JournalCopy | None,
     tail: Tail,
+    on_written: Callable[[Draft], None],
 ) -> str:
     """Settle a git merge made since the last write, and return what there is to tell of it.
 
@@ -107,6 +113,7 @@ def _settle_earlier_merge(
         elif home.settings().audit_enabled and (summary.merged or any(x.was_id for x in memory.facts)):
             plan = partial(settle_merge, copy=copy)
             draft, result = _plan_and_write(home, folder, actor, summary.top, plan, allow_unmerged=False)
+            on_written(draft)
             return _journal_and_report(home, draft, result, copy, tail).message
     return ""
 
@@ -219,6 +226,7 @@ def _stamped_records(home: Home, draft: Draft) -> list[Fields]:
         "by": draft.actor.by,
         "session": draft.actor.session,
         "undoes": draft.undoes,
+        "follows": journal.last_operation(home.folder(None)) if draft.folder.project else None,
         "txn": txn,
         "origin": home.origin,
     }

@@ -71,6 +71,7 @@ class Record(NamedTuple):
     settles: str | None = None  # in the copy: the change that is not to be offered for recovery again
     author: str | None = None  # of a record that is worked out from a commit
     commit: str | None = None
+    follows: str | None = None  # in a project's journal: the user's journal's last `txn` then; "" if none
 
     @property
     def was_archived(self) -> bool:

@@ -1,19 +1,24 @@
 """Keeping what a fact used to say from reaching a model through past turns, unless with its correction."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from memidx.context import Context
 from memidx.core.document import fact_in
 from memidx.core.fact import Fact
-from memidx.core.journal.records import parse_record
+from memidx.core.journal.chains import Holdings, states_in, tips
+from memidx.core.journal.records import Record
 from memidx.core.masking import MASK, mask
 from memidx.core.speech import shortened
 from memidx.errors import ReadError
 from memidx.store import files, journal
+from memidx.store.committed_corrections import corrected_by_commits
 from memidx.store.folder import Folder
+from memidx.store.git_state import head_of
+from memidx.store.home import Home
+from memidx.store.journal_copy import JournalCopy, copy_of
 from memidx.texts import t
 
 _SENTENCE_END = r"(?<=[.!?])\s+|[。！？\n]"
@@ -56,8 +61,14 @@ def outdated_facts(context: Context) -> Outdated:
     for folder in context.as_model().coverage("both").near:
         with suppress(ReadError):  # whoever reads the facts reports it
             memory, archive = context.home.documents(folder)
-            facts = [*memory.facts, *archive.facts]
-            if old := [*(fact for fact in facts if fact.obsolete), *_replaced_facts(folder)]:
+            facts, old = [*memory.facts, *archive.facts], _replaced_in(_changes(folder))
+            if copy := copy_of(context.home, folder):
+                changes = _changes(copy)
+                old += _replaced_in(changes) + _retired_in(changes)
+                old += corrected_by_commits(context.home, copy) if facts else []
+                redone = _discarded_changes(context.home, copy, changes)
+                facts = [redone.get(fact, fact) for fact in facts]
+            if old := list(dict.fromkeys([*old, *(fact for fact in facts if fact.obsolete)])):
                 live = [fact for fact in facts if not (fact.obsolete or fact.pending)]
                 replacements |= _replacements(
                     tuple(old), tuple(live), context.settings.sensitive_scan, t("recall.withheld")
@@ -85,21 +96,50 @@ def _replacements(
     return replacements
 
 
-def _replaced_facts(folder: Folder) -> tuple[Fact, ...]:
-    """Return the facts that an update or a settled conflict took away. Raises ReadError."""
-    signature = files.signature(folder.journal)
-    read = _read_replaced.__wrapped__ if signature == files.UNSETTLED else _read_replaced
-    return read(folder, signature)
+def _replaced_in(records: Iterable[Record]) -> list[Fact]:
+    """Return the facts that an update or a settled conflict took away."""
+    return [
+        _parsed(x.was) for x in records if x.was and (x.op in ("update", "resolve") or x.mode == "update")
+    ]
 
 
-@lru_cache(maxsize=4)
-def _read_replaced(folder: Folder, _signature: str) -> tuple[Fact, ...]:
-    records = (parse_record(line) for line in journal.lines(folder) if b'"was"' in line)
-    return tuple(
-        fact_in(record.was)
-        for record in records
-        if record and record.was and (record.op in ("update", "resolve") or record.mode == "update")
-    )
+def _retired_in(records: Iterable[Record]) -> list[Fact]:
+    """Return the facts that were marked as obsolete."""
+    return [fact for x in records if x.text and "obsolete" in x.text and (fact := _parsed(x.text)).obsolete]
+
+
+def _discarded_changes(home: Home, copy: JournalCopy, records: Sequence[Record]) -> dict[Fact, Fact]:
+    """Map each entry that git has put back on this branch to what a correction or retirement made of it."""
+    states = states_in(*home.documents(copy.folder))
+    changed_ids = {None, *(name for record in records for name in (record.id, record.was_id))}
+    replaced = {record.was_hash for record in records}
+    if not any(x.fact.id in changed_ids and x.hash in replaced for x in states):  # the usual case
+        return {}
+    here, branch = Holdings(states), head_of(copy.checkout).branch
+    return {
+        reverted.fact: tip.state.fact
+        for tip in tips(records)
+        if tip.state and tip.record.branch in (None, branch) and (reverted := here.reverted(tip))
+    }
+
+
+def _changes(source: Folder | JournalCopy) -> tuple[Record, ...]:
+    """Return the records of a journal or its copy that change or settle an entry. Raises ReadError."""
+    path = source.path if isinstance(source, JournalCopy) else source.guard(source.journal)
+    signature = files.signature(path)
+    read = _read_changes.__wrapped__ if signature == files.UNSETTLED else _read_changes
+    return read(path, signature)
+
+
+@lru_cache(maxsize=8)
+def _read_changes(path: str, _signature: str) -> tuple[Record, ...]:
+    return tuple(journal.parse_lines(x for x in journal.lines_in(path) if b'"was"' in x or b'"settles"' in x))
+
+
+@lru_cache(maxsize=4096)
+def _parsed(source: str) -> Fact:
+    """Parse an entry once, though both the journal and its copy hold it."""
+    return fact_in(source)
 
 
 def _sentences(fact: str) -> Iterator[Words]:

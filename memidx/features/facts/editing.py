@@ -11,6 +11,7 @@ from memidx.features.changes import apply_change
 from memidx.features.facts.admission import decide, fact_text, one_line
 from memidx.features.facts.lookup import ARCHIVE_ONLY, BOTH_FILES, IN_USE, find_unchanged, folder_holding
 from memidx.features.facts.moving import move_to_archive, move_to_memory, move_to_section
+from memidx.features.facts.orphans import noted_children
 from memidx.features.facts.paths import stored_paths
 from memidx.features.facts.saving import reject_if_invalid
 from memidx.features.outdated.recording import with_names_found
@@ -119,9 +120,11 @@ def _plan_delete(draft: Draft, fact: Fact, archived: bool, reason: str | None) -
     """Remove the entry alone. The reply tells of its children, which stay."""
     _, *children = family_of(draft.document(archived), fact)
     draft.log("delete", None, fact, reason=reason, archived=archived or None)
-    draft.replace({fact: None}, archived)
+    noted = noted_children(draft, fact, archived, fact.content)
+    draft.replace({fact: None, **noted}, archived)
     told = t("facts.deleted", id=fact.handle, content=fact.quoted)
-    return Result("deleted", fact.id, _with_children(told, "facts.children_stay", children))
+    key = "facts.children_noted" if noted else "facts.children_stay"
+    return Result("deleted", fact.id, _with_children(told, key, children))
 
 
 def _plan_archive(draft: Draft, fact: Fact, obsolete: bool, reason: str | None) -> Result:

@@ -18,7 +18,7 @@ from memidx.index.find import query as indexed
 from memidx.index.loaders.facts import fact_rows
 from memidx.index.sync import faults
 from memidx.store.folder import CONFLICTS_NAME, Folder
-from memidx.store.page_files import page_paths, pages_directory
+from memidx.store.page_files import remembered_page_paths
 from memidx.texts import t
 from memidx.types import Entry, Hit, ReadScope
 
@@ -149,7 +149,7 @@ def _scope_listing(context: Context, folder: Folder, query: Query, filtered: boo
 def _page_titles(context: Context, folder: Folder) -> tuple[str, ...]:
     """Return the titles of the folder's pages; none if they cannot be listed."""
     try:
-        return tuple(page_paths(folder, pages_directory(context.home, folder)))
+        return tuple(remembered_page_paths(context.home, folder))
     except ReadError:  # the facts are still good; asking for a page names the fault
         return ()
 

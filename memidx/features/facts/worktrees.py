@@ -15,7 +15,7 @@ from memidx.store.discovery import branch_of, checkout_holding
 from memidx.store.folder import Folder
 from memidx.store.repositories import is_in_place
 from memidx.texts import t
-from memidx.types import Hit
+from memidx.types import Hit, Scope
 
 Search = Callable[[Coverage, int], list[Hit]]
 
@@ -43,6 +43,17 @@ def search_with_worktrees(context: Context, coverage: Coverage, limit: int, sear
         if len(kept) >= limit or len(hits) < asked:
             return kept[:limit]
         asked *= 4
+
+
+def in_its_worktree(context: Context, handle: str, scope: Scope | None) -> tuple[Context, str, Scope | None]:
+    """Return the context, handle and scope that a search's `m002@branch` stands for; else those given."""
+    name, _, branch = handle.partition("@")
+    for folder in _sibling_folders(context, context.coverage("both")) if branch and scope != "user" else ():
+        if _branch(folder) == branch:
+            there = context.at(folder.project)
+            if there.identity == context.identity:
+                return there.alone(), name, "project"
+    return context, handle, scope
 
 
 def _saved_elsewhere(context: Context, coverage: Coverage) -> dict[Folder, set[str]]:

@@ -12,10 +12,13 @@ from memidx.context import Context
 from memidx.core.document import fact_in
 from memidx.core.fact import Fact, format_fact
 from memidx.core.journal.records import Forgotten, Record, parse_fields, timestamp, wording_hash
+from memidx.core.lead_ins import is_prohibition
 from memidx.core.masking import mask_secrets
 from memidx.core.text import as_whole_words
 from memidx.errors import NotFoundError, ReadError
 from memidx.features.changes import apply_change
+from memidx.features.facts.orphans import noted_children
+from memidx.features.facts.worktrees import in_its_worktree
 from memidx.features.history.entry_history import collect_traces, find_entries
 from memidx.features.history.log import entries_named
 from memidx.features.history.story import whole_story
@@ -37,6 +40,7 @@ _EVERYDAY = "[A-Za-z][a-z]{0,7}(?: [a-z]{1,8})?|[\u4e00-\u9fff]{1,3}"
 
 def forget(context: Context, id: str, scope: Scope | None) -> Result:
     """Delete an entry for good, and wipe its texts from the journal, the digests and the index."""
+    context, id, scope = in_its_worktree(context, id, scope)
     ((folder, found),) = entries_named(context, id, scope_or_both(scope)).items()
     texts = collect_traces(id, found).contents
     # Said in another project, an everyday word such as `main` is not this fact.
@@ -60,6 +64,7 @@ def forget(context: Context, id: str, scope: Scope | None) -> Result:
 
 def words_of(context: Context, id: str, scope: Scope | None) -> str:
     """Return the last known words of the entry that `forget` would take. Raises as `forget` does."""
+    context, id, scope = in_its_worktree(context, id, scope)
     (found,) = entries_named(context, id, scope_or_both(scope)).values()
     collect_traces(id, found)  # raises if they are several entries
     return found[0].label
@@ -82,7 +87,11 @@ def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
     for entry in entries:
         draft.log("delete", None, entry.fact, was=None, forgotten=True, archived=entry.archived or None)
     for archived in (False, True):
-        draft.replace({x.fact: None for x in entries if x.archived == archived}, archived)
+        leaving = [x.fact for x in entries if x.archived == archived]
+        changes: dict[Fact, Fact | None] = {}
+        for parent in leaving:
+            changes |= noted_children(draft, parent, archived, _stand_in(parent.content))
+        draft.replace(changes | dict.fromkeys(leaving), archived)
     for archived in (False, True):
         moved = {x: _without_parents(x, said) for x in draft.document(archived).facts if x.was_under}
         draft.replace({old: new for old, new in moved.items() if new != old}, archived)
@@ -108,6 +117,11 @@ def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
     return Result("forgotten", entry_id, f"{message} {t('history.commit_marker')}" if copy else message)
 
 
+def _stand_in(parent: str) -> str:
+    """Return what the children of a forgotten entry note in place of its words."""
+    return t("history.blank_prohibition" if is_prohibition(parent) else "history.blank")
+
+
 def _without_parents(fact: Fact, said: set[str]) -> Fact:
     """Return an entry that was moved from under its parents, without its note of their forgotten words."""
     words = [" ".join(mask_secrets(text).split()) for text in said]
@@ -115,9 +129,9 @@ def _without_parents(fact: Fact, said: set[str]) -> Fact:
     def blank(parent: str) -> str:
         head, cut, tail = parent.partition("…")  # a long note has lost its middle
         if not cut:
-            return t("history.blank") if parent in words else parent
+            return _stand_in(parent) if parent in words else parent
         is_forgotten = any((head and x.startswith(head)) or (tail and x.endswith(tail)) for x in words)
-        return t("history.blank") if is_forgotten else parent
+        return _stand_in(parent) if is_forgotten else parent
 
     return fact._replace(was_under=" › ".join(map(blank, fact.was_under.split(" › "))))
 

@@ -54,9 +54,15 @@ def in_force(done: Operations) -> list[str]:
 def next_to_undo(done: Operations, refused: Container[str | None]) -> str | None:
     """Return the newest operation in force that is not itself an undo, so each undo goes one step back.
 
-    Those whose undo was `refused` before are passed over.
+    Those whose undo was `refused` before are passed over, and those of which a `forget` has left nothing.
     """
-    return next((txn for txn in in_force(done) if not done[txn][0].undoes and txn not in refused), None)
+    open_to_undo = (txn for txn in in_force(done) if not done[txn][0].undoes and txn not in refused)
+    return next((txn for txn in open_to_undo if not _is_wiped(done[txn])), None)
+
+
+def _is_wiped(records: Sequence[Record]) -> bool:
+    """Tell whether all that an operation changed was forgotten by a later one."""
+    return all(record.forgotten for record in records if record.op in CHANGES or record.op == "forget")
 
 
 def next_to_redo(done: Operations) -> str | None:

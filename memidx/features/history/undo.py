@@ -28,6 +28,7 @@ from memidx.features.history.story import own_journal
 from memidx.features.pages.saving import undo_page_changes
 from memidx.store import journal
 from memidx.store.draft import Draft
+from memidx.store.folder import Folder
 from memidx.store.home import Home
 from memidx.store.journal_copy import copy_of
 from memidx.texts import t
@@ -53,7 +54,8 @@ def undo(context: Context, scope: Scope | None, txn: str | None, redo: bool) -> 
     if not context.settings.audit_enabled:
         return Undone("rejected", None, t("history.no_journal"))
     folders = context.folders(scope_or_both(scope))
-    timeline = newest_first({x: own_journal(x, copy_of(context.home, x))[0].records for x in folders})
+    journals = {x: own_journal(x, copy_of(context.home, x))[0].records for x in folders}
+    timeline = _newest_first_by_any_clock(context.home, journals)
     done = group_operations((x for _, x in reversed(timeline)), context.home.origin if timeline else None)
     refused = {record.orig_txn for _, record in timeline if record.op == "reject"}
     target = txn or (next_to_redo(done) if redo else next_to_undo(done, refused))
@@ -82,6 +84,26 @@ def undo(context: Context, scope: Scope | None, txn: str | None, redo: bool) -> 
     changes = tuple(to_change(to_record(fields), folder.project) for fields in drafts[-1].records)
     told = t("history.undone", what=_describe_operation(done[target]), scope=t(f"facts.{folder.scope}"))
     return Undone(result.action, result.id, f"{told} {result.message}".strip(), changes)
+
+
+def _newest_first_by_any_clock(
+    home: Home, journals: dict[Folder, list[Record]]
+) -> list[tuple[Folder, Record]]:
+    """Merge the journals. A project's record says which of the user's it follows; else the times decide."""
+    user = home.folder(None)
+    waiting = list(journals.get(user, ()))
+    counts = {record.txn: count for count, record in enumerate(waiting, 1) if record.txn} | {"": 0}
+    timeline = []
+    for folder, record in newest_first({x: records for x, records in journals.items() if x != user}):
+        earlier = counts.get(record.follows) if record.follows is not None else None
+        if record.origin != home.origin:  # `undo` passes it over, wherever it stands
+            earlier = len(waiting)
+        while waiting and (
+            (waiting[-1].at or "") > (record.at or "") if earlier is None else len(waiting) > earlier
+        ):
+            timeline.append((user, waiting.pop()))
+        timeline.append((folder, record))
+    return timeline + [(user, record) for record in reversed(waiting)]
 
 
 def _plan_refusal(txn: str, draft: Draft) -> Result:

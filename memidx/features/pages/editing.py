@@ -1,5 +1,6 @@
 """What only the person does to a page: rewriting its whole text, deleting it, and forgetting it."""
 
+import os
 from collections.abc import Callable, Iterable
 from datetime import date
 from typing import Any
@@ -14,12 +15,13 @@ from memidx.core.pages.titles import file_key
 from memidx.errors import AmbiguousError, ChangedError, NotFoundError
 from memidx.features.changes import apply_change
 from memidx.features.facts.admission import rejection_reason
-from memidx.features.pages.page_folder import PageFolder, changing_pages, page_hash
+from memidx.features.pages.page_folder import PageFolder, changing_pages
 from memidx.features.pages.saving import check_page_text
-from memidx.store import files, journal
+from memidx.store import files, git, journal
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import write_markers
+from memidx.store.forgotten_pages import page_hash
 from memidx.store.journal_copy import copy_of
 from memidx.store.reconcile import wipe_other_worktrees
 from memidx.texts import t
@@ -68,6 +70,10 @@ def forget_page(context: Context, title: str, scope: Scope | None) -> Result:
     def plan(draft: Draft) -> Result:
         with changing_pages(context.home, folder) as page_folder:
             hashes = _wipe_records(folder, title) | {title_hash(title)}
+            if folder.project:
+                name = os.path.basename(page_folder.paths.get(title, f"{title}.md"))
+                path = os.path.relpath(os.path.join(page_folder.directory, name), folder.project)
+                hashes.update(map(page_hash, git.committed_texts(folder.project, path)))
             if title in page_folder.paths:
                 hashes.add(page_hash(page_folder.text(title)))
                 page_folder.remove(title)

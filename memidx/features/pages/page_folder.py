@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from hashlib import sha256
 from typing import Any
 
 from memidx import limits
@@ -15,6 +14,7 @@ from memidx.errors import MemidxError, MemidxWarning, ReadError
 from memidx.store import files
 from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
+from memidx.store.forgotten_pages import page_hash
 from memidx.store.home import Home
 from memidx.store.page_files import INDEX_NAME, page_paths, pages_directory
 from memidx.store.page_reading import read_page
@@ -100,8 +100,3 @@ def _way_back(old: str | None, new: str | None, scan: bool) -> Fields:
         if lost != delta.lost:
             return {"was": lost if MASK in lost else lost + MASK, "masked": True}
     return {"was": delta.lost, "wasParts": delta.parts}
-
-
-def page_hash(text: str | None) -> str | None:
-    """Return the hash by which the journal knows a page. Line ends, which git converts, are ignored."""
-    return None if text is None else sha256(text.replace("\r\n", "\n").encode()).hexdigest()

@@ -11,6 +11,7 @@ from memidx.core.text import normalize_text
 from memidx.errors import MemidxWarning, NotFoundError, ReadError
 from memidx.features.pages.links import page_named, with_backlinks
 from memidx.features.pages.page_folder import PageFolder
+from memidx.store.page_files import remembered_page_paths
 from memidx.store.page_reading import read_page
 from memidx.texts import t
 from memidx.types import ReadScope
@@ -46,7 +47,10 @@ def _page_folders(context: Context, scope: ReadScope) -> Sequence[PageFolder]:
     page_folders = []
     for folder in context.folders(scope):
         try:
-            page_folders.append(PageFolder(context.home, folder))
+            page_folder = PageFolder(context.home, folder)
+            if context.actor.is_model:
+                page_folder.paths = remembered_page_paths(context.home, folder)
+            page_folders.append(page_folder)
         except ReadError as error:
             if scope == folder.scope:
                 raise

@@ -16,9 +16,11 @@ from memidx.core.pages.titles import file_key, title_fault
 from memidx.errors import ChangedError, InputError
 from memidx.features.changes import apply_change
 from memidx.features.facts.admission import one_line, rejection_reason
-from memidx.features.pages.page_folder import PageFolder, changing_pages, page_hash
+from memidx.features.pages.page_folder import PageFolder, changing_pages
 from memidx.store.draft import Draft
+from memidx.store.forgotten_pages import page_hash
 from memidx.store.home import Home
+from memidx.store.page_files import remembered_page_paths
 from memidx.texts import t
 from memidx.types import Result, Scope
 
@@ -104,6 +106,9 @@ def _plan_save(home: Home, draft: Draft, new: Revision) -> Result:
         )
         return Result("rejected", None, t(f"facts.{fault}"))
     with changing_pages(home, draft.folder) as page_folder:
+        # Else a revision would carry a forgotten text on, in the page and in the journal.
+        for title in page_folder.paths.keys() - remembered_page_paths(home, draft.folder).keys():
+            page_folder.remove(title)
         existing = next(
             (title for title in page_folder.paths if file_key(title) == file_key(new.title)), None
         )

@@ -7,6 +7,7 @@ from memidx.context import Context
 from memidx.errors import ProjectError
 from memidx.store.digests import digest_folder, digest_names, readable_turns
 from memidx.store.discovery import ProjectLocation, locate, real_path
+from memidx.store.ignored_folders import mark_folder
 from memidx.store.journal_copy import move_copy, wipe_copies
 from memidx.store.pins import move_pins
 from memidx.store.projects import Project, changing_projects, is_ignored, roots_under
@@ -72,6 +73,7 @@ def move(context: Context, old: PathLike, new: PathLike) -> list[Project]:
         ignored = was.ignored or is_ignored(location.root, projects)
         moved = project_at(location)._replace(shared=was.shared and not ignored, ignored=ignored)
         projects[location.root] = moved
+        mark_folder(moved)
         for root, project in projects.items():
             if project.worktree_of == was.path:
                 projects[root] = project._replace(worktree_of=location.root)
@@ -124,6 +126,8 @@ def _change_marks(
         identities = {project.identity for project in named}
         changed = [mark(project) for project in projects.values() if project.identity in identities]
         projects.update((project.path, project) for project in changed)
+        for project in changed:
+            mark_folder(project)
     return changed
 
 
