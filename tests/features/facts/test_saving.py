@@ -476,8 +476,9 @@ def test_an_entry_that_leaves_does_not_hand_its_children_to_another(change, memo
     before = read(write(memory_file, "- Never do these:\n- Before a release:\n  - run the migrations\n"))
     parent = memory.list()[1].handle
     assert (memory.edit(parent, **change) if change else memory.delete(parent)).action != "rejected"
-    assert memory.list()[-1].under == ("Before a release:" if change else "")
-    assert change or read(memory_file).startswith("- Never do these:\n- <!-- -->\n  - run the migrations\n")
+    assert memory.list()[-1].under == "Before a release:"
+    kept = "- Never do these:\n- <!-- -->\n  - run the migrations <!-- id:m001 was-under:"
+    assert change or read(memory_file).startswith(kept)
     memory.undo()
     assert read(memory_file).startswith(before)
 
