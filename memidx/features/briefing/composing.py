@@ -14,7 +14,7 @@ from memidx.features.briefing.layout import HOST_BYTES, Message, size
 from memidx.features.briefing.paths import concerns_folder, names_by_project
 from memidx.features.conversations.recall import latest_work
 from memidx.features.projects.addresses import without_prefix
-from memidx.store.page_files import page_paths, pages_directory
+from memidx.store.page_files import remembered_page_paths
 from memidx.store.pins import Pin, read_pins
 from memidx.texts import t
 from memidx.types import Hit
@@ -100,7 +100,7 @@ def _page_titles(context: Context) -> list[str]:
     lines = []
     for folder in context.as_model().coverage("both").near:
         with suppress(ReadError):  # the facts are still good; asking for a page names the fault
-            if titles := page_paths(folder, pages_directory(context.home, folder)):
+            if titles := remembered_page_paths(context.home, folder):
                 names = shortened(
                     ", ".join(mask(x, context.settings.sensitive_scan).text for x in titles), _TITLES_CHARS
                 )

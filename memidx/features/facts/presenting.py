@@ -4,6 +4,7 @@ from typing import TypeVar
 
 from memidx.context import Context
 from memidx.core.masking import mask_under_topic
+from memidx.features.facts.namesakes import with_own_handles
 from memidx.features.outdated.marks import with_marks
 from memidx.features.projects.addresses import with_prefixes
 from memidx.features.recovery.corrections import with_corrections, without_forgotten
@@ -18,6 +19,7 @@ def for_reader(context: Context, items: list[Shown], matched: bool = False) -> l
     `matched` says that a query chose them. A model then gets no bare password's entry at all, since being
     found would confirm a guess.
     """
+    items = with_own_handles(items)
     if context.actor.is_model:
         items = with_corrections(context, without_forgotten(context, items))
         if context.settings.sensitive_scan:

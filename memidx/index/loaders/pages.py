@@ -12,18 +12,17 @@ from memidx.index.row_table import unload as unload
 from memidx.store.files import UNSETTLED, signature
 from memidx.store.folder import Folder
 from memidx.store.home import Home
-from memidx.store.page_files import page_paths, pages_directory
+from memidx.store.page_files import pages_directory, remembered_page_paths
 
 TRAITS = Traits(kinds=("page",))
 
 
 def sources(home: Home, folder: Folder) -> dict[str, str]:
     """Return the signature of each of the folder's pages."""
-    directory = pages_directory(home, folder)
     try:
-        return {path: signature(path) for path in page_paths(folder, directory).values()}
+        return {path: signature(path) for path in remembered_page_paths(home, folder).values()}
     except ReadError:  # loading the folder itself then fails too, and is reported
-        return {directory: UNSETTLED}
+        return {pages_directory(home, folder): UNSETTLED}
 
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
