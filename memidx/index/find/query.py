@@ -47,14 +47,16 @@ def _stored(database: Database) -> tuple[Postings, RowCache]:
     return Postings(database.connection), RowCache(database)
 
 
-def _preload_postings(database: Database) -> None:
-    postings, _ = database.cached(_stored)
+def _preload(database: Database) -> None:
+    """Read the bitmaps now, and leave the rows, which take longer, to be read between questions."""
+    postings, row_cache = database.cached(_stored)
     postings.blobs.preload()
+    database.chores.append(row_cache.hold_newest())
 
 
 def _caught_up(database: Database) -> tuple[Postings, RowCache]:
     """Return the bitmaps and rows, extended with the changes since the build."""
-    database.cached(_preload_postings)
+    database.cached(_preload)
     postings, row_cache = database.cached(_stored)
     numbers, rows = row_cache.catch_up()
     if numbers:

@@ -11,6 +11,7 @@ from pyroaring import BitMap
 from memidx.core.rows import FACT_KINDS, Row, row_from_columns
 from memidx.index import blob_store
 from memidx.index.database import Database, IndexDamagedError
+from memidx.index.find import newest_rows
 from memidx.index.row_table import PROJECT, numbered_rows, read_columns
 
 IS_FACT = f"kind IN {FACT_KINDS}"
@@ -45,7 +46,7 @@ def _in_order(numbers: Sequence[int], by_number: Iterable[T]) -> list[T]:
 
 
 class RowCache:
-    """Turns a bitmap's positions into rows, holding the later ones. Any method raises IndexDamagedError."""
+    """Turns a bitmap's positions into rows, from memory if it can. Any method raises IndexDamagedError."""
 
     def __init__(self, database: Database) -> None:
         self._connection, self._built = database.connection, database.built
@@ -53,11 +54,18 @@ class RowCache:
         if ranks is None or len(ranks) > 4 * self._built:
             raise IndexDamagedError
         self._numbers = ranks.cast("I")
-        self._lines: dict[int, int] = {}  # by number, for later rows that have moved or died
+        self._lines: dict[int, int] = {}  # by number, for rows that have moved or died since the build
+        self._newest: list[newest_rows.Held] = []  # by rank
         self._late: dict[int, Row] = {}
         self.late_places: dict[int, tuple[int, str]] = {}  # each later fact's recency and project
         self._late_order: list[int] = []
         self._seen = {"items": self._built, "moved": 0, "dead": 0}
+
+    def hold_newest(self) -> Iterator[None]:
+        """Take the newest rows into memory, step by step. Call `catch_up` after each change to the table."""
+        for rows in newest_rows.read_in_steps(self._connection, self._numbers):
+            self._newest += rows
+            yield
 
     def catch_up(self) -> tuple[list[int], list[Row]]:
         """Learn which rows were moved, deleted and added, and return the new facts' numbers and rows."""
@@ -80,13 +88,18 @@ class RowCache:
 
     def rows(self, positions: Iterable[int]) -> list[Row]:
         """Return the rows at these positions that still exist, in no order."""
-        rows, built = [], []
+        rows, unheld = [], []
         for position in positions:
-            if position <= self._built:
-                built.append(self._numbers[position])
-            elif (line := self._lines.get(position)) != _DEAD:
-                row = self._late[position]
+            if position < len(self._newest):
+                number, held = self._numbers[position], self._newest[position]
+            elif position > self._built:
+                number, held = position, self._late[position]
+            else:
+                unheld.append(self._numbers[position])
+                continue
+            if held and (line := self._lines.get(number)) != _DEAD:
+                row = row_from_columns(held)
                 rows.append(row if line is None else row._replace(line=line))
-        if built:
-            rows += map(row_from_columns, read_columns(self._connection, built))
+        if unheld:
+            rows += map(row_from_columns, read_columns(self._connection, unheld))
         return rows
