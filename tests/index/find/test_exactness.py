@@ -12,6 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from benchmarks import workload
 from memidx import Memory
+from memidx.index.database import Database
 from tests.support import DATA, eventually, needs_data, read, write
 
 
@@ -147,6 +148,11 @@ class Machine(RuleBasedStateMachine):
     @rule()
     def rebuild(self):
         self.checking.rebuild()
+
+    @rule()
+    def hold_rows(self):
+        self.watching.find("cache", "all")
+        self.watching.context.index.ask_if_open(Database.advance_chores)
 
     @rule(queries=st.lists(st.tuples(KEYWORDS, st.integers(1, 6)), min_size=1, max_size=6))
     def find(self, queries):
