@@ -51,6 +51,7 @@ class Database:
             raise
         self.built: int = build[0]  # the last row of `items` that the build saw
         self.current: dict[object, Any] = {}  # a cache that is emptied whenever the data changes
+        self.chores: list[Iterator[None]] = []  # in short steps, for a watching process's background thread
         self._data_version = 0
         self._cached: dict[object, Any] = {}
 
@@ -65,6 +66,15 @@ class Database:
         if make not in self.current:
             self.current[make] = make(self)
         return cast(T, self.current[make])
+
+    def advance_chores(self) -> bool:
+        """Take one step of the first chore, and tell whether any may be left."""
+        if self.chores:
+            try:
+                next(self.chores[0])
+            except StopIteration:
+                del self.chores[0]
+        return bool(self.chores)
 
     def begin(self) -> None:
         """Start a read transaction, and empty the cache if another process has changed the data."""

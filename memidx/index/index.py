@@ -66,6 +66,8 @@ class Index:
                     answer = question(database)
                     if faults := database.cached_until_changed(sync.faults):
                         _warn(faults, need.loaders, reach)
+                    if database.chores and self._follower:
+                        self._follower.changed.set()
                     return answer
                 except UnicodeEncodeError as error:  # SQLite was handed a path; the index is not at fault
                     raise DatabaseError(t("index.not_unicode", path=ascii(error.object))) from error

@@ -18,6 +18,7 @@ T = TypeVar("T")
 SWEEP_SECONDS = 20.0  # how long a change that the system did not report can go unseen
 _SWEEP_SLICE = 200  # projects checked in one hold of the index's lock
 _CALM_SECONDS = 0.25  # a save is several events, and saves come in runs
+_TURN_SECONDS = 0.001  # lets a waiting question take the index's lock
 
 
 class WatchedIndex(Protocol):
@@ -48,6 +49,8 @@ def keep_up_to_date(index: WatchedIndex, follower: Follower) -> None:
                     index.ask_if_open(partial(_sweep, index, follower, folders[start : start + _SWEEP_SLICE]))
             if index.ask_if_open(needs_rebuild):
                 index.rebuild(wait=False)
+            while index.ask_if_open(Database.advance_chores):
+                time.sleep(_TURN_SECONDS)
 
 
 def _sweep(index: WatchedIndex, follower: Follower, folders: list[Folder], database: Database) -> None:
