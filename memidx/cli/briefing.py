@@ -7,7 +7,9 @@ import click
 from memidx import Given, Memory
 from memidx.cli.options import entry_id_argument, with_memory
 from memidx.cli.output import Mask, Output
+from memidx.core.code_lines import indented_below
 from memidx.core.journal.display import local_time
+from memidx.core.rendering import masked_content
 from memidx.texts import t
 from memidx.types import Scope
 
@@ -60,4 +62,5 @@ def _given_lines(given: Sequence[Given], mask: Mask) -> Iterator[str]:
         labels = " ".join(
             filter(None, (fact.id, fact.topic, t("reading.user") if fact.scope == "user" else None))
         )
-        yield f"  {mask(labels)}: {mask(fact.content) if fact.content else t('briefing.changed_since')}"
+        text = masked_content(fact.topic, fact.content, mask) if fact.content else t("briefing.changed_since")
+        yield f"  {mask(labels)}: {indented_below(text, '    ')}"

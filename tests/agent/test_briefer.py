@@ -290,3 +290,19 @@ def test_the_person_sees_what_was_given_and_why(briefer, memory, project, cli, h
     with pytest.raises(AmbiguousError):
         memory.given("sess")
     assert not any(b"port is" in x.read_bytes() for x in (home / "memidx" / "given").iterdir())
+
+
+def test_a_short_fact_is_not_taken_for_given_because_a_save_holds_its_words(briefer, memory):
+    briefer.started("startup")
+    memory.save("runner", "pytest")
+    arguments = {"topic": "hooks", "content": "The commit hook starts pytest on each changed folder."}
+    saved = memory.as_model().save(**arguments)
+    briefer.used(ToolUse(memory_exchange=f"{arguments} Saved {saved.id}.", changed_memory=True))
+    told = briefer.prompted("hello")
+    assert "[m001]" in told and "commit hook" not in told
+
+
+def test_the_list_of_what_was_given_indents_a_facts_lines(briefer, memory, cli):
+    memory.save("build", "Run:\n```sh\nmake\n```")
+    briefer.started("startup")
+    assert "  m001 build: Run:\n    ```sh\n    make\n" in cli("briefing", "--last").stdout

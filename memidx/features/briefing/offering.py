@@ -214,7 +214,7 @@ def offering(context: Context, session: str, after: str = "") -> Iterator[Offer]
 
 def _is_in(fact: Hit, exchange: str, changed: bool) -> bool:
     """Tell whether a memory tool's arguments or reply, on one line, held this fact."""
-    is_named = changed or f"[{fact.handle}]" in exchange
+    is_named = (fact.handle if changed else f"[{fact.handle}]") in exchange
     return is_named and " ".join(fact.content.split()) in exchange
 
 
