@@ -46,11 +46,20 @@ class AccountWriter:
         closing = self.quote("[assistant]", postscript, most_bytes // 6)
         title = self.quote("", f"{turns[-1].title}:" if turns[-1].title else "", most_bytes // 6)
         files = self.changed_files(turns, most_bytes // 6)
-        last = self.quote("[user]", requests[-1], most_bytes // 5) if requests[-1] != requests[0] else ""
+        last = self.request("[user]", requests[-1], most_bytes // 5) if requests[-1] != requests[0] else ""
         room = most_bytes - size(f"{title} {last} {closing} {files} ")
-        first = self.quote("[user]", requests[0], max(room // 2, room - size(f"[assistant] {answer}") - 1))
+        first = self.request("[user]", requests[0], max(room // 2, room - size(f"[assistant] {answer}") - 1))
         ending = self.quote("[assistant]", answer, room - size(first) - 1)
         return " ".join(filter(None, (title, first, last, ending, closing, files)))
+
+    def request(self, label: str, prompt: str, most_bytes: int) -> str:
+        """Quote a prompt. If it does not fit and its last line is a question, as after a paste, keep that."""
+        opening, _, last_line = prompt.rstrip().rpartition("\n")
+        if not (opening and last_line.endswith(("?", "？")) and size(f"{label} {prompt}") > most_bytes):
+            return self.quote(label, prompt, most_bytes)
+        question = self.quote("", last_line, most_bytes // 2)
+        start = self.quote(label, opening, most_bytes - size(question) - 1)
+        return f"{start} {question}".rstrip() if start else self.quote(label, last_line, most_bytes)
 
     def quote(self, label: str, text: str, most_bytes: int, is_prose: bool = True) -> str:
         """Return the label and as much of the text as fits; nothing if the text is empty."""

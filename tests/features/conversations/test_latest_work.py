@@ -86,3 +86,8 @@ def test_a_closing_push_does_not_hide_what_was_done(memory, talk):
     assert (
         "time out [assistant] The limit was" in memory.recent() and "[assistant] Pushed." in memory.recent()
     )
+
+
+def test_the_latest_work_keeps_a_question_typed_after_a_paste(memory):
+    memory.capture("earlier", "a line of the log\n" * 900 + "Why does the importer crash?", "A null config.")
+    assert "… Why does the importer crash? [assistant] A null config." in memory.recent()
