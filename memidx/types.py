@@ -7,7 +7,8 @@ PathLike = str | os.PathLike[str]
 Scope = Literal["project", "user"]
 ReadScope = Literal["project", "user", "both", "all"]
 Mode = Literal["new", "append", "update"]
-Host = Literal["claude-code", "codex", "cursor", "dsh", "gemini", "opencode"]  # those with conversations
+# The hosts whose conversations can be read.
+Host = Literal["claude-code", "codex", "copilot", "cursor", "dsh", "gemini", "opencode", "qwen", "vscode"]
 Kind = Literal["fact", "archived", "page", "turn", "note"]
 Resolution = Literal["keep-a", "keep-b", "keep-both", "later"]
 

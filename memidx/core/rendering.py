@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 PAGE_BYTES = 32_000  # under what hosts let a tool return
 MESSAGE_BYTES = 4_000
 _TITLES_BYTES = 1_000
+_MOST_FILES = 5  # named beside one fact
 
 
 class ScopeListing(NamedTuple):
@@ -77,9 +78,12 @@ def cut(text: str, most_bytes: int, notice: str = "reading.cut") -> str:
 def fact_line(hit: Hit, masker: Masker, with_project: bool = False) -> str:
     """Return a fact's line: its id, topic and date, and whatever else bears on how far to trust it."""
     labels = [masker(label) for label in (hit.topic, hit.at, hit.area and f"area:{hit.area}") if label]
+    if files := [masker(file) for file in hit.files if file not in hit.content]:
+        more = ",…" if len(files) > _MOST_FILES else ""
+        labels.append(f"files:{','.join(files[:_MOST_FILES])}{more}")
     if with_project:
         labels.append(masker(hit.project or t("reading.user")))
-    flags = {"archived": hit.kind == "archived", "disputed": hit.disputed}
+    flags = {"archived": hit.kind == "archived" and not hit.overflow, "disputed": hit.disputed}
     labels += [t(f"reading.{name}") for name, is_set in flags.items() if is_set]
     parts = [f"- [{masker(hit.handle)}]"]
     if labels:
@@ -160,8 +164,10 @@ def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[
         room += sum(len(f"[{hit.handle}] ") for hit in listing.hits if hit.handle != hit.id)
         room += sum(len(f"({t('facts.under', words=x.under)}) ".encode()) for x in listing.hits if x.under)
         room += sum(len(f" ({mark})".encode()) for hit in listing.hits for mark in hit.marks)
-    text = cut("\n".join(body), room)
-    lines.append(text or t("reading.no_match" if filtered else "reading.empty"))
+    if text := cut("\n".join(body), room):
+        lines.append(text)
+    elif filtered or not listing.archived:
+        lines.append(t("reading.no_match" if filtered else "reading.empty"))
     if listing.unmerged:
         lines.append(t("store.unmerged_read", path=path))
     if listing.archived and not filtered:

@@ -47,8 +47,8 @@ def gather(context: Context) -> Candidates:
 
 
 def fingerprint(fact: Hit) -> str:
-    """Return a name for what a fact says, which stays when it is archived or renumbered."""
-    said = f"{fact.scope}\n{fact.area}\n{fact.content}".encode()
+    """Return a name for what a fact says and of what, which stays when it is archived or renumbered."""
+    said = f"{fact.scope}\n{fact.topic}\n{fact.area}\n{fact.files}\n{fact.under}\n{fact.content}".encode()
     return f"{crc32(said):08x}{len(said):x}"
 
 

@@ -1,14 +1,14 @@
 """Keeping what a fact used to say from reaching a model through past turns, unless with its correction."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from memidx.context import Context
 from memidx.core.document import fact_in
 from memidx.core.fact import Fact
-from memidx.core.journal.records import parse_record
+from memidx.core.journal.records import Record, parse_record
 from memidx.core.masking import MASK, mask
 from memidx.core.speech import shortened
 from memidx.errors import ReadError
@@ -57,7 +57,7 @@ def outdated_facts(context: Context) -> Outdated:
         with suppress(ReadError):  # whoever reads the facts reports it
             memory, archive = context.home.documents(folder)
             facts = [*memory.facts, *archive.facts]
-            if old := [*(fact for fact in facts if fact.obsolete), *_replaced_facts(folder)]:
+            if old := [*(fact for fact in facts if fact.obsolete), *_replaced_facts(folder, facts)]:
                 live = [fact for fact in facts if not (fact.obsolete or fact.pending)]
                 replacements |= _replacements(
                     tuple(old), tuple(live), context.settings.sensitive_scan, t("recall.withheld")
@@ -85,21 +85,28 @@ def _replacements(
     return replacements
 
 
-def _replaced_facts(folder: Folder) -> tuple[Fact, ...]:
-    """Return the facts that an update or a settled conflict took away. Raises ReadError."""
+def _replaced_facts(folder: Folder, facts: Sequence[Fact]) -> Iterator[Fact]:
+    """Yield the earlier texts that an update, a settled conflict, a hand edit or a pull took away.
+
+    Raises ReadError.
+    """
     signature = files.signature(folder.journal)
-    read = _read_replaced.__wrapped__ if signature == files.UNSETTLED else _read_replaced
-    return read(folder, signature)
+    read = _records_with_text.__wrapped__ if signature == files.UNSETTLED else _records_with_text
+    records = read(folder, signature)
+    for record in records:
+        if record.was and (record.op in ("update", "resolve") or record.mode == "update"):
+            yield fact_in(record.was)
+    last_written = {(record.id, record.topic): record.text for record in records if record.text}
+    for fact in facts:
+        text = last_written.get((fact.id, fact.topic))
+        if text and MASK not in text and f" {fact.content} <!--" not in text:  # spares parsing the unchanged
+            yield fact_in(text)
 
 
 @lru_cache(maxsize=4)
-def _read_replaced(folder: Folder, _signature: str) -> tuple[Fact, ...]:
-    records = (parse_record(line) for line in journal.lines(folder) if b'"was"' in line)
-    return tuple(
-        fact_in(record.was)
-        for record in records
-        if record and record.was and (record.op in ("update", "resolve") or record.mode == "update")
-    )
+def _records_with_text(folder: Folder, _signature: str) -> tuple[Record, ...]:
+    records = (parse_record(line) for line in journal.lines(folder) if b'"was"' in line or b'"text"' in line)
+    return tuple(record for record in records if record and record.op != "page")
 
 
 def _sentences(fact: str) -> Iterator[Words]:

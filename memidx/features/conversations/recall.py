@@ -108,8 +108,8 @@ def _own_work(writer: AccountWriter, turns: Sequence[Turn], room: int) -> list[s
     if not requests or room < _USUAL_LINE_BYTES:
         return []
     parts = [
-        writer.quote("- [user]", requests[0], room // 4),
-        *(writer.quote("- [user]", request, room // 9) for request in requests[1:][-2:]),
+        writer.request("- [user]", requests[0], room // 4),
+        *(writer.request("- [user]", request, room // 9) for request in requests[1:][-2:]),
         (files := writer.changed_files(turns, room // 8)) and f"- {files}",
     ]
     lines = [t("recall.own"), *filter(None, parts)]
