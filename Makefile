@@ -8,7 +8,7 @@ OLDEST_TESTS := tests/core tests/fuzz tests/web tests/index/search tests/index/t
 	tests/features/transfer tests/hosts/test_mcp.py tests/hosts/transcripts \
 	tests/hosts/install/test_text_edits.py tests/cli/test_commands.py tests/test_released_data.py
 
-.PHONY: demo test test-oldest test-setup lint bench stress fuzz extras clean
+.PHONY: demo test test-oldest test-setup test-windows lint bench stress fuzz extras clean
 .PRECIOUS: $(VENV)/.with-%
 
 demo: $(VENV)/.base
@@ -24,6 +24,10 @@ test-oldest: $(VENV)/oldest/.installed
 # From `pipx install` to four real agents. It needs pipx, and the CLIs that .ci/install-hosts fetches.
 test-setup: $(VENV)/.with-test
 	MEMIDX_TEST_SETUP=1 $(BIN)/python -m pytest tests/hosts/test_real_setup.py $(ARGS)
+
+# Under Wine, with a Windows Python. ARGS can name the tests.
+test-windows: $(VENV)/windows/.installed
+	.ci/wine/python $(VENV)/windows -m pytest -m 'not (browser or host or model)' $(ARGS)
 
 lint: $(VENV)/.with-lint $(VENV)/.with-semantic
 	$(BIN)/ruff check .
@@ -54,6 +58,10 @@ $(VENV)/.base: pyproject.toml
 $(VENV)/oldest/.installed: $(VENV)/.with-oldest
 	$(BIN)/uv venv --quiet --clear --python $(OLDEST_PYTHON) $(@D)
 	$(BIN)/uv pip install --quiet --system-certs --python $(@D) --resolution lowest-direct --compile-bytecode --editable ".[test]"
+	@touch $@
+
+$(VENV)/windows/.installed: $(VENV)/.with-oldest $(wildcard .ci/wine/*)
+	PATH="$(abspath $(BIN)):$$PATH" .ci/wine/install $(@D)
 	@touch $@
 
 $(VENV)/.with-%: $(VENV)/.base

@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("MEMIDX_TEST_DATA", ROOT.parent / "shared" / "data"))
 MEMIDX = [sys.executable, "-m", "memidx"]
+WINDOWS = sys.platform == "win32"
 
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(),
@@ -60,6 +61,8 @@ def journal_of(memory_file):
 
 
 def git(cwd, *args, check=True):
+    if WINDOWS and not shutil.which("git"):
+        pytest.skip("needs a git for Windows")
     done = subprocess.run(["git", *map(str, args)], cwd=cwd, capture_output=True, encoding="utf-8")
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
