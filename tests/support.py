@@ -56,6 +56,20 @@ def read(path):
     return path.read_bytes().decode()
 
 
+def rename_over(new, path):
+    """Saves as an editor does, which on Windows tries again while someone has the file open."""
+
+    def replaced():
+        try:
+            os.replace(new, path)
+        except PermissionError:
+            if not WINDOWS:
+                raise
+        return not new.exists()
+
+    eventually(replaced)
+
+
 def journal_of(memory_file):
     return [json.loads(line) for line in read(memory_file.with_name("runs.jsonl")).split("\n") if line]
 

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from memidx.errors import MemidxError, WriteError
 from memidx.index.database import SCHEMA_VERSION, Database, IndexDamagedError, connect
 from memidx.store import files
+from memidx.store.files import sqlite_uri
 from memidx.store.home import Home
 
 _POINTER = "current"
@@ -47,7 +48,7 @@ class Generations:
         Raises sqlite3.Error if it is sound but cannot be opened now.
         """
         try:
-            return Database(connect(_uri(path, "mode=rw")), path)
+            return Database(connect(sqlite_uri(path, "mode=rw")), path)
         except sqlite3.Error as error:
             if is_damage(error) or not os.path.exists(path):
                 return None
@@ -55,7 +56,7 @@ class Generations:
 
     def is_of_another_version(self, path: str) -> bool:
         """Tell whether the file was built with another schema version. Raises sqlite3.Error."""
-        with closing(connect(_uri(path, "mode=rw"))) as connection:
+        with closing(connect(sqlite_uri(path, "mode=rw"))) as connection:
             return connection.execute("PRAGMA user_version").fetchone()[0] not in (0, SCHEMA_VERSION)
 
     def copy_into_memory(self) -> Database | None:
@@ -66,7 +67,7 @@ class Generations:
         with suppress(sqlite3.Error):
             if path := self.current_path():
                 copy = connect(":memory:")
-                with closing(connect(_uri(path, "immutable=1"))) as original:
+                with closing(connect(sqlite_uri(path, "immutable=1"))) as original:
                     original.backup(copy)
                 return Database(copy, None)
         return None
@@ -90,7 +91,7 @@ class Generations:
         try:
             with files.writing(self.folder):
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-            with closing(connect(_uri(path, "mode=rw"))) as connection:
+            with closing(connect(sqlite_uri(path, "mode=rw"))) as connection:
                 fill(connection)
             files.write_text(self.pointer, name + "\n")
         finally:
@@ -104,10 +105,23 @@ class Generations:
         files.remove(self.pointer)
         for path in self._remove_all_but(""):
             if path.endswith(".db"):  # Windows does not remove a file that another process has open
-                with closing(connect(_uri(path, "mode=rw"))) as held, closing(connect(":memory:")) as empty:
+                with (
+                    closing(connect(sqlite_uri(path, "mode=rw"))) as held,
+                    closing(connect(":memory:")) as empty,
+                ):
                     empty.execute(f"PRAGMA page_size = {held.execute('PRAGMA page_size').fetchone()[0]}")
                     empty.backup(held)
                     held.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def remove_if_replaced(self, path: str) -> None:
+        """Remove an index file that the caller has closed, unless it is the current one.
+
+        Windows does not let a build remove a file that is open, so that falls to the last one to close it.
+        """
+        if self.current_path() not in (None, path):
+            with suppress(WriteError):
+                for suffix in ("", "-wal", "-shm"):
+                    files.remove(path + suffix)
 
     def _remove_all_but(self, kept: str) -> list[str]:
         """Remove the other index files, and return those that stayed; the next build tries again."""
@@ -135,8 +149,3 @@ def is_hindrance(error: BaseException) -> bool:
 
 def _code_of(error: BaseException) -> str:
     return (getattr(error, "sqlite_errorname", None) or "").removeprefix("SQLITE_")
-
-
-def _uri(path: str, option: str) -> str:
-    escaped = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-    return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{option}"

@@ -4,6 +4,7 @@ import errno
 import os
 import sqlite3
 import stat
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +17,9 @@ from memidx.core.text import without_bom
 from memidx.errors import ChangedError, ReadError, WriteError
 from memidx.texts import t
 
+if sys.platform == "win32":
+    from memidx.store.windows_files import change_time_ns, open_shared
+
 LOCK_NAME = ".memidx.lock"
 LOCK_SECONDS = 30.0
 ABSENT = "absent"
@@ -24,6 +28,7 @@ UNSETTLED = "unsettled"
 _FINE_GRAIN_NS = 30_000_000
 _COARSE_GRAIN_NS = 2_000_000_000  # FAT and some network file systems
 _GLANCE_SECONDS = 0.05
+_HELD_SECONDS = 2.0  # how long a reader, a virus scanner or an editor may hold up a write
 _creating_lock = threading.Lock()
 
 # A server sets this to a function that tells whether the client has given up the call under way.
@@ -45,11 +50,15 @@ def signature(path: str) -> str:
     """
     try:
         found = os.stat(path)
+        if sys.platform == "win32":
+            changed = change_time_ns(path)
+        else:
+            changed = found.st_ctime_ns
     except (FileNotFoundError, NotADirectoryError):
         return ABSENT
     except OSError:
         return UNSETTLED
-    modified, changed = found.st_mtime_ns, found.st_ctime_ns
+    modified = found.st_mtime_ns
     # A second write within the clock's grain could leave every field as it is.
     grain = _FINE_GRAIN_NS if changed % 10_000_000 else _COARSE_GRAIN_NS
     now = time.time_ns()
@@ -63,10 +72,26 @@ def is_unchanged(seen: str | None, now: str) -> bool:
     return now == seen and now != UNSETTLED
 
 
+def open_to_read(path: str, buffering: int = -1) -> BinaryIO:
+    """Open a file for reading without keeping others from renaming or deleting it. Raises OSError."""
+    if sys.platform == "win32":
+        return open(path, "rb", buffering, opener=open_shared)
+    return open(path, "rb", buffering)
+
+
+def sqlite_uri(path: str, options: str) -> str:
+    """Return the URI by which SQLite opens the file at an absolute path.
+
+    `Path.as_uri` would make the server of a Windows share the URI's host, which SQLite refuses.
+    """
+    escaped = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{options}"
+
+
 def read_text(path: str) -> str | None:
     """Return the file's exact text, line ends and BOM included; None if it is absent. Raises ReadError."""
     try:
-        with open(path, "rb") as file:
+        with open_to_read(path) as file:
             if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
                 raise ReadError(t("store.too_large", path=path, limit=f"{limits.FILE_BYTES:,}"))
             return file.read().decode()
@@ -221,13 +246,17 @@ def write_text(path: str, text: str | bytes, private: bool = True, replacing: st
     Raises ChangedError if `replacing` is given and is no longer the file's text; else WriteError.
     """
     real, temporary = os.path.realpath(path), temporary_path(path)
+
+    def replace() -> None:
+        if replacing is not None and (read_text(real) or "") != replacing:
+            raise ChangedError(t("store.changed_meanwhile", path=path))
+        os.replace(temporary, real)
+
     make_folder(os.path.dirname(real), private)
     with writing(path):
         try:
             _write_temporary(temporary, text.encode() if isinstance(text, str) else text, real, private)
-            if replacing is not None and (read_text(real) or "") != replacing:
-                raise ChangedError(t("store.changed_meanwhile", path=path))
-            _replace_with_retries(temporary, real)
+            _retry_while_held(replace)
         except BaseException:
             with suppress(OSError):
                 os.unlink(temporary)
@@ -268,13 +297,14 @@ def _write_temporary(temporary: str, data: bytes, like: str, private: bool) -> N
         os.fsync(file.fileno())
 
 
-def _replace_with_retries(source: str, target: str) -> None:
-    # On Windows a virus scanner or an editor holds the file open for a moment.
-    for pause in (0.01, 0.05, 0.2, 0.5):
+def _retry_while_held(replace: Callable[[], None]) -> None:
+    """Call `replace` until it is allowed, for a short while: Windows does not replace an open file."""
+    deadline = time.monotonic() + _HELD_SECONDS
+    while time.monotonic() < deadline:
         with suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(pause)
-    return os.replace(source, target)
+            return replace()
+        time.sleep(_GLANCE_SECONDS)
+    return replace()
 
 
 def remove(path: str) -> None:

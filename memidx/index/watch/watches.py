@@ -29,7 +29,9 @@ class Watches(Protocol):
 
 def start_watches(report: Report) -> Watches:
     """Return this system's kind of watches. Raises OSError, as `add` does, when none are left."""
-    return _Inotify(report) if sys.platform == "linux" else ObserverWatches(report)
+    if sys.platform == "linux":
+        return _Inotify(report)
+    return ObserverWatches(report)
 
 
 class ObserverWatches:
