@@ -1,6 +1,7 @@
 """Where files behave differently on Windows. What can run on other systems too, does."""
 
 import os
+import shutil
 import threading
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from memidx import ChangedError, Memory
 from memidx.index import build_worker
 from memidx.index.watch import background
 from memidx.store import files
+from memidx.store.git import git, git_program
 from tests.support import WINDOWS, eventually, read, write
 
 windows_only = pytest.mark.skipif(not WINDOWS, reason="only Windows behaves so")
@@ -132,3 +134,18 @@ def test_what_is_typed_while_a_write_waits_is_not_overwritten(other, monkeypatch
     with pytest.raises(ChangedError):
         files.write_text(str(other), "- Saved fact.\n", replacing="- Old fact.\n")
     assert read(other) == "- Typed fact.\n"
+
+
+@windows_only
+def test_a_git_exe_that_came_with_the_project_is_never_run(project, tmp_path, monkeypatch):
+    """A program that only prints the computer's name stands in for git."""
+    stand_in = Path(os.environ["SYSTEMROOT"], "System32", "hostname.exe")
+    shutil.copyfile(stand_in, project / "git.exe")
+    monkeypatch.chdir(project)
+    monkeypatch.delenv("NoDefaultCurrentDirectoryInExePath", raising=False)
+    monkeypatch.setenv("PATH", ".")
+    assert git(str(project)) is None
+    shutil.copyfile(stand_in, tmp_path / "git.exe")
+    monkeypatch.setenv("PATH", f".;{tmp_path}")
+    assert git_program() == str(tmp_path / "git.exe")
+    assert git(str(project))
