@@ -72,6 +72,17 @@ def is_unchanged(seen: str | None, now: str) -> bool:
     return now == seen and now != UNSETTLED
 
 
+def real_path(path: str) -> str:
+    """Return the path with its links resolved, always in the same form.
+
+    On Windows `os.path.realpath` gives the extended form if someone makes the file meanwhile.
+    """
+    real = os.path.realpath(path)
+    if sys.platform == "win32":
+        return real.replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\")
+    return real
+
+
 def open_to_read(path: str, buffering: int = -1) -> BinaryIO:
     """Open a file for reading without keeping others from renaming or deleting it. Raises OSError."""
     if sys.platform == "win32":
