@@ -70,6 +70,13 @@ def rename_over(new, path):
     eventually(replaced)
 
 
+def delete_index(memory):
+    """Deletes it under the open memory, or on Windows, which refuses that, after closing it."""
+    if WINDOWS:
+        memory.close()
+    shutil.rmtree(memory.context.home.index_folder)
+
+
 def journal_of(memory_file):
     return [json.loads(line) for line in read(memory_file.with_name("runs.jsonl")).split("\n") if line]
 
