@@ -12,7 +12,6 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 from memidx.index.build_steps import Job, build_second_half, create_schema
@@ -88,7 +87,7 @@ def work(main: str, own: str, home: str, loaders: Sequence[str], folders: Sequen
     def loaded_items() -> sqlite3.Connection:
         pickle.load(sys.stdin.buffer)
         # With no locks: the first process holds one, to add pages to tables that this one never reads.
-        return sqlite3.connect(f"{Path(main).as_uri()}?immutable=1", uri=True)
+        return sqlite3.connect(files.sqlite_uri(main, "immutable=1"), uri=True)
 
     target = sqlite3.connect(own, isolation_level=None)
     target.execute("PRAGMA page_size = 65536")  # fewer writes here, and fewer reads when it is copied in

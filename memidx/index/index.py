@@ -86,6 +86,8 @@ class Index:
         """
         with self._lock:
             is_open = self._database and self._database.path == self.generations.current_path()
+            if not is_open and self._database and self._database.path:
+                self._close_database(damaged=False)  # or an idle server would keep a replaced file on disk
             if is_open and self._follower and self._follower.loaders:
                 return self.ask(Requirement(self._follower.loaders, (), self.known_folders()), question)
         return None
@@ -154,6 +156,8 @@ class Index:
             else:
                 copied = self.generations.copy_into_memory() if need.everywhere else None
                 self._database = copied or self._in_memory(*first)
+        if pointer == files.ABSENT and self._database.path:  # just built: absent again would mean deleted
+            pointer = files.UNSETTLED
         self._pointer = pointer
         return self._database
 
@@ -199,6 +203,8 @@ class Index:
             if damaged and database.path and self.generations.current_path() == database.path:
                 with suppress(WriteError):
                     files.remove(self.generations.pointer)
+            if database.path:
+                self.generations.remove_if_replaced(database.path)
 
     def _refresh(self, database: Database, need: Requirement, may_give_up: bool) -> bool:
         """Begin the read transaction and reload what changed. Return False if a rebuild is quicker."""

@@ -146,7 +146,7 @@ def write_within_limit(home: Home, path: str, text: str) -> None:
 def _is_for(path: str, project: str | None) -> bool:
     """Tell whether this project's turns may go in the file: it is theirs, empty or absent."""
     try:
-        with open(path, "rb") as file:
+        with files.open_to_read(path) as file:
             head = file.read(_HEAD_BYTES).decode(errors="replace")
     except (FileNotFoundError, NotADirectoryError):
         return True

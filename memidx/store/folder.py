@@ -63,7 +63,7 @@ class Folder(NamedTuple):
         A cloned repository must not steer reads and writes elsewhere. Raises ReadError.
         """
         if self.project and _may_have_link(self.project, path):
-            root, real = os.path.join(os.path.realpath(self.project), ""), os.path.realpath(path)
+            root, real = os.path.join(files.real_path(self.project), ""), files.real_path(path)
             outside = not real.startswith(root) or ".git" in real[len(root) :].lower().split(os.sep)
             # Saving into a link to a Makefile or a script would be a way to have code run.
             other_kind = os.path.splitext(real)[1] != os.path.splitext(path)[1] and not os.path.isdir(real)

@@ -1,5 +1,6 @@
 """What git knows of a memory folder's files on other branches. Where git fails, it knows nothing."""
 
+import errno
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,6 +30,19 @@ def time_limit(seconds: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
+def git_program() -> str:
+    """Return the name by which to start git. Raises FileNotFoundError.
+
+    Windows looks for a bare name in the working directory first, and that may be a stranger's repository.
+    """
+    if os.name != "nt":
+        return "git"
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        if os.path.isfile(program := os.path.join(folder, "git.exe")):
+            return program
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), "git")
+
+
 def git(directory: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
     """Run git in the directory and return its output, or None if it failed or is not installed.
 
@@ -40,7 +54,7 @@ def git(directory: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
     seconds = _SECONDS if deadline is None else deadline - time.monotonic()
     try:
         done = subprocess.run(
-            ["git", *arguments], cwd=directory, input=stdin, capture_output=True, timeout=seconds
+            [git_program(), *arguments], cwd=directory, input=stdin, capture_output=True, timeout=seconds
         )
     except subprocess.TimeoutExpired:
         raise GitTooSlowError(t("store.git_slow", path=directory)) from None

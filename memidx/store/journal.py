@@ -183,7 +183,7 @@ def opened(path: str) -> Iterator[BinaryIO | None]:
         yield None
         return
     try:
-        with open(path, "rb") as journal:
+        with files.open_to_read(path) as journal:
             yield journal
     except OSError as error:
         raise files.read_error(path, error) from error

@@ -204,7 +204,7 @@ def changing_ledger(home: Home) -> Iterator[Ledger]:
 
 def _end_check(path: str, size: int | None) -> int:
     """Return a checksum of the bytes with which the file ended at this size."""
-    with suppress(OSError), open(path, "rb") as file:
+    with suppress(OSError), files.open_to_read(path) as file:
         start = file.seek(max(0, (size or 0) - _CHECKED_BYTES))
         return crc32(file.read((size or 0) - start))
     return 0

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memidx import Memory
-from tests.support import git, read, write
+from tests.support import delete_index, git, read, write
 
 TOPICS = st.sampled_from(["db", "DB", "indent style", "部署", ""])
 CONTENTS = st.sampled_from(
@@ -151,7 +151,7 @@ class Operations(RuleBasedStateMachine):
 
         before = answers()
         assert self.memory.verify().findings == ()
-        shutil.rmtree(self.root / "home" / "memidx" / "index")
+        delete_index(self.memory)
         assert answers() == before
 
     @invariant()

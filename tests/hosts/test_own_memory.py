@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,7 @@ from memidx.agent.tools import call
 from memidx.hosts.doctor import examine
 from memidx.hosts.registry import instruction_files_of
 from memidx.store.instruction_files import already_stated
-from tests.support import read, write
+from tests.support import git, read, write
 
 TOKEN = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"
 NOTE = "---\nname: Feeding\ndescription: Rule: at dusk\ntype: project\n---\n\nThe quokka eats leaves.\n"
@@ -57,7 +56,7 @@ def test_a_model_elsewhere_never_gets_them_and_an_ignored_project_gives_none(mem
 
 def test_a_worktree_has_its_repositorys_notes(project, tmp_path):
     for command in (["init"], ["commit", "--allow-empty", "-m", "x"], ["worktree", "add", "../side"]):
-        subprocess.run(["git", *command], cwd=project, check=True, capture_output=True)
+        git(project, *command)
     write(notes_of(project) / "feeding.md", NOTE)
     (tmp_path / "side" / ".dsh-memory").mkdir()
     with Memory(tmp_path / "side") as side:

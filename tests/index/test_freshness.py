@@ -19,7 +19,7 @@ from memidx.index.generations import Generations
 from memidx.index.watch import background, follower, watches
 from memidx.store import files
 from memidx.store.home import Home
-from tests.support import MEMIDX, eventually, write
+from tests.support import MEMIDX, WINDOWS, eventually, write
 
 
 @pytest.fixture
@@ -119,10 +119,14 @@ def test_checking_takes_over_when_there_are_no_watches_left(code, project, other
     assert len(caught) == 1
 
 
-def test_a_server_follows_an_index_that_was_replaced_or_deleted(server, other, home):
+def test_a_server_follows_an_index_that_was_replaced(server, other):
     write(other, "- Rebuilt fact.\n")
     Memory(None).rebuild()
     assert facts(server) == ["Rebuilt fact."]
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows does not delete a file that SQLite has open")
+def test_a_server_follows_an_index_that_was_deleted(server, other, home):
     shutil.rmtree(home / "memidx" / "index")
     write(other, "- Last fact.\n")
     assert facts(server) == ["Last fact."]

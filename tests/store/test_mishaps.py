@@ -12,7 +12,7 @@ import pytest
 from memidx import Memory
 from memidx.errors import WriteError
 from memidx.store import files
-from tests.support import eventually, read, write
+from tests.support import eventually, read, rename_over, write
 
 
 @pytest.mark.parametrize("tidy", ["forget", "wipe", "maintain"])
@@ -85,7 +85,7 @@ def test_an_entry_never_drops_out_while_an_editor_saves_by_rename(memory, memory
 
     def edit():
         for number in range(100):
-            os.replace(write(memory_file.with_name("MEMORY.md~"), f"{text}- Line {number}.\n"), memory_file)
+            rename_over(write(memory_file.with_name("MEMORY.md~"), f"{text}- Line {number}.\n"), memory_file)
             time.sleep(0.005)
 
     with Memory(project.parent, watch=True) as elsewhere, ThreadPoolExecutor() as pool:

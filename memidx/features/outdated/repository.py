@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from memidx.errors import ReadError
+from memidx.store.git import git_program
 from memidx.texts import t
 
 _SECONDS = 300
@@ -26,10 +27,9 @@ class Repository:
         """Return git's output. Given `may_find_nothing`, the exit status 1 is no failure."""
         import subprocess  # slow to import, and most saves start no git
 
-        command = ["git", "--no-pager", "--work-tree=.", *arguments]
         try:
             done = subprocess.run(
-                command,
+                [git_program(), "--no-pager", "--work-tree=.", *arguments],
                 cwd=self.top,
                 env=self._environment(),
                 input=stdin,

@@ -5,6 +5,8 @@ import stat
 import string
 from contextlib import suppress
 
+from memidx.store.files import open_to_read
+
 _LARGEST_FILE = 8 * 1024 * 1024
 _SNIFFED_BYTES = 8000  # as in git, a zero byte among these makes a file binary
 
@@ -40,6 +42,6 @@ def words_on_disk(top: str, path: str) -> str | None:
         return None
     words = words_of(path.encode())
     if stat.S_ISREG(found.st_mode) and found.st_size <= _LARGEST_FILE:
-        with suppress(OSError), open(whole, "rb") as file:
+        with suppress(OSError), open_to_read(whole) as file:
             words += words_of(file.read())
     return words

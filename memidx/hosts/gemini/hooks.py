@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from memidx.hosts.hook_events import EventKind, HostHooks, Json, Subscription, first_text, own_tools
+from memidx.store.files import open_to_read
 
 _TOOLS = "read_file|write_file|replace|run_shell_command|" + own_tools("mcp_memidx_")
 _TRANSCRIPT_TAIL_BYTES = 1 << 18
@@ -53,7 +54,7 @@ class GeminiHooks(HostHooks):
     def context_tokens(self, payload: Json) -> int | None:
         """Return the size of the last request, from the end of the transcript; None if it is not there."""
         transcript = first_text(payload, "transcript_path")
-        with suppress(OSError, ValueError, IndexError), open(transcript, "rb") as file:
+        with suppress(OSError, ValueError, IndexError), open_to_read(transcript) as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL_BYTES))
             return int(re.findall(rb'"tokens":\s*\{\s*"input":\s*([1-9]\d*)', file.read())[-1])
         return None

@@ -10,6 +10,7 @@ from memidx.core.transcript import Header, Position, Reading, Transcript
 from memidx.errors import ReadError
 from memidx.hosts.transcripts.events import Events, Record, checksum, journal_time, patched_files
 from memidx.hosts.transcripts.reader import MALFORMED, Reader, host_folder, unreadable
+from memidx.store.files import sqlite_uri
 
 _EDITORS = ("write", "edit", "multiedit")
 _BOOKKEEPING = (
@@ -182,7 +183,7 @@ def _opened(file: Path) -> Iterator[sqlite3.Connection]:
     # With no write-ahead log nobody has it open, and even a read-only connection would make one.
     mode = "mode=ro" if Path(f"{file}-wal").exists() else "mode=ro&immutable=1"
     try:
-        with closing(sqlite3.connect(f"{file.absolute().as_uri()}?{mode}", uri=True)) as database:
+        with closing(sqlite3.connect(sqlite_uri(str(file.absolute()), mode), uri=True)) as database:
             database.row_factory = sqlite3.Row
             yield database
     except sqlite3.Error as error:

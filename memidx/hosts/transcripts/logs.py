@@ -14,6 +14,7 @@ from zlib import crc32
 from memidx.core.transcript import Header, Position, Reading, Transcript
 from memidx.hosts.transcripts.events import Events, Record, Time, checksum, journal_time
 from memidx.hosts.transcripts.reader import MALFORMED, Reader, unreadable
+from memidx.store.files import open_to_read
 
 LONGEST_RECORD = 64 << 20  # bytes; a longer one is skipped
 DAMAGED = b"?"  # stands for a record that cannot be read
@@ -94,7 +95,7 @@ class LogReader(Reader):
 
     def opened(self, path: str) -> AbstractContextManager[BinaryIO]:
         """Open a log for reading. Raises OSError."""
-        return open(path, "rb", buffering=_BUFFER_BYTES)
+        return open_to_read(path, _BUFFER_BYTES)
 
     def chunks(self, file: BinaryIO) -> Iterator[Chunk]:
         """Yield the chunks from the file's offset on, but not a last one that is still being written."""

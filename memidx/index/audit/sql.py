@@ -5,13 +5,13 @@ import sqlite3
 import subprocess
 import sys
 from collections.abc import Set
-from pathlib import Path
 from typing import NamedTuple
 
 from memidx import limits
 from memidx.errors import DatabaseError, InputError, LimitError
 from memidx.index.audit import sql_runner
 from memidx.index.database import Database
+from memidx.store.files import sqlite_uri
 from memidx.texts import t
 
 Cell = str | int | float | None
@@ -36,7 +36,7 @@ def run_query(database: Database, query: str, projects: Set[str | None], is_quic
         return Table(tuple(name for name, *_ in cursor.description), cursor.fetchall())
     request = {
         "query": query,
-        "uri": database.path and f"{Path(database.path).as_uri()}?mode=ro",
+        "uri": database.path and sqlite_uri(database.path, "mode=ro"),
         "left_out": left_out,
         "seconds": limits.SQL_SECONDS,
         "rows": limits.SQL_ROWS,

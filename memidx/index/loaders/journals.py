@@ -14,7 +14,7 @@ from memidx.index.audit import tallies
 from memidx.index.audit.tallies import LINE_BITS, record_number_range
 from memidx.index.loaders import Traits
 from memidx.store.bookmark import Bookmark, blocks
-from memidx.store.files import ABSENT, UNSETTLED, read_error, signature
+from memidx.store.files import ABSENT, UNSETTLED, open_to_read, read_error, signature
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import marker_names, read_markers
 from memidx.store.home import Home
@@ -62,7 +62,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
     """Store the journal's new records, and return how many it has in all. Raises ReadError."""
     try:
-        with open(folder.guard(path), "rb") as stream:
+        with open_to_read(folder.guard(path)) as stream:
             return _load(connection, *_journal(connection, file, folder), stream, read_markers(folder))
     except FileNotFoundError:
         unload(connection, file)

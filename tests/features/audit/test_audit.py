@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -13,7 +12,7 @@ from memidx.features.audit.recipes import QUERIES, QUICK_QUERIES
 from memidx.index.audit import tallies
 from memidx.index.generations import Generations
 from memidx.store import journal
-from tests.support import ROOT, git, journal_of, lay_out_older_plugins, needs_data, read, write
+from tests.support import ROOT, delete_index, git, journal_of, lay_out_older_plugins, needs_data, read, write
 
 
 @pytest.fixture
@@ -104,9 +103,9 @@ def test_a_repository_counts_once_though_a_worktree_has_its_journal(
     assert other.audit_sql("select count(*) from runs").rows == [(5,)]
 
 
-def test_a_dismissed_record_is_hidden_and_stays_in_the_journal(memory, other, memory_file, home):
+def test_a_dismissed_record_is_hidden_and_stays_in_the_journal(memory, other, memory_file):
     name, before = memory.audit_log(op="dedupe")[0].name, journal_of(memory_file)
-    shutil.rmtree(home / "memidx" / "index")
+    delete_index(memory)
     assert other.audit_clear(name).action == "cleared"
     assert other.audit_clear(name).action == "unchanged"
     *kept, clear = journal_of(memory_file)

@@ -1,5 +1,4 @@
 import os
-import shutil
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ import pytest
 from memidx import MemidxWarning, Memory
 from memidx.store.home import Home
 from memidx.store.removals import blank_text
-from tests.support import eventually, git, lay_out_older_plugins, needs_data, read, write
+from tests.support import delete_index, eventually, git, lay_out_older_plugins, needs_data, read, write
 
 
 @pytest.fixture
@@ -184,7 +183,7 @@ def test_among_many_sessions_recall_and_search_stay_fresh(memory, other, project
     assert "edited in place" in memory.recent()
     eventually(lambda: found(memory, "edited"))
     text = memory.recent()
-    shutil.rmtree(home / "memidx" / "index")
+    delete_index(memory)
     assert memory.recent(quick=True) == text
     write(home / "memidx" / "index" / "sessions.json", "[1")
     assert memory.recent(quick=True) == text

@@ -3,13 +3,12 @@
 import csv
 import io
 import os
-import subprocess
 from datetime import datetime
 
 import pytest
 
 from memidx.agent.tools import call
-from tests.support import read, write
+from tests.support import git, read, write
 
 NOTE = "---\nname: {}\ndescription: {}\nmetadata:\n  type: {}\n---\n\n{}\n".format
 
@@ -171,7 +170,7 @@ def test_in_a_clone_the_date_is_the_last_commits_unless_the_file_was_edited(memo
     for name in ("a", "规则"):
         write(tmp_path / "repo" / "rules" / f"{name}.md", f"- Rule {name}.\n")
     for command in (["init"], ["add", "."], ["commit", "-m", "x", "--date", "2020-02-03T12:00:00"]):
-        subprocess.run(["git", *command], cwd=tmp_path / "repo", check=True, capture_output=True)
+        git(tmp_path / "repo", *command)
     write(tmp_path / "repo" / "rules" / "a.md", "- Edited.\n")
     memory.import_(tmp_path / "repo" / "rules")
     assert [entry.at for entry in memory.list()] == [datetime.now().date().isoformat(), "2020-02-03"]
