@@ -7,8 +7,8 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.rows import to_hit
 from memidx.errors import ReadError
+from memidx.features.briefing.stored_rows import rows_of
 from memidx.features.facts.presenting import for_reader
-from memidx.index.loaders.facts import fact_rows
 from memidx.types import Hit
 
 _RULE_WORDS = (
@@ -36,7 +36,7 @@ def gather(context: Context) -> Candidates:
     model = context.as_model()
     for folder in model.coverage("both").near:
         try:
-            rows = fact_rows(context.home, folder)
+            rows = rows_of(context.home, folder)
         except ReadError as error:
             faults.append(str(error))
             continue

@@ -11,6 +11,7 @@ from memidx.types import Hit
 # `ECONNREFUSED`, `ERR_PNPM_NO_LOCKFILE`, `E0502`, `TS2307`, `ModuleNotFoundError`
 _ERROR_NAME = r"(?a)\b(?:E(?!RROR)[A-Z_]{4,}|[A-Z]{1,3}[0-9]{3,5}|(?:[A-Z][a-z]+){2,}(?:Error|Exception))\b"
 _WORD = r"[^\W\d_\u2e80-\u9fff]{2,}|[\u2e80-\u9fff]{1}"
+_ASCII_WORD = "[a-z]{2,}"  # the same in lower-case ASCII, and it takes no milliseconds to compile
 # Paths say where, and not what, went wrong; and every failure has an exit status.
 _NOT_THE_ERROR = r"(?<!\S)[^\s/\\]*[/\\]\S*|exit(?:ed with)? (?:code|status)"
 _FOLDERS = r"(?<!\S)\S*[/\\]"
@@ -43,9 +44,16 @@ def about_error(facts: Mapping[str, Hit], command: str, error: str) -> list[str]
     typed, of_command = set(_words(command)), telling(re.sub(_FOLDERS, " ", command))
     phrases = {x for x in _phrases(error) if telling(" ".join(x)) and not typed.issuperset(x)}
     programs = telling(" ".join(re.findall(_PROGRAM, re.sub(_FOLDERS, " ", command))))
+    if not (names or phrases):
+        return []
+    longest_words = {max(phrase, key=len) for phrase in phrases}
     strengths = {}
     for key, fact in facts.items():
         named = sum(name in fact.content for name in names)
+        # Nearly all facts fail this test, which is far quicker than picking out their words.
+        lowered = fact.content.lower()
+        if not (named or any(map(lowered.__contains__, longest_words))):
+            continue
         said = f" {' '.join(_words(fact.content))} "
         quoted = [phrase for phrase in phrases if f" {' '.join(phrase)} " in said]
         if named or quoted:
@@ -56,7 +64,7 @@ def about_error(facts: Mapping[str, Hit], command: str, error: str) -> list[str]
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(_WORD, re.sub(_NOT_THE_ERROR, " ", text.lower()))
+    return re.findall(_ASCII_WORD if text.isascii() else _WORD, re.sub(_NOT_THE_ERROR, " ", text.lower()))
 
 
 def _phrases(error: str) -> Iterator[Phrase]:

@@ -71,6 +71,8 @@ def concerns_folder(fact: Hit, folder: str) -> bool:
 def _fit(pattern: str, path: str, anchored: bool) -> int:
     """Return how well a path or glob fits a file. A text may name only the end of a path."""
     parts, wanted = path.split("/"), pattern.strip("/").split("/")
+    if not any(wildcard in pattern for wildcard in "*?") and wanted[-1] not in parts:
+        return UNRELATED
     starts = range(1 if anchored and len(wanted) > 1 else len(parts))
     if pattern == path or any(_matches(wanted, parts[start:]) for start in starts):
         if "*" in pattern:
@@ -87,11 +89,15 @@ def _matches(wanted: list[str], parts: list[str]) -> bool:
         if name == "**":
             reached = set(range(min(reached), len(parts) + 1))
         else:
-            # Routes such as `[id].tsx` are names, not character classes.
-            fits = (
-                at for at in reached if at < len(parts) and fnmatchcase(parts[at], name.replace("[", "[[]"))
-            )
-            reached = {at + 1 for at in fits}
+            reached = {at + 1 for at in reached if at < len(parts) and _is_named(parts[at], name)}
         if not reached:
             return False
     return len(parts) in reached
+
+
+def _is_named(part: str, name: str) -> bool:
+    """Tell whether one part of a path has this name, which may hold wildcards."""
+    if "*" not in name and "?" not in name:  # which spares compiling a pattern
+        return part == name
+    # Routes such as `[id].tsx` are names, not character classes.
+    return name == "*" or fnmatchcase(part, name.replace("[", "[[]"))

@@ -8,16 +8,22 @@ This runs in a hook at every prompt, so it uses neither the index nor numpy.
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache, partial
 from itertools import chain
 from math import log, sqrt
 from operator import mul
+from sys import intern
+from zlib import crc32
 
 from memidx import limits
 from memidx.context import Context
-from memidx.features.briefing.candidates import is_rule
+from memidx.features.briefing.candidates import gather, is_rule
+from memidx.features.briefing.freshness import memory_signatures
+from memidx.index.database import SCHEMA_VERSION
 from memidx.index.search.bm25 import length_norm, saturated
 from memidx.index.search.terms import question_terms, terms_of
 from memidx.index.search.vocabulary import FUNCTION_WORDS
+from memidx.store import derived
 from memidx.types import Hit
 
 MOST_FACTS = 3
@@ -25,6 +31,8 @@ _LEAST_COSINE = 0.22
 _TOPIC_WEIGHT = 2.0  # a word of the topic says what the fact is about
 _RULE_WEIGHT = 1.25  # the model can read in the code how things are, but not what it should do
 _LEAST_SHARE = 0.5  # of the best fact's score
+_WORTH_KEEPING = 100  # the words of fewer facts are worked out about as quickly as they are loaded
+_FACTS_PER_PART = 2000
 # What people say in any request, whatever it is about. Facts seldom hold these, so they would look telling.
 _SMALL_TALK = """
     actually add again ago ahead all almost already alright always another any anymore anything anyway aren
@@ -49,15 +57,10 @@ _SMALL_TALK_ZH = """
 class FactWords:
     """The telling words of all the facts, and how rare each is among them."""
 
-    def __init__(self, facts: Mapping[str, Hit]) -> None:
-        self._idle = idle_words()
-        self._weights = {key: _weighted_words(fact, self._idle) for key, fact in facts.items()}
+    def __init__(self, weights: Mapping[str, Mapping[str, float]]) -> None:
+        """Take the weight of each word in each fact, by the fact's key."""
+        self._weights = weights
         self._holders = Counter(chain.from_iterable(self._weights.values()))
-
-    def asked_in(self, text: str) -> dict[str, float]:
-        """Return the telling words of a prompt, each with its weight there."""
-        terms = question_terms(_without_small_talk(text[: limits.QUERY_CHARS]))
-        return {x.text: x.weight for x in terms if x.text not in self._idle and _is_word(x.text)}
 
     def cosines(self, asked: Mapping[str, float]) -> dict[str, float]:
         """Return how alike to the prompt each fact is that shares enough with it, from 0 to about 1."""
@@ -97,8 +100,9 @@ def about_prompt(context: Context, facts: Mapping[str, Hit], prompt: str) -> lis
 
     Raises SettingsError if `semanticModel` names a model that cannot be used.
     """
-    words = FactWords(facts)
-    asked = words.asked_in(prompt)
+    if not (asked := _asked_in(prompt)):
+        return []
+    words = FactWords(_words_of(context, facts))
     cosine, model_name = max(words.cosines(asked).values(), default=0), context.settings.semantic_model
     if cosine < _LEAST_COSINE and not (cosine and model_name):
         return []
@@ -118,9 +122,46 @@ def about_prompt(context: Context, facts: Mapping[str, Hit], prompt: str) -> lis
     return [key for key in best if scores[key] >= scores[best[0]] * _LEAST_SHARE]
 
 
-def idle_words() -> set[str]:
+def _asked_in(prompt: str) -> dict[str, float]:
+    """Return the telling words of a prompt, each with its weight there."""
+    terms = question_terms(_without_small_talk(prompt[: limits.QUERY_CHARS]))
+    return {x.text: x.weight for x in terms if x.text not in idle_words() and _is_word(x.text)}
+
+
+def _words_of(context: Context, facts: Mapping[str, Hit]) -> dict[str, dict[str, float]]:
+    """Return each fact's weighted words.
+
+    Those of many facts are kept in parts: a save then costs only one, and a hook that runs out of time
+    leaves fewer for the next.
+    """
+    if len(facts) < _WORTH_KEEPING:
+        return _work_out_words(facts)
+    parts: list[dict[str, Hit]] = [{} for _ in range(len(facts) // _FACTS_PER_PART + 1)]
+    for key, fact in facts.items():
+        parts[crc32(key.encode()) % len(parts)][key] = fact
+    signatures = memory_signatures(context)
+    were_there = cache(lambda: gather(context).facts.keys() == facts.keys())
+    words = {}
+    for number, part in enumerate(parts):
+        said = derived.checksum("\n".join([f"{key} {fact.topic}" for key, fact in part.items()]))
+        words |= derived.remembered(
+            context.home,
+            f"words of {context.project}, part {number}",
+            f"{SCHEMA_VERSION} {said}",
+            partial(_work_out_words, part),
+            is_current=lambda: were_there() and memory_signatures(context) == signatures,
+        )
+    return {key: words[key] for key in facts}
+
+
+def _work_out_words(facts: Mapping[str, Hit]) -> dict[str, dict[str, float]]:
+    return {key: _weighted_words(fact, idle_words()) for key, fact in facts.items()}
+
+
+@cache
+def idle_words() -> frozenset[str]:
     """Return the terms that say nothing about what a text is about."""
-    return {*terms_of(_SMALL_TALK).split(), *FUNCTION_WORDS, *_SMALL_TALK_ZH.split()}
+    return frozenset({*terms_of(_SMALL_TALK).split(), *FUNCTION_WORDS, *_SMALL_TALK_ZH.split()})
 
 
 def _without_small_talk(text: str) -> str:
@@ -133,7 +174,8 @@ def _is_word(term: str) -> bool:
     return len(term) > 1 or term.isascii()
 
 
-def _weighted_words(fact: Hit, idle: set[str]) -> dict[str, float]:
+def _weighted_words(fact: Hit, idle: frozenset[str]) -> dict[str, float]:
     in_topic = dict.fromkeys(terms_of(fact.topic or "").split(), _TOPIC_WEIGHT)
     weights = dict.fromkeys(terms_of(fact.content).split(), 1.0) | in_topic
-    return {word: weight for word, weight in weights.items() if word not in idle and _is_word(word)}
+    # Interned, a word is stored and loaded once for all the facts that hold it.
+    return {intern(word): weight for word, weight in weights.items() if word not in idle and _is_word(word)}

@@ -23,6 +23,7 @@ from memidx.errors import MemidxError, ReadError
 from memidx.features.briefing.layout import HOST_BYTES
 from memidx.features.conversations.accounts import AccountWriter
 from memidx.features.conversations.fixes import Fix, fixes_in
+from memidx.haste import is_time_short
 from memidx.index.loaders import turns as turn_loader
 from memidx.store import files
 from memidx.store.conversation_state import file_stem
@@ -136,7 +137,7 @@ def _digests_with(context: Context, checksum: int, own: str) -> list[str]:
             continue
         if name in stored and files.is_unchanged(stored[name][0], signature):
             known[name] = stored[name]
-        elif time.monotonic() < deadline:
+        elif time.monotonic() < deadline and not is_time_short():
             known[name] = signature, {str(_checksum(fix.kind)): fix.turn.at for fix in _fixes(path)}
     if known != stored:
         with (

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from memidx.core.digest_format import Conversation, summary
 from memidx.errors import MemidxError, MemidxWarning, ReadError
+from memidx.haste import is_time_short
 from memidx.store import files
 from memidx.store.digests import (
     CANDIDATES_NAME,
@@ -53,6 +54,7 @@ def newest_conversations(
     """Return the conversations whose project is wanted, newest first. Raises ReadError.
 
     Among many, `quick` checks only those that are new, that memidx wrote, or that were the newest.
+    A hook that is short of time leaves out the older of those that were never read; the next goes on.
     """
     folder, started = digest_folder(home), time.time()
     names = set(digest_names(folder)) - {CANDIDATES_NAME}
@@ -92,15 +94,16 @@ def _wanted_newest_first(listing: Listing, is_wanted: Wanted) -> list[str]:
 
 
 def _refresh_listing(home: Home, folder: str, listing: Listing, names: Iterable[str]) -> int:
-    """Read those of the named files that have changed into the listing, and count them."""
+    """Read those of the named files that have changed into the listing, the latest first, and count them."""
     read, checkpoint = 0, time.monotonic() + _CHECKPOINT_SECONDS
-    for name in names:
-        signature = files.signature(path := f"{folder}{os.sep}{name}")
-        if name in listing and files.is_unchanged(listing[name].signature, signature):
-            continue
+    now = {name: files.signature(f"{folder}{os.sep}{name}") for name in names}
+    changed = [x for x in now if not (x in listing and files.is_unchanged(listing[x].signature, now[x]))]
+    for name in sorted(changed, key=lambda name: _modified(f"{folder}{os.sep}{name}"), reverse=True):
+        if read > _WORTH_KEEPING and is_time_short():
+            break
         read += 1
         try:
-            listing[name] = _read_summary(path, signature)
+            listing[name] = _read_summary(f"{folder}{os.sep}{name}", now[name])
         except ReadError as error:
             listing.pop(name, None)
             warnings.warn(str(error), MemidxWarning, stacklevel=1)
@@ -108,6 +111,12 @@ def _refresh_listing(home: Home, folder: str, listing: Listing, names: Iterable[
             _store_listing(home, folder, listing)
             checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
     return read
+
+
+def _modified(path: str) -> float:
+    with suppress(OSError):
+        return os.path.getmtime(path)
+    return 0.0
 
 
 def _load_listing(home: Home, folder: str) -> Listing:

@@ -1,0 +1,66 @@
+"""What one hook worked out from a large memory, kept for the next. It is as disposable as the index.
+
+These files hold facts' words, so they are removed whenever the index is discarded or built anew.
+"""
+
+import marshal
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+from zlib import crc32
+
+from memidx import __version__
+from memidx.errors import MemidxError
+from memidx.store import files
+from memidx.store.home import Home
+
+T = TypeVar("T")
+
+_CHECKSUM_BYTES = 4
+
+
+def remembered(home: Home, name: str, key: str, make: Callable[[], T], is_current: Callable[[], bool]) -> T:
+    """Return what was stored under this name for the same key, or else `make()`, which is then stored.
+
+    The value must be made of plain built-in types. `is_current` says whether what it was made from still
+    stands; it is asked after storing, so that a `forget` which ran meanwhile leaves nothing behind.
+    """
+    path, key = os.path.join(_folder(home), checksum(name)), f"{__version__} {name} {key}"
+    value: T
+    with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb") as file:
+        head, data = file.read(_CHECKSUM_BYTES), file.read()
+        if head == _head(key, data):
+            value = marshal.loads(data)
+            return value
+    value = make()
+    data = marshal.dumps(value)
+    with suppress(MemidxError), files.locked_for_turns(_folder(home)):  # the home may be read-only
+        files.write_text(path, _head(key, data) + data)
+        if not is_current():
+            files.remove(path)
+    return value
+
+
+def discard(home: Home) -> None:
+    """Remove all that is stored. Raises MemidxError."""
+    if os.path.isdir(folder := _folder(home)):
+        with files.locked_for_turns(folder):
+            for name in files.names_in(folder):
+                if not name.endswith((".lock", ".gitignore")):
+                    files.remove(os.path.join(folder, name))
+
+
+def checksum(text: str) -> str:
+    """Return a short name that differs for different texts."""
+    data = text.encode(errors="backslashreplace")
+    return f"{crc32(data):08x}{crc32(data[::-1]):08x}"
+
+
+def _head(key: str, data: bytes) -> bytes:
+    """Return what a file starts with if it is undamaged, and was made for this key."""
+    return crc32(data, crc32(key.encode(errors="backslashreplace"))).to_bytes(_CHECKSUM_BYTES)
+
+
+def _folder(home: Home) -> str:
+    return os.path.join(home.index_folder, "derived")
