@@ -6,7 +6,7 @@ from memidx.context import Context
 from memidx.core.masking import mask_under_topic
 from memidx.features.outdated.marks import with_marks
 from memidx.features.projects.addresses import with_prefixes
-from memidx.features.recovery.corrections import with_corrections, without_forgotten
+from memidx.features.recovery.suspects import suspect_projects
 from memidx.types import Entry, Hit
 
 Shown = TypeVar("Shown", Entry, Hit)
@@ -19,7 +19,11 @@ def for_reader(context: Context, items: list[Shown], matched: bool = False) -> l
     found would confirm a guess.
     """
     if context.actor.is_model:
-        items = with_corrections(context, without_forgotten(context, items))
+        if roots := suspect_projects(context, items):
+            from memidx.features.recovery import corrections  # slow to import, and seldom needed
+
+            kept = corrections.without_forgotten(context, items, roots)
+            items = corrections.with_corrections(context, kept, roots)
         if context.settings.sensitive_scan:
             items = _without_bare_passwords(items, matched)
     return with_prefixes(context, with_marks(context, items))

@@ -82,7 +82,10 @@ def search(
         saved = search_with_worktrees(context, coverage, end, best_saved)
     else:
         saved = best_saved(coverage, end)
-    passages = finding.search(context, asked.scope, asked.question) if "turn" in asked.kinds else []
+    # Only as many passages as get a place, since each must be masked.
+    places_taken = min(len(saved), (end + _PASSAGES_PER_FACT) // (_PASSAGES_PER_FACT + 1), end - 1)
+    for_passages = asked.question._replace(limit=end - places_taken)
+    passages = finding.search(context, asked.scope, for_passages) if "turn" in asked.kinds else []
     hits = list(_interleaved(saved, passages)) if saved and passages else saved or passages
     return for_reader(context, hits[offset:end], matched=True)
 

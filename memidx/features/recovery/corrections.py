@@ -1,6 +1,6 @@
 """Keeping from a model the facts that git has put back after they were corrected, retired or forgotten.
 
-This is on every hook's path: it runs no git, and parses only the records of the facts in question.
+This can be on any hook's path: it runs no git, and parses only the records of the facts in question.
 """
 
 import re
@@ -15,6 +15,7 @@ from memidx.core.journal.chains import Holdings, State, Tip, tips
 from memidx.core.journal.records import Forgotten, forgets_in
 from memidx.core.text import fact_hash
 from memidx.errors import ReadError
+from memidx.features.recovery.suspects import REPLACED_HASH
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import read_markers
@@ -26,6 +27,7 @@ from memidx.texts import t
 from memidx.types import Entry, Hit
 
 Found = TypeVar("Found", Hit, Entry)
+Roots = set[str] | None  # the only projects to look at, if it is known that no other needs it
 
 
 class _CopyText(NamedTuple):
@@ -33,7 +35,7 @@ class _CopyText(NamedTuple):
     replaced: frozenset[str]  # the hash of each text that a change replaced or removed
 
 
-def with_corrections(context: Context, found: Sequence[Found]) -> list[Found]:
+def with_corrections(context: Context, found: Sequence[Found], roots: Roots = None) -> list[Found]:
     """Return the hits or entries, with a mark on each fact that a change which is not in its file replaced.
 
     The change may be lost, or on another branch. A fact that a lost change made obsolete is left out.
@@ -46,10 +48,10 @@ def with_corrections(context: Context, found: Sequence[Found]) -> list[Found]:
         text = _text_of(copy)
         return partial(_corrected, copy, text) if text.replaced else None
 
-    return _judged(context, found, judge_in)
+    return _judged(context, found, roots, judge_in)
 
 
-def without_forgotten(context: Context, found: Sequence[Found]) -> list[Found]:
+def without_forgotten(context: Context, found: Sequence[Found], roots: Roots = None) -> list[Found]:
     """Return the hits or entries, less the facts forgotten on another branch or in another clone."""
 
     def judge_in(folder: Folder) -> Callable[[Found], Found | None] | None:
@@ -58,7 +60,7 @@ def without_forgotten(context: Context, found: Sequence[Found]) -> list[Found]:
             return None
         return lambda item: None if forgotten.names(fact_hash(item.topic, item.content), item.id) else item
 
-    return _judged(context, found, judge_in)
+    return _judged(context, found, roots, judge_in)
 
 
 def _forgotten_in(home: Home, folder: Folder) -> Forgotten:
@@ -72,11 +74,12 @@ def _forgotten_in(home: Home, folder: Folder) -> Forgotten:
 def _judged(
     context: Context,
     found: Sequence[Found],
+    roots: Roots,
     judge_in: Callable[[Folder], Callable[[Found], Found | None] | None],
 ) -> list[Found]:
     """Pass each project's facts through that project's judge, if it has one. None drops a fact."""
     judges = {}
-    for root in {item.project for item in found if item.project and item.handle}:
+    for root in roots or {item.project for item in found if item.project and item.handle}:
         with suppress(ReadError):  # the memory itself is still worth having
             judges[root] = judge_in(context.home.folder(root))
     kept = []
@@ -137,4 +140,4 @@ def _text_of(copy: JournalCopy) -> _CopyText:
 def _read(copy: JournalCopy, signature: str) -> _CopyText:
     """Read the copy. `signature` serves only as a part of the cache's key."""
     data = copy.read()
-    return _CopyText(data, frozenset(map(bytes.decode, re.findall(rb'"wasHash":"([0-9a-f]{64})"', data))))
+    return _CopyText(data, frozenset(map(bytes.decode, re.findall(REPLACED_HASH, data))))
