@@ -94,14 +94,14 @@ def _ask(context: Context, scope: ReadScope, answer: Callable[[Database, frozens
         owners = digest_owners.names_by_project(context.home)
     except ReadError:  # the loader reports it
         owners = {}
-    projects = frozenset(x for x in projects if x in (None, context.identity) or x in owners)
+    projects = projects.intersection([None, context.identity, *owners])
     need = Requirement([turns.NAME], [context.home.folder(project) for project in projects])
     return context.index.ask(need, lambda database: answer(database, projects), projects)
 
 
 def projects_in_reach(context: Context, coverage: Coverage) -> frozenset[str | None]:
     """Return the projects whose turns and notes may be found. A model gets only this one's."""
-    is_covered = context.project and context.project in coverage.projects
-    own = frozenset({context.project, context.identity} if is_covered else ())
+    place = context.location
+    own = frozenset({place.root, place.identity} if place and place.root in coverage.projects else ())
     # A turn names its repository's main checkout.
-    return own if context.actor.is_model else coverage.projects | own | coverage.repositories
+    return own if context.actor.is_model else coverage.projects.union(own, coverage.repositories)

@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
-from itertools import islice
+from functools import partial
+from itertools import count, islice
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, TypeVar, get_args
 
 from memidx import features, limits
@@ -26,13 +27,16 @@ from memidx.types import Hit, Host, Kind, PathLike, ReadScope
 
 if TYPE_CHECKING:
     import memidx.features.briefing.paths
-    import memidx.index.search.query  # noqa: F401
+    import memidx.index.search.query
+    import memidx.index.search.small_query  # noqa: F401
 
 T = TypeVar("T")
 
 _PASSAGES_PER_FACT = 2  # a passage is a small part of what answers a question; a fact is all of it
 _NO_LIMIT = sys.maxsize // 16
 _HAS_ROWS = "SELECT 1 FROM files JOIN items ON file = files.id WHERE loader = ? AND folder = ?"
+
+_searches_so_far = count()
 
 
 class SearchFilters(TypedDict, total=False):
@@ -73,9 +77,12 @@ def search(
     if not (asked.question.terms or any(asked.question.filters)):
         return []
 
+    # A process that goes on to a second question is better off importing numpy.
+    spare_numpy = next(_searches_so_far) == 0 and "numpy" not in sys.modules and asked.scope != "all"
+
     def best_saved(coverage: Coverage, most: int) -> list[Hit]:
         wider = asked._replace(question=asked.question._replace(limit=most))
-        return _ask_saved(wider, coverage, lambda *arguments: search_index.query.search(*arguments)) or []
+        return _ask_saved(wider, coverage, partial(_best_rows, spare_numpy=spare_numpy)) or []
 
     coverage = context.coverage(asked.scope)
     if worktrees and "fact" in asked.kinds:
@@ -157,10 +164,10 @@ def _ask_saved(
     kinds, filters = tuple(kind for kind in asked.kinds if kind != "turn"), asked.question.filters
     if not kinds or filters.host:
         return None
-    loaders, unshared_of = loaders_of(kinds), finding.projects_in_reach(asked.context, coverage)
-    selection = Selection(
-        kinds, coverage.projects, unshared_of & coverage.projects, not coverage.settings.conflict_freeze
-    )
+    loaders, unshared_of = loaders_of(kinds), coverage.projects
+    if asked.context.actor.is_model:
+        unshared_of = finding.projects_in_reach(asked.context, coverage) & coverage.projects
+    selection = Selection(kinds, coverage.projects, unshared_of, not coverage.settings.conflict_freeze)
 
     def has_rows(database: Database) -> bool:
         places = ((loader, project or "") for loader in loaders for project in coverage.projects)
@@ -172,6 +179,13 @@ def _ask_saved(
         return answer(database, asked.question, selection, _is_about(filters.file) if filters.file else None)
 
     return asked.context.ask_index(loaders, coverage, ask)
+
+
+def _best_rows(
+    database: Database, question: Question, selection: Selection, is_wanted: Wanted, spare_numpy: bool
+) -> list[Hit]:
+    hits = search_index.small_query.search(database, question, selection) if spare_numpy else None
+    return search_index.query.search(database, question, selection, is_wanted) if hits is None else hits
 
 
 def _is_about(path: str) -> Callable[[Hit], bool]:

@@ -5,9 +5,8 @@ from typing import get_args
 import numpy as np
 
 from memidx.index.database import Database
-from memidx.index.loaders import get_loader, loaders_of
 from memidx.index.search import term_postings
-from memidx.index.search.layouts import COLUMNS, DAY, LENGTH, NUMBER, PENDING, Group, Layouts
+from memidx.index.search.layouts import COLUMNS, DAY, LENGTH, NUMBER, PENDING, selected_groups
 from memidx.index.search.question import Selection
 from memidx.index.search.ranking import Collection, Integers, Matches
 from memidx.index.search.terms import Term
@@ -56,27 +55,11 @@ def corpus_of(database: Database, selection: Selection) -> Corpus:
     return corpus
 
 
-def _selected_groups(database: Database, selection: Selection) -> list[Group]:
-    """Return the groups of rows that the selection covers, by folder and path."""
-    layouts = database.cached(Layouts)
-    loaders = loaders_of(selection.kinds)
-    reach = {
-        x: selection.unshared_of if get_loader(x).TRAITS.never_shared else selection.projects for x in loaders
-    }
-    query = f"""SELECT id, signature, loader, nullif(folder, '') FROM files
-        WHERE loader IN ({", ".join("?" * len(loaders))}) ORDER BY folder, path"""
-    groups = []
-    for file, signature, loader, folder in database.connection.execute(query, loaders).fetchall():
-        if folder in reach[loader]:
-            groups += [group for group in layouts.groups_of(file, signature) if group.kind in selection.kinds]
-    return groups
-
-
 def _lay_out(database: Database, selection: Selection) -> tuple[Integers, Collection]:
     """Return the selected rows' numbers, and what ranking needs to know of them."""
-    groups = _selected_groups(database, selection)
-    table = np.concatenate([np.zeros((0, len(COLUMNS)), np.int32), *(group.table for group in groups)])
-    files = np.arange(len(groups), dtype=np.int32).repeat([len(group.table) for group in groups] or 0)
+    groups = selected_groups(database, selection)
+    table = np.frombuffer(b"".join([group.table for group in groups]), np.int32).reshape(-1, len(COLUMNS))
+    files = np.arange(len(groups), dtype=np.int32).repeat([group.size for group in groups] or 0)
     if not selection.pending and (pending := table[:, PENDING] != 0).any():
         table, files = table[~pending], files[~pending]
     kinds = np.array([KINDS.index(group.kind) for group in groups], np.int32)[files]

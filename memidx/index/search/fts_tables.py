@@ -10,7 +10,7 @@ from sqlite3 import Connection
 from zlib import crc32
 
 from memidx.core.passages import without_speakers
-from memidx.index.database import IndexDamagedError
+from memidx.index.database import IndexDamagedError, connect
 from memidx.index.row_table import read_columns
 from memidx.index.search.terms import JOINING_MARKS, Term, terms_of
 
@@ -53,6 +53,20 @@ def add(connection: Connection, table: str, rows: Iterable[tuple[int, str | None
     """Index the rows one by one, as FTS5 would start a new segment for each statement that adds several."""
     values = ((number, _topic_terms(topic) + terms_of(content)) for number, topic, content in rows)
     connection.executemany(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", values)
+
+
+def in_memory() -> Connection:
+    """Return a database in memory with an empty `LATE`, for rows that are not looked up in the index."""
+    connection = connect(":memory:")
+    connection.executescript(schema(LATE))
+    return connection
+
+
+def add_in_memory(connection: Connection, rows: Iterable[tuple[int, str | None, str]]) -> None:
+    """Index the rows in a database that `in_memory` made."""
+    with connection:
+        connection.execute("BEGIN")
+        add(connection, LATE, rows)
 
 
 def add_passages(connection: Connection, project: str | None, passages: Iterable[tuple[int, str]]) -> None:

@@ -1,18 +1,18 @@
 """What ranking needs to know of every row, kept file by file so that a change costs only its own file."""
 
 import marshal
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import groupby, starmap
 from operator import itemgetter
 from sqlite3 import Connection
+from struct import Struct
 from typing import NamedTuple
-
-import numpy as np
 
 from memidx.index import blob_store
 from memidx.index.database import Database
-from memidx.index.loaders import get_loader
+from memidx.index.loaders import get_loader, loaders_of
 from memidx.index.row_table import PROJECT
-from memidx.index.search.ranking import Integers
+from memidx.index.search.question import Selection
 from memidx.store.files import UNSETTLED, is_unchanged
 from memidx.types import Kind
 
@@ -24,7 +24,17 @@ _LAYOUT = f"""
     FROM items WHERE file = ? AND NOT obsolete
     ORDER BY project, kind, line
 """
+_LINE = Struct(f"={len(COLUMNS)}i")
 _project_and_kind, _table_columns = itemgetter(slice(2)), itemgetter(slice(2, None))
+
+
+class Text(NamedTuple):
+    """One line of a group's table."""
+
+    number: int
+    pending: int
+    length: int
+    day: int  # an ordinal, or 0 for none
 
 
 class Group(NamedTuple):
@@ -32,14 +42,23 @@ class Group(NamedTuple):
 
     project: str | None
     kind: Kind
-    table: Integers  # a line of `COLUMNS` for each row
+    table: bytes  # a line of `COLUMNS` for each row, as 32-bit integers
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.table) // _LINE.size
+
+    def texts(self) -> Iterator[Text]:
+        """Yield each line of the table."""
+        return map(Text._make, _LINE.iter_unpack(self.table))
 
 
 def _read(connection: Connection, file: int) -> list[tuple[str | None, Kind, bytes]]:
     """Return the file's groups in the form that is stored, their rows in the order of writing."""
     found = connection.execute(_LAYOUT, (file,)).fetchall()
     return [
-        (project, kind, np.array(list(map(_table_columns, rows)), np.int32).tobytes())
+        (project, kind, b"".join(starmap(_LINE.pack, map(_table_columns, rows))))
         for (project, kind), rows in groupby(found, _project_and_kind)
     ]
 
@@ -74,12 +93,25 @@ class Layouts:
             seen, parts = marshal.loads(stored) if stored else (UNSETTLED, [])
             if not is_unchanged(seen, signature):
                 parts = _read(self._database.connection, file)
-            groups = [
-                Group(project, kind, np.frombuffer(data, np.int32).reshape(-1, len(COLUMNS)))
-                for project, kind, data in parts
-            ]
+            groups = list(map(Group._make, parts))
             self._known[file] = signature, last, groups
         return groups
+
+
+def selected_groups(database: Database, selection: Selection) -> list[Group]:
+    """Return the groups of rows that the selection covers, by folder and path."""
+    layouts = database.cached(Layouts)
+    loaders = loaders_of(selection.kinds)
+    reach = {
+        x: selection.unshared_of if get_loader(x).TRAITS.never_shared else selection.projects for x in loaders
+    }
+    query = f"""SELECT id, signature, loader, nullif(folder, '') FROM files
+        WHERE loader IN ({", ".join("?" * len(loaders))}) ORDER BY folder, path"""
+    groups = []
+    for file, signature, loader, folder in database.connection.execute(query, loaders).fetchall():
+        if folder in reach[loader]:
+            groups += [group for group in layouts.groups_of(file, signature) if group.kind in selection.kinds]
+    return groups
 
 
 def _last_new_rows(database: Database) -> dict[int, int]:

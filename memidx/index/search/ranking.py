@@ -4,7 +4,7 @@ Everything is measured among the texts in reach, so nothing outside them can mov
 """
 
 from collections.abc import Callable, Sequence
-from math import log, sqrt
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +18,8 @@ from memidx.index.search.terms import Term
 Integers = NDArray[np.int32]
 Weights = NDArray[np.float32]
 
-_TOPIC_MENTIONS = 2.0  # a word in the topic is worth this many in the content
 _DAYS_LATE = 7  # things get written down a little after they happen
 _LATE_WEIGHT = 0.7
-# A line borrows words from those written around it on the same day, as a reply does from its question.
-_NEIGHBOUR_SHARES = {-2: 0.4, -1: 0.6, 1: 0.4}
-_CANDIDATES = 100
 _KEYWORD_SHARE = 0.4  # beside a model's similarity, which runs from 0 to 1
 LEAST_SIMILARITY = 0.25
 
@@ -63,23 +59,21 @@ class Collection:
         self._length_norms = bm25.length_norm(lengths / usual[kinds]).astype(np.float32)
         starts = changes(files) | changes(days) | (days == 0)
         # Zeros follow, for a neighbour that is off either end.
-        self._day_groups = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, _NEIGHBOUR_SHARES))))
+        self._day_groups = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, bm25.NEIGHBOUR_SHARES))))
         self._day_sizes = np.bincount(self._day_groups)
-        # A topic says what its text is about, so even a very common word counts for something there.
-        self._least_topic_rarity = sqrt(self._rarity(1)) if self.size else 0.0
 
     def matches(self, found: Occurrences) -> Matches:
         """Return the weight that a term gives to each text that holds it or a related word."""
         positions, (mentions, in_topic, _) = _count_by_position(found)
         length_norms = self._length_norms[positions]
-        frequency = (mentions - in_topic).clip(0) / length_norms + _TOPIC_MENTIONS * in_topic
+        frequency = bm25.frequency((mentions - in_topic).clip(0), in_topic, length_norms)
         rarity = self._rarity(np.count_nonzero(mentions))
-        topic_rarity = max(rarity, self._least_topic_rarity)
+        topic_rarity = bm25.topic_rarity(rarity, self.size)
         is_in_topic = in_topic > 0
         weights = bm25.saturated(frequency) * np.where(
             is_in_topic, np.float32(topic_rarity), np.float32(rarity)
         )
-        related = bm25.RELATED_WORD_WEIGHT * self._rarity(len(positions)) * bm25.saturated(1 / length_norms)
+        related = bm25.related_weight(self._rarity(len(positions)), length_norms)
         weights = np.maximum(weights, related).astype(np.float32, copy=False)
         return Matches(positions, weights, rarity, positions[is_in_topic])
 
@@ -171,7 +165,7 @@ def rank(
     `hidden_terms(position)` gives the indices of the terms that must not count there. It is asked only
     about texts that bear on the answer. `allowed` says for each position whether it may be in the answer.
     """
-    candidates = _candidates(collection, terms, max(_CANDIDATES, 2 * limit), similarity, allowed)
+    candidates = _candidates(collection, terms, bm25.candidate_count(limit), similarity, allowed)
     if not len(candidates):
         return []
     lenders = _lenders(collection, candidates)
@@ -214,7 +208,7 @@ class _Lenders(NamedTuple):
 
 def _lenders(collection: Collection, candidates: Integers) -> _Lenders:
     table, shares = [], []
-    for offset, share in {0: 1.0, **_NEIGHBOUR_SHARES}.items():
+    for offset, share in {0: 1.0, **bm25.NEIGHBOUR_SHARES}.items():
         others, together = collection.neighbours(candidates, offset)
         table.append(np.where(together, others, candidates))
         shares.append(together * np.float32(share))
@@ -240,7 +234,7 @@ def _candidates(
     sample = min((term.positions for term in terms if len(term.positions) >= count), key=len, default=None)
     floor = 0 if sample is None else np.partition(totals[sample], -count)[-count]
     leaders = _top_positions(collection, totals, floor, count)
-    borrowers = [collection.neighbours(leaders, -offset) for offset in _NEIGHBOUR_SHARES]
+    borrowers = [collection.neighbours(leaders, -offset) for offset in bm25.NEIGHBOUR_SHARES]
     found = [
         leaders,
         *(others[together & (totals.take(others, mode="clip") > 0)] for others, together in borrowers),

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from memidx.index import blob_store
-from memidx.index.database import Database, connect
+from memidx.index.database import Database
 from memidx.index.search import fts_tables
 from memidx.index.search.ranking import Integers, Occurrences
 from memidx.index.search.terms import Term
@@ -65,8 +65,7 @@ class _Scratch(_Table):
     """A table in memory, for rows that are not looked up in the stored ones."""
 
     def __init__(self, database: Database) -> None:
-        super().__init__(connect(":memory:"), fts_tables.LATE)
-        self._connection.executescript(fts_tables.schema(fts_tables.LATE))
+        super().__init__(fts_tables.in_memory(), fts_tables.LATE)
         self._source = database.connection
         self._held: set[int] = set()
 
@@ -76,9 +75,7 @@ class _Scratch(_Table):
     def hold(self, numbers: list[int]) -> None:
         """Index those of the rows that this table does not hold yet."""
         if new := sorted(set(numbers) - self._held):
-            with self._connection:
-                self._connection.execute("BEGIN")
-                fts_tables.add(self._connection, fts_tables.LATE, fts_tables.texts(self._source, new))
+            fts_tables.add_in_memory(self._connection, fts_tables.texts(self._source, new))
             self._held.update(new)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import repeat
 from operator import rshift
@@ -65,6 +65,7 @@ class TurnCorpus:
         self._prefixes = {fts_tables.project_prefix(project) for project in projects}
         found = (row for project in projects for row in self._connection.execute(_TURNS, (project or "",)))
         self.turns = {turn.number: turn for turn in map(StoredTurn._make, found)}
+        self.file_of = {turn.number: turn.file for turn in self.turns.values()}
         lengths: Counter[int] = Counter()
         for turn in self.turns.values():
             lengths[turn.file] += turn.length
@@ -74,6 +75,7 @@ class TurnCorpus:
         self._usual_length = lengths.total() / max(self._passage_count, 1)
         self._known: dict[Term, Mentions] = {}
         self._room = _KEPT_MENTIONS
+        self._passage_norms: dict[int, dict[int, float]] = {}
 
     def mentions(self, term: Term) -> Mentions:
         """Return where the term and its related words stand, whatever weight the question gives it."""
@@ -87,6 +89,11 @@ class TurnCorpus:
 
     def passage_norms(self, turn: int) -> dict[int, float]:
         """Return BM25's length norm for each of the turn's passages. Raises IndexDamagedError."""
+        if turn not in self._passage_norms:
+            self._passage_norms[turn] = self._read_passage_norms(turn)
+        return self._passage_norms[turn]
+
+    def _read_passage_norms(self, turn: int) -> dict[int, float]:
         query = "SELECT id, length(text) FROM passages WHERE id >= ? AND id < ?"
         found = self._connection.execute(query, fts_tables.passage_ids(turn)).fetchall()
         if len(found) != self.turns[turn].passages:
@@ -107,10 +114,10 @@ class TurnCorpus:
         else:
             own, related = self._ids([fts_tables.only(term.text)]), self._ids(fts_tables.related_spans(term))
         (own, in_turns), (related, related_turns) = self._in_reach(own), self._in_reach(related)
-        in_conversations: Counter[int] = Counter()
+        in_conversations: defaultdict[int, int] = defaultdict(int)
         for number, count in in_turns.items():
-            in_conversations[self.turns[number].file] += count
-        related_conversations = {self.turns[number].file for number in related_turns}
+            in_conversations[self.file_of[number]] += count
+        related_conversations = set(map(self.file_of.__getitem__, related_turns))
         turn_rarities = _rarities(in_turns, related_turns, len(self.turns))
         conversation_rarities = _rarities(
             in_conversations, related_conversations, len(self._conversation_norms)
@@ -169,5 +176,5 @@ def _weights(
     weights = {key: rarity * saturated(count / norms[key]) for key, count in counts.items()}
     for key in related:
         if key not in weights:
-            weights[key] = bm25.RELATED_WORD_WEIGHT * rarities.related * saturated(1 / norms[key])
+            weights[key] = bm25.related_weight(rarities.related, norms[key])
     return weights

@@ -38,6 +38,8 @@ class Selected(NamedTuple):
 def search(database: Database, question: Question, projects: frozenset[str | None]) -> list[Hit]:
     """Return the passages of these projects' turns that best answer a question. Raises IndexDamagedError."""
     corpus = turn_corpus_of(database, projects)
+    if not corpus.turns:
+        return []
     evidence = evidence_for(corpus, question.terms)
     return list(islice(_hits(database, question, corpus, evidence), question.limit))
 

@@ -51,9 +51,8 @@ def turn_scores(corpus: TurnCorpus, evidence: Sequence[Evidence], dated: Collect
     for_date = 2 * bm25.PERIOD_WEIGHT * bm25.rarity(len(dated), len(corpus.turns))
     for number in turns.keys() & dated:
         turns[number] += for_date
-    return {
-        x: score + _CONVERSATION_SHARE * conversations[corpus.turns[x].file] for x, score in turns.items()
-    }
+    file_of = corpus.file_of
+    return {x: score + _CONVERSATION_SHARE * conversations[file_of[x]] for x, score in turns.items()}
 
 
 def ranked_passages(
@@ -93,7 +92,7 @@ def _with_leaders_first(corpus: TurnCorpus, ids: list[int]) -> list[int]:
     """Return the ids with the best passage of each leading conversation moved up into the first places."""
     best_of: dict[int, int] = {}
     for id in ids:
-        best_of.setdefault(corpus.turns[id >> fts_tables.PASSAGE_BITS].file, id)
+        best_of.setdefault(corpus.file_of[id >> fts_tables.PASSAGE_BITS], id)
     first = set(list(best_of.values())[:_LEADING_CONVERSATIONS])
     first.update([id for id in ids if id not in first][: _LEADING_PLACES - len(first)])
     return sorted(ids, key=lambda id: id not in first)
