@@ -15,7 +15,7 @@ from memidx.core.journal.records import timestamp
 from memidx.hosts.hook_failures import last_failures
 
 SESSIONS = (5, 5000)
-RUNS = 21
+RUNS = 11
 TURNS_PER_SESSION = 6
 PROMPT = "Why is the build slow since we moved the cache key? The token refresh test fails too."
 ANSWER = "The cache key included the date, so every build missed it. " * 20

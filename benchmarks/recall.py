@@ -8,15 +8,19 @@ from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
+from benchmarks.conversations import imported
 from benchmarks.harness import MEMIDX, Bench, against_baseline, clean_env
 from benchmarks.retrieval import MODEL, bm25s_searcher
 from memidx import Memory
 from memidx.agent.briefer import Briefer
+from memidx.agent.conversation import Conversation
 from memidx.core.fact import Fact, format_fact
+from memidx.core.journal.records import timestamp
 from memidx.hosts.hook_failures import last_failures
 
-RUNS = 21
+RUNS = 11
 FITTING = 45
+PROMPT, ANSWER = "Why is the build slow?", "The cache key included the date."
 
 
 def run(bench: Bench) -> None:
@@ -34,9 +38,16 @@ def run(bench: Bench) -> None:
     bench.table(title, ("", "helped", "on the subject", "silent"), rows)
 
     small = _project(bench.scratch / "briefed", facts[:FITTING], "MEMORY.md")
-    rows = [(f"{FITTING}, all briefed", *row) for row in _hook_times(small, gives=False)]
-    rows += [(f"{len(facts)}, archived", *row) for row in _hook_times(project, gives=True)]
-    bench.table("Hooks that give facts (a new process each)", ("facts", "event", "ms", "× the floor"), rows)
+    times = _hook_times(small, bench.scratch / "briefed-user" / ".dsh", gives=False)
+    rows = [(f"{FITTING}, all briefed", *row) for row in times]
+    history = imported(bench.data / "conversations", bench.scratch / "recall-history")
+    (history.home / "memidx" / "config.toml").unlink()  # the timer was turned off, which is not the default
+    _project(history.project, facts[:FITTING], "MEMORY.md")
+    _project(history.project, facts[FITTING:], "ARCHIVE.md")
+    times = _hook_times(history.project, history.home, gives=True)
+    rows += [(f"{len(facts)}, and the conversations", *row) for row in times]
+    title = "Hooks in a git repository (a new process each)"
+    bench.table(title, ("facts", "event", "ms", "× the floor"), rows)
 
 
 def _lines(path: Path) -> list[dict]:
@@ -44,7 +55,7 @@ def _lines(path: Path) -> list[dict]:
 
 
 def _project(root: Path, facts: Sequence[dict], file_name: str) -> Path:
-    (root / ".dsh-memory").mkdir(parents=True)
+    (root / ".dsh-memory").mkdir(parents=True, exist_ok=True)
     entries = (
         Fact(x["text"], x["id"], x["topic"], x["at"], files=(*filter(None, [x["path"]]),)) for x in facts
     )
@@ -79,9 +90,12 @@ def _quality(prompts: Sequence[dict], ask: Callable[[str], list[str]]) -> tuple[
     return tuple(sum(results) / len(results) for results in (helped, on_subject, silent))
 
 
-def _hook_times(project: Path, gives: bool) -> list[tuple[str, float, float]]:
+def _hook_times(project: Path, home: Path, gives: bool) -> list[tuple[str, float, float]]:
     """Time each event in conversations that have been briefed, and check whether it brings facts."""
-    home, sessions = project.with_name(f"{project.name}-user") / ".dsh", count()
+    identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for arguments in (["init"], ["add", "-A"], [*identity, "commit", "-m", "Start"]):
+        subprocess.run(["git", *arguments], cwd=project, env=clean_env(home), check=True, capture_output=True)
+    sessions = count()
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read"}
     failure = {
         "hook_event_name": "PostToolUseFailure",
@@ -89,7 +103,7 @@ def _hook_times(project: Path, gives: bool) -> list[tuple[str, float, float]]:
         "tool_input": {"command": "git co"},
     }
     events = {
-        "start": ({"hook_event_name": "SessionStart", "source": "clear"}, not gives),
+        "start": ({"hook_event_name": "SessionStart", "source": "startup"}, True),
         "prompt about nothing": ({"hook_event_name": "UserPromptSubmit", "prompt": "thanks, go on"}, False),
         "prompt about facts": (
             {"hook_event_name": "UserPromptSubmit", "prompt": "integration tests fail"},
@@ -98,6 +112,7 @@ def _hook_times(project: Path, gives: bool) -> list[tuple[str, float, float]]:
         "read of another file": (read | {"tool_input": {"file_path": "NOTICE"}}, False),
         "read of a fact's file": (read | {"tool_input": {"file_path": "cmd/entire/cli/hooks.go"}}, gives),
         "failed command": (failure | {"error": "fatal: 'main' is already used by worktree at '/a'"}, gives),
+        "stop": ({"hook_event_name": "Stop", "last_assistant_message": ANSWER}, False),
     }
     rows = []
     with Memory(project, home) as memory:
@@ -105,13 +120,30 @@ def _hook_times(project: Path, gives: bool) -> list[tuple[str, float, float]]:
             waiting = [f"timed-{next(sessions)}" for _ in range(RUNS)]
             for session in waiting:
                 Briefer(memory.context, session).started("startup")
+                if name == "stop":
+                    Conversation(memory, session).prompted(PROMPT)
+                    _write_transcript(home.parent / f"{session}.jsonl", session, project)
 
             def send(fields=fields, expected=expected, waiting=waiting) -> None:
-                payload = json.dumps(fields | {"session_id": waiting.pop(), "cwd": str(project)}).encode()
+                session = waiting.pop()
+                where = {"cwd": str(project), "transcript_path": str(home.parent / f"{session}.jsonl")}
+                payload = json.dumps(fields | where | {"session_id": session}).encode()
                 options = {"input": payload, "env": clean_env(home), "capture_output": True}
                 reply = subprocess.run([*MEMIDX, "hook", "claude-code"], **options).stdout
                 assert (b"- [m" in reply) == expected, reply
 
             rows.append((name, *against_baseline(send, RUNS)))
+        assert sum(turn.assistant == ANSWER for turn in memory.turns(RUNS)) == RUNS
     assert not last_failures(str(home))
     return rows
+
+
+def _write_transcript(path: Path, session: str, project: Path) -> None:
+    """Write one finished turn, as Claude Code does."""
+    common = {"sessionId": session, "cwd": str(project), "timestamp": timestamp()}
+    messages = [
+        {"role": "user", "content": f"{PROMPT} ({session})"},
+        {"role": "assistant", "content": [{"type": "text", "text": ANSWER}], "stop_reason": "end_turn"},
+    ]
+    records = (common | {"type": x["role"], "uuid": f"{session}-{x['role']}", "message": x} for x in messages)
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")

@@ -7,7 +7,7 @@ import marshal
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 from zlib import crc32
 
 from memidx import __version__
@@ -15,7 +15,7 @@ from memidx.errors import MemidxError
 from memidx.store import files
 from memidx.store.home import Home
 
-T = TypeVar("T")
+T = TypeVar("T", bound=list[Any] | dict[str, Any])
 
 _CHECKSUM_BYTES = 4
 

@@ -7,7 +7,7 @@ This runs in a hook at every prompt, so it uses neither the index nor numpy.
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from itertools import chain
 from math import log, sqrt
@@ -65,8 +65,7 @@ class FactWords:
     def cosines(self, asked: Mapping[str, float]) -> dict[str, float]:
         """Return how alike to the prompt each fact is that shares enough with it, from 0 to about 1."""
         asked_length, cosines = self._length(asked), {}
-        for key, weights in self._weights.items():
-            shared = sorted(weights.keys() & asked.keys())
+        for key, weights, shared in self._sharing(asked):
             # One word in common is chance, unless it is half of the prompt and singles out a few facts.
             if len(shared) > 1 or (shared and len(asked) <= 2 and self._holders[shared[0]] <= MOST_FACTS):
                 product = sum(self._rarity(word) * asked[word] * weights[word] for word in shared)
@@ -78,12 +77,18 @@ class FactWords:
         usual_length = self._holders.total() / len(self._weights)
 
         scores = {}
-        for key, weights in self._weights.items():
-            if shared := sorted(weights.keys() & asked.keys()):
-                mention = 1 / length_norm(len(weights) / usual_length)
-                worths = (saturated(mention * weights[word] ** 2) * asked[word] for word in shared)
-                scores[key] = sum(map(mul, worths, map(self._rarity, shared)))
+        for key, weights, shared in self._sharing(asked):
+            mention = 1 / length_norm(len(weights) / usual_length)
+            worths = (saturated(mention * weights[word] ** 2) * asked[word] for word in shared)
+            scores[key] = sum(map(mul, worths, map(self._rarity, shared)))
         return scores
+
+    def _sharing(self, asked: Mapping[str, float]) -> Iterator[tuple[str, Mapping[str, float], list[str]]]:
+        """Yield the key and the words of each fact that has some of those asked for, and which they are."""
+        words = asked.keys()
+        for key, weights in self._weights.items():
+            if not weights.keys().isdisjoint(words):
+                yield key, weights, sorted(weights.keys() & words)
 
     def _rarity(self, word: str) -> float:
         """Return the word's inverse frequency. A few facts say little about that, hence the added ten."""
@@ -141,7 +146,7 @@ def _words_of(context: Context, facts: Mapping[str, Hit]) -> dict[str, dict[str,
         parts[crc32(key.encode()) % len(parts)][key] = fact
     signatures = memory_signatures(context)
     were_there = cache(lambda: gather(context).facts.keys() == facts.keys())
-    words = {}
+    words: dict[str, dict[str, float]] = {}
     for number, part in enumerate(parts):
         said = derived.checksum("\n".join([f"{key} {fact.topic}" for key, fact in part.items()]))
         words |= derived.remembered(
