@@ -66,6 +66,7 @@ class TurnCorpus:
         found = (row for project in projects for row in self._connection.execute(_TURNS, (project or "",)))
         self.turns = {turn.number: turn for turn in map(StoredTurn._make, found)}
         self.file_of = {turn.number: turn.file for turn in self.turns.values()}
+        self.time_of = {turn.number: turn.at for turn in self.turns.values()}
         lengths: Counter[int] = Counter()
         for turn in self.turns.values():
             lengths[turn.file] += turn.length

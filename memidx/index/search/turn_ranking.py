@@ -62,7 +62,7 @@ def ranked_passages(
 
     The order does not depend on how many are taken, so an answer can be read in pages.
     """
-    newest_first = sorted(scores, key=lambda number: corpus.turns[number].at, reverse=True)
+    newest_first = sorted(scores, key=corpus.time_of.__getitem__, reverse=True)
     turns = sorted(newest_first, key=scores.__getitem__, reverse=True)
     ceiling = float("inf")
     for start in range(0, len(turns), _TURNS_AT_ONCE):
