@@ -122,7 +122,7 @@ def _hook_times(project: Path, home: Path, gives: bool) -> list[tuple[str, float
                 Briefer(memory.context, session).started("startup")
                 if name == "stop":
                     Conversation(memory, session).prompted(PROMPT)
-                    _write_transcript(home.parent / f"{session}.jsonl", session, project)
+                    write_transcript(home.parent / f"{session}.jsonl", session, project)
 
             def send(fields=fields, expected=expected, waiting=waiting) -> None:
                 session = waiting.pop()
@@ -138,7 +138,7 @@ def _hook_times(project: Path, home: Path, gives: bool) -> list[tuple[str, float
     return rows
 
 
-def _write_transcript(path: Path, session: str, project: Path) -> None:
+def write_transcript(path: Path, session: str, project: Path) -> None:
     """Write one finished turn, as Claude Code does."""
     common = {"sessionId": session, "cwd": str(project), "timestamp": timestamp()}
     messages = [

@@ -10,7 +10,6 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from zlib import crc32
 
-from memidx import __version__
 from memidx.errors import MemidxError
 from memidx.store import files
 from memidx.store.home import Home
@@ -26,7 +25,7 @@ def remembered(home: Home, name: str, key: str, make: Callable[[], T], is_curren
     The value must be made of plain built-in types. `is_current` says whether what it was made from still
     stands; it is asked after storing, so that a `forget` which ran meanwhile leaves nothing behind.
     """
-    path, key = os.path.join(_folder(home), checksum(name)), f"{__version__} {name} {key}"
+    path, key = os.path.join(_folder(home), checksum(name)), f"{name} {key}"
     value: T
     with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb") as file:
         head, data = file.read(_CHECKSUM_BYTES), file.read()

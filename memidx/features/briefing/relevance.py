@@ -152,7 +152,7 @@ def _words_of(context: Context, facts: Mapping[str, Hit]) -> dict[str, dict[str,
         words |= derived.remembered(
             context.home,
             f"words of {context.project}, part {number}",
-            f"{SCHEMA_VERSION} {said}",
+            f"{SCHEMA_VERSION} {_TOPIC_WEIGHT} {sorted(idle_words())} {said}",
             partial(_work_out_words, part),
             is_current=lambda: were_there() and memory_signatures(context) == signatures,
         )

@@ -1,15 +1,22 @@
+import json
 import time
 from contextvars import copy_context
 from pathlib import Path
 
 import pytest
 
+from benchmarks.recall import write_transcript
 from memidx import Memory, haste
 from memidx.agent.briefer import Briefer
 from memidx.features.briefing import relevance, stored_rows
 from memidx.features.conversations.newest import newest_conversations
-from memidx.store import derived
+from memidx.hosts.hook_failures import last_failures
+from memidx.store import derived, files
+from memidx.store.digests import digest_folder
+from memidx.store.unread import Source, mark_unread
+from memidx.texts import t
 from tests.features.conversations.digests import write_digest
+from tests.hosts import hook_senders
 from tests.support import read, write
 
 FACT = "- The zeppelin hangar opens with the brass lever. <!-- id:m900 topic:zeppelin at:2026-01-01 -->\n"
@@ -85,3 +92,16 @@ def test_hooks_that_are_short_of_time_list_the_conversations_between_them(memory
         return len(newest_conversations(memory.store, lambda _: True))
 
     assert [copy_context().run(list_in_haste) for _ in range(3)] == [25, 50, 60]
+
+
+def test_a_start_does_not_wait_for_an_import_to_let_it_catch_up(memory, home, project, tmp_path):
+    memory.save("git", "Never force-push to main.")
+    write_transcript(transcript := tmp_path / "earlier.jsonl", "earlier", project)
+    mark_unread(memory.store, Source("claude-code", "earlier", str(project), str(transcript)))
+    python, option, program = hook_senders.PATIENT
+    hurried = [python, option, program.replace("m.main()", "h._CATCH_UP_SHARE = 0; m.main()")]
+    payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(project)})
+    with files.locked_for_turns(digest_folder(memory.store)):
+        reply = hook_senders.run("claude-code", data=payload.encode(), command=hurried)
+    assert "Never force-push" in reply["hookSpecificOutput"]["additionalContext"]
+    assert [failure.message for failure in last_failures(str(home))] == [t("projects.cancelled")]
