@@ -52,13 +52,20 @@ def _events(layout: Layout, memory: Memory) -> dict[str, Callable[[], object]]:
 
         return send
 
+    def brief(conversation: Conversation) -> None:
+        conversation.briefer().started("startup")
+
+    def brief_and_write(conversation: Conversation) -> None:
+        brief(conversation)
+        conversation.wrote(["a.py", "b.py"])
+
     numbers = count()
     write = {"tool_name": "Write", "tool_input": {"file_path": "c.py", "content": ANSWER}}
     return {
         "start: recall and check": event("SessionStart", b"memidx-recall", id, source="startup"),
         "after compaction": event("SessionStart", b"memidx-recall", id, source="compact"),
-        "prompt": event("UserPromptSubmit", b"{}", id, prompt=PROMPT),
-        "write: reminder": event("PostToolUse", b"reminder", lambda x: x.wrote(["a.py", "b.py"]), **write),
+        "prompt": event("UserPromptSubmit", b"}", brief, prompt=PROMPT),
+        "write: reminder": event("PostToolUse", b"reminder", brief_and_write, **write),
         "stop: capture": event("Stop", b"{}", lambda x: x.prompted(PROMPT), last_assistant_message=ANSWER),
     }
 
