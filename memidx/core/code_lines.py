@@ -1,7 +1,6 @@
 """Keeping the lines of code in a fact, which must still be one line of its file."""
 
 import re
-from textwrap import dedent
 
 LINE_END, SPACE, TAB = "⏎", "␣", "⇥"
 
@@ -14,6 +13,8 @@ _SIGNS_OF_CODE = r"""(?mx)
 
 def tidy_content(text: str) -> str:
     """Return a fact's text on one line with single spaces; if it has code, with its lines and indents."""
+    from textwrap import dedent  # slow to import, and no hook saves a fact
+
     lines = [re.sub(r"[^\S\t]", " ", line).rstrip() for line in text.splitlines()]
     kept = dedent("\n".join(lines)).strip("\n")
     return kept if "\n" in kept and re.search(_SIGNS_OF_CODE, kept) else " ".join(text.split())

@@ -11,7 +11,7 @@ from memidx.core.text import encodable, fold, normalize_text
 TOPIC_SCORE = 3
 CONTENT_SCORE = 1
 
-_find_keywords = re.compile(r'["“]([^"“”]+)["”](?![^\s,，、;；])|([^\s,，、;；]+)').findall
+_KEYWORD = r'["“]([^"“”]+)["”](?![^\s,，、;；])|([^\s,，、;；]+)'
 
 
 class Keywords(NamedTuple):
@@ -43,7 +43,7 @@ def parse_keywords(query: str) -> Keywords:
     limits.check("query", len(query), limits.QUERY_CHARS)
     folded: list[str] = []
     literal: list[str] = []
-    for quoted, word in _find_keywords(encodable(query)):
+    for quoted, word in re.findall(_KEYWORD, encodable(query)):
         bare = fold(word)
         if len(bare) > 1 or not bare.isascii() or (bare and bare == normalize_text(word)):
             folded += bare.split()

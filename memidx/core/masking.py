@@ -80,6 +80,8 @@ def mask_under_topic(topic: str | None, content: str) -> str:
 
     This comes before `mask` or `mask_secrets`, which see no topic.
     """
+    if content.isascii() and content.isprintable() and " " in content.strip():  # as nearly every fact is
+        return content
     return MASK if topic and is_bare_secret(topic, _plain(content).strip()) else content
 
 

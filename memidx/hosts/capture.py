@@ -8,7 +8,9 @@ import warnings
 from memidx.agent.conversation import Conversation
 from memidx.context import Context
 from memidx.errors import MemidxError, MemidxWarning
+from memidx.haste import is_time_short
 from memidx.hosts.hook_events import Keeping
+from memidx.store import files
 from memidx.store.unread import Source, mark_read, mark_unread, unread_sources
 
 
@@ -24,10 +26,13 @@ class Capture:
         if context.settings.capture and (sources := unread_sources(context.home)):
             from memidx.hosts.transcripts.live import catch_up
 
+            waiting = files.is_cancelled.set(is_time_short)  # an import may hold the digests' lock for long
             try:
                 catch_up(context, sorted(sources, key=lambda source: source.session != self._source.session))
             except MemidxError as error:  # the briefing is due all the same
                 warnings.warn(str(error), MemidxWarning, stacklevel=1)
+            finally:
+                files.is_cancelled.reset(waiting)
 
     def prompted(self, text: str, steering: bool = False) -> None:
         """Begin a turn, or with `steering` add to the one under way."""

@@ -8,13 +8,14 @@ import json
 import os
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
-from memidx import limits, texts
+from memidx import haste, limits, texts
 from memidx.core.text import without_bom
 from memidx.errors import InputError, MemidxError, MemidxWarning, ReadError, SettingsError, WriteError
 from memidx.hosts.hook_events import PING_EVENT, Event, HostHooks, Json
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from memidx.hosts.capture import Capture
 
 DEADLINE_SECONDS = 1.5
+_CATCH_UP_SHARE = 0.4  # of that time; the rest is kept for the reply itself
 _ROOM_FOR_REMINDER_BYTES = 8500
 _CHUNK_BYTES = 1 << 20
 
@@ -202,6 +204,7 @@ def _read_payload() -> Json:
 def run(arguments: Sequence[str]) -> NoReturn:
     """Handle one event, given the arguments after `memidx hook`, and end the process with status 0."""
     hook = _HookRun(arguments)
+    haste.catch_up_until.set(time.monotonic() + DEADLINE_SECONDS * _CATCH_UP_SHARE)
     failure = None
     with warnings.catch_warnings(record=True) as warned:  # a host may show, or parse, what is on stderr
         try:

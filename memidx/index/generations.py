@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, closing, suppress
 
 from memidx.errors import MemidxError, WriteError
 from memidx.index.database import SCHEMA_VERSION, Database, IndexDamagedError, connect
-from memidx.store import files
+from memidx.store import derived, files
 from memidx.store.home import Home
 
 _POINTER = "current"
@@ -93,6 +93,7 @@ class Generations:
             with closing(connect(_uri(path, "mode=rw"))) as connection:
                 fill(connection)
             files.write_text(self.pointer, name + "\n")
+            derived.discard(self._home)  # or that of a project which is gone would stay for ever
         finally:
             self._remove_all_but(os.path.basename(self.current_path() or ""))
 
@@ -102,6 +103,7 @@ class Generations:
         The caller must hold the build lock. Raises WriteError.
         """
         files.remove(self.pointer)
+        derived.discard(self._home)
         for path in self._remove_all_but(""):
             if path.endswith(".db"):  # Windows does not remove a file that another process has open
                 with closing(connect(_uri(path, "mode=rw"))) as held, closing(connect(":memory:")) as empty:

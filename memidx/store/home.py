@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 from memidx import texts
 from memidx.core.document import Document
@@ -92,6 +93,11 @@ class Home:
             return Folder(None, self.inside(current.user_memory_dir), current.user_file_name)
         directory = f"{project.rstrip(os.sep)}{os.sep}{current.project_memory_dir}"
         return Folder(project, directory, current.project_file_name)
+
+    def journal_copy_path(self, identity: str) -> str:
+        """Return where a project's journal is copied. Two checksums name it, as hashlib is slow to import."""
+        name = os.fsencode(identity)
+        return f"{self.own_folder}{os.sep}journals{os.sep}{crc32(name):08x}{crc32(name[::-1]):08x}.jsonl"
 
     def inside(self, *parts: str) -> str:
         """Resolve a path from a setting, which is relative to the home folder unless it is absolute."""

@@ -135,7 +135,7 @@ def copy_of(home: Home, folder: Folder) -> JournalCopy | None:
     # Sandboxes put an empty `.git` in place.
     if checkout is None or not os.path.exists(os.path.join(checkout.own_git_folder, "HEAD")):
         return None
-    return JournalCopy(_copy_path(home, location.identity), folder, checkout)
+    return JournalCopy(home.journal_copy_path(location.identity), folder, checkout)
 
 
 def existing_copy(home: Home, folder: Folder) -> JournalCopy | None:
@@ -151,7 +151,7 @@ def files_checksum(folder: Folder, memory: Document, archive: Document) -> int:
 
 def wipe_copies(home: Home, identities: Iterable[str]) -> None:
     """Delete the copies of these projects' journals. Raises WriteError."""
-    for path in (_copy_path(home, identity) for identity in identities):
+    for path in (home.journal_copy_path(identity) for identity in identities):
         if os.path.exists(path):
             with _locked(path):
                 for name in (_notice_path(path), _followed_path(path), files.temporary_path(path), path):
@@ -160,7 +160,7 @@ def wipe_copies(home: Home, identities: Iterable[str]) -> None:
 
 def move_copy(home: Home, old: str, new: str) -> None:
     """Give the project that is now at `new` the copy of the one that was at `old`. Raises MemidxError."""
-    source, target = _copy_path(home, old), _copy_path(home, new)
+    source, target = home.journal_copy_path(old), home.journal_copy_path(new)
     if source == target or not os.path.exists(source):
         return
 
@@ -171,12 +171,6 @@ def move_copy(home: Home, old: str, new: str) -> None:
         lines = [journal.blanked(line, moved) for path in (source, target) for line in journal.lines_in(path)]
         files.write_text(target, b"".join(lines))
     wipe_copies(home, [old])
-
-
-def _copy_path(home: Home, identity: str) -> str:
-    """Return where a project's copy lies. Two checksums name it, as hashlib is slow to import."""
-    name = os.fsencode(identity)
-    return os.path.join(home.own_folder, "journals", f"{crc32(name):08x}{crc32(name[::-1]):08x}.jsonl")
 
 
 def _notice_path(path: str) -> str:

@@ -13,7 +13,6 @@ from memidx.features.briefing.candidates import Candidates, fingerprint, gather
 from memidx.features.briefing.freshness import memory_signatures
 from memidx.features.briefing.layout import HOST_BYTES, Message, size
 from memidx.store.given import Delivery, Ledger, changing_ledger
-from memidx.store.instruction_files import already_stated
 from memidx.texts import t
 from memidx.types import Hit
 
@@ -51,6 +50,8 @@ class Offer:
 
     def brief(self, instruction_files: Sequence[str]) -> None:
         """Add the briefing, without the facts that the model holds or reads in those files of the host's."""
+        from memidx.store.instruction_files import already_stated  # no other event pays for importing it
+
         ledger = self.ledger
         compacted = ledger.session if ledger.compacted else None
         if ledger.project != self._context.identity:  # the other project's facts were not removed

@@ -9,9 +9,11 @@ from memidx.context import Context
 from memidx.core.document import fact_in
 from memidx.core.fact import Fact
 from memidx.core.journal.records import parse_record
-from memidx.core.masking import MASK, mask
+from memidx.core.masking import MASK, mask, mask_under_topic
+from memidx.core.rows import Row
 from memidx.core.speech import shortened
 from memidx.errors import ReadError
+from memidx.features.briefing.stored_rows import rows_of
 from memidx.store import files, journal
 from memidx.store.folder import Folder
 from memidx.texts import t
@@ -55,9 +57,9 @@ def outdated_facts(context: Context) -> Outdated:
     replacements: dict[Words, str] = {}
     for folder in context.as_model().coverage("both").near:
         with suppress(ReadError):  # whoever reads the facts reports it
-            memory, archive = context.home.documents(folder)
-            facts = [*memory.facts, *archive.facts]
-            if old := [*(fact for fact in facts if fact.obsolete), *_replaced_facts(folder)]:
+            facts = rows_of(context.home, folder)
+            old: list[Fact | Row] = [*(fact for fact in facts if fact.obsolete), *_replaced_facts(folder)]
+            if old:
                 live = [fact for fact in facts if not (fact.obsolete or fact.pending)]
                 replacements |= _replacements(
                     tuple(old), tuple(live), context.settings.sensitive_scan, t("recall.withheld")
@@ -67,7 +69,7 @@ def outdated_facts(context: Context) -> Outdated:
 
 @lru_cache(maxsize=4)
 def _replacements(
-    old: tuple[Fact, ...], live: tuple[Fact, ...], scan: bool, withheld: str
+    old: tuple[Fact | Row, ...], live: tuple[Row, ...], scan: bool, withheld: str
 ) -> dict[Words, str]:
     """Map each sentence of the old facts that no live fact still has to what replaces it."""
     still_said = "|".join(_spaced(_words(fact.content)) for fact in live)
@@ -78,11 +80,15 @@ def _replacements(
         now = None if fact.obsolete else by_id.get(fact.id or "") or by_topic.get(fact.topic or "")
         for words in _sentences(fact.content) if fact.content != MASK else ():
             if _spaced(words) not in still_said:
-                said = now and shortened(
-                    " ".join(mask(now.quoted if scan else now.content, scan).text.split()), _CORRECTION_CHARS
-                )
+                said = now and _correction(now, scan)
                 replacements[words] = t("recall.corrected", fact=said) if said else withheld
     return replacements
+
+
+def _correction(fact: Row, scan: bool) -> str:
+    """Return the fact's words as they are quoted in place of an old sentence."""
+    content = mask_under_topic(fact.topic, fact.content) if scan else fact.content
+    return shortened(" ".join(mask(content, scan).text.split()), _CORRECTION_CHARS)
 
 
 def _replaced_facts(folder: Folder) -> tuple[Fact, ...]:

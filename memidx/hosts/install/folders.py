@@ -1,8 +1,10 @@
 """Finding the folders in which hosts keep their settings."""
 
 import os
+from typing import TYPE_CHECKING
 
-from memidx.hosts.install.installer import Target
+if TYPE_CHECKING:  # a hook that reads a transcript must not pay for the installer
+    from memidx.hosts.install.installer import Target
 
 
 def in_user_home(*names: str) -> str:
@@ -10,7 +12,7 @@ def in_user_home(*names: str) -> str:
     return os.path.join(os.path.expanduser("~"), *names)
 
 
-def in_project(target: Target, name: str) -> str | None:
+def in_project(target: "Target", name: str) -> str | None:
     """Return the path of this name in the target's project, or None at user level."""
     return os.path.join(target.project, name) if target.project else None
 
