@@ -1,0 +1,79 @@
+"""Telling quickly which projects may hold a fact that git put back. Nearly always none does.
+
+Every answer to a model passes here, so it finds no checkout and parses no change.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from memidx.context import Context
+from memidx.core.journal.records import Record, forgets_in, split_commas
+from memidx.core.text import fact_hash
+from memidx.errors import ReadError
+from memidx.store import files
+from memidx.store.folder import Folder
+from memidx.store.forget_markers import marker_names, read_markers
+from memidx.types import Entry, Hit
+
+REPLACED_HASH = rb'"wasHash":"([0-9a-f]{64})"'
+
+_without_markers: dict[str, str] = {}  # the signature that each such folder had
+
+
+def suspect_projects(context: Context, found: Sequence[Entry | Hit]) -> set[str]:
+    """Return the roots of the projects in which one of these facts has words once replaced or forgotten."""
+    by_root: dict[str, list[Entry | Hit]] = {}
+    for item in found:
+        if item.project and item.handle:
+            by_root.setdefault(item.project, []).append(item)
+    if not by_root:
+        return set()
+    home, suspects = context.home, set()
+    settings, known, location = home.settings(), home.projects(), context.location
+    for root, items in by_root.items():
+        place = location if location and location.root == root else known.get(root)
+        if place is None:
+            suspects.add(root)
+            continue
+        try:
+            gone = _gone_from_copy(home.journal_copy_path(place.identity))
+            for record in _markers_of(home.folder(root, settings)):
+                gone = gone.union(split_commas(record.hashes))
+        except ReadError:  # what can still be read is judged
+            suspects.add(root)
+            continue
+        if gone and any(fact_hash(item.topic, item.content) in gone for item in items):
+            suspects.add(root)
+    return suspects
+
+
+def _markers_of(folder: Folder) -> list[Record]:
+    """Return the folder's markers. One that had none is not listed until it changes. Raises ReadError."""
+    signature = files.signature(folder.directory)
+    if files.is_unchanged(_without_markers.get(folder.directory), signature):
+        return []
+    if not marker_names(folder):
+        _without_markers[folder.directory] = signature
+        return []
+    return read_markers(folder)
+
+
+def _gone_from_copy(path: str) -> frozenset[str]:
+    """Return the hash of each text that a journal's copy says was replaced or forgotten. Raises ReadError."""
+    signature = files.signature_if_present(path)
+    if signature == files.ABSENT:
+        return frozenset()
+    return _read_gone(path, object() if signature == files.UNSETTLED else signature)
+
+
+@lru_cache(maxsize=256)
+def _read_gone(path: str, signature: object) -> frozenset[str]:
+    """Read the copy. `signature` serves only as a part of the cache's key."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError as error:
+        raise files.read_error(path, error) from error
+    forgotten = (text_hash for record in forgets_in([data]) for text_hash in split_commas(record.hashes))
+    return frozenset({*map(bytes.decode, re.findall(REPLACED_HASH, data)), *forgotten})
