@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("MEMIDX_TEST_DATA", ROOT.parent / "shared" / "data"))
 MEMIDX = [sys.executable, "-m", "memidx"]
+WINDOWS = sys.platform == "win32"
 
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(),
@@ -55,11 +56,34 @@ def read(path):
     return path.read_bytes().decode()
 
 
+def rename_over(new, path):
+    """Saves as an editor does, which on Windows tries again while someone has the file open."""
+
+    def replaced():
+        try:
+            os.replace(new, path)
+        except PermissionError:
+            if not WINDOWS:
+                raise
+        return not new.exists()
+
+    eventually(replaced)
+
+
+def delete_index(memory):
+    """Deletes it under the open memory, or on Windows, which refuses that, after closing it."""
+    if WINDOWS:
+        memory.close()
+    shutil.rmtree(memory.context.home.index_folder)
+
+
 def journal_of(memory_file):
     return [json.loads(line) for line in read(memory_file.with_name("runs.jsonl")).split("\n") if line]
 
 
 def git(cwd, *args, check=True):
+    if WINDOWS and not shutil.which("git"):
+        pytest.skip("needs a git for Windows")
     done = subprocess.run(["git", *map(str, args)], cwd=cwd, capture_output=True, encoding="utf-8")
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done

@@ -7,8 +7,8 @@ from zlib import crc32
 from memidx.context import Context
 from memidx.core.rows import to_hit
 from memidx.errors import ReadError
+from memidx.features.briefing.stored_rows import rows_of
 from memidx.features.facts.presenting import for_reader
-from memidx.index.loaders.facts import fact_rows
 from memidx.types import Hit
 
 _RULE_WORDS = (
@@ -36,7 +36,7 @@ def gather(context: Context) -> Candidates:
     model = context.as_model()
     for folder in model.coverage("both").near:
         try:
-            rows = fact_rows(context.home, folder)
+            rows = rows_of(context.home, folder)
         except ReadError as error:
             faults.append(str(error))
             continue
@@ -47,8 +47,8 @@ def gather(context: Context) -> Candidates:
 
 
 def fingerprint(fact: Hit) -> str:
-    """Return a name for what a fact says, which stays when it is archived or renumbered."""
-    said = f"{fact.scope}\n{fact.area}\n{fact.content}".encode()
+    """Return a name for what a fact says and of what, which stays when it is archived or renumbered."""
+    said = f"{fact.scope}\n{fact.topic}\n{fact.area}\n{fact.files}\n{fact.under}\n{fact.content}".encode()
     return f"{crc32(said):08x}{len(said):x}"
 
 

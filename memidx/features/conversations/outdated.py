@@ -10,9 +10,11 @@ from memidx.core.document import fact_in
 from memidx.core.fact import Fact
 from memidx.core.journal.chains import Holdings, states_in, tips
 from memidx.core.journal.records import Record
-from memidx.core.masking import MASK, mask
+from memidx.core.masking import MASK, mask, mask_under_topic
+from memidx.core.rows import Row
 from memidx.core.speech import shortened
 from memidx.errors import ReadError
+from memidx.features.briefing.stored_rows import rows_of
 from memidx.store import files, journal
 from memidx.store.committed_corrections import corrected_by_commits
 from memidx.store.folder import Folder
@@ -60,14 +62,14 @@ def outdated_facts(context: Context) -> Outdated:
     replacements: dict[Words, str] = {}
     for folder in context.as_model().coverage("both").near:
         with suppress(ReadError):  # whoever reads the facts reports it
-            memory, archive = context.home.documents(folder)
-            facts, old = [*memory.facts, *archive.facts], _replaced_in(_changes(folder))
+            facts: Sequence[Fact | Row] = rows_of(context.home, folder)
+            records = _records_with_text(folder)
+            old: list[Fact | Row] = [*_replaced_in(records), *_reworded_outside(records, facts)]
             if copy := copy_of(context.home, folder):
                 changes = _changes(copy)
                 old += _replaced_in(changes) + _retired_in(changes)
                 old += corrected_by_commits(context.home, copy) if facts else []
-                redone = _discarded_changes(context.home, copy, changes)
-                facts = [redone.get(fact, fact) for fact in facts]
+                facts = _with_discarded_changes(context.home, copy, changes, facts)
             if old := list(dict.fromkeys([*old, *(fact for fact in facts if fact.obsolete)])):
                 live = [fact for fact in facts if not (fact.obsolete or fact.pending)]
                 replacements |= _replacements(
@@ -78,7 +80,7 @@ def outdated_facts(context: Context) -> Outdated:
 
 @lru_cache(maxsize=4)
 def _replacements(
-    old: tuple[Fact, ...], live: tuple[Fact, ...], scan: bool, withheld: str
+    old: tuple[Fact | Row, ...], live: tuple[Fact | Row, ...], scan: bool, withheld: str
 ) -> dict[Words, str]:
     """Map each sentence of the old facts that no live fact still has to what replaces it."""
     still_said = "|".join(_spaced(_words(fact.content)) for fact in live)
@@ -89,11 +91,15 @@ def _replacements(
         now = None if fact.obsolete else by_id.get(fact.id or "") or by_topic.get(fact.topic or "")
         for words in _sentences(fact.content) if fact.content != MASK else ():
             if _spaced(words) not in still_said:
-                said = now and shortened(
-                    " ".join(mask(now.quoted if scan else now.content, scan).text.split()), _CORRECTION_CHARS
-                )
+                said = now and _correction(now, scan)
                 replacements[words] = t("recall.corrected", fact=said) if said else withheld
     return replacements
+
+
+def _correction(fact: Fact | Row, scan: bool) -> str:
+    """Return the fact's words as they are quoted in place of an old sentence."""
+    content = mask_under_topic(fact.topic, fact.content) if scan else fact.content
+    return shortened(" ".join(mask(content, scan).text.split()), _CORRECTION_CHARS)
 
 
 def _replaced_in(records: Iterable[Record]) -> list[Fact]:
@@ -108,32 +114,52 @@ def _retired_in(records: Iterable[Record]) -> list[Fact]:
     return [fact for x in records if x.text and "obsolete" in x.text and (fact := _parsed(x.text)).obsolete]
 
 
-def _discarded_changes(home: Home, copy: JournalCopy, records: Sequence[Record]) -> dict[Fact, Fact]:
-    """Map each entry that git has put back on this branch to what a correction or retirement made of it."""
+def _reworded_outside(records: Iterable[Record], facts: Iterable[Fact | Row]) -> Iterator[Fact]:
+    """Yield the journal's last text of each entry that a hand edit or a pull has changed since."""
+    last_written = {(record.id, record.topic): record.text for record in records if record.text}
+    for fact in facts:
+        text = last_written.get((fact.id, fact.topic))
+        if text and MASK not in text and f" {fact.content} <!--" not in text:  # spares parsing the unchanged
+            yield _parsed(text)
+
+
+def _with_discarded_changes(
+    home: Home, copy: JournalCopy, records: Sequence[Record], facts: Sequence[Fact | Row]
+) -> Sequence[Fact | Row]:
+    """Return the facts, with each that git has put back on this branch as it was corrected or retired."""
+    earlier = {(fact.content, fact.obsolete) for fact in (_parsed(x.was) for x in records if x.was)}
+    if not any((fact.content, fact.obsolete) in earlier for fact in facts):  # the usual case
+        return facts
     states = states_in(*home.documents(copy.folder))
-    changed_ids = {None, *(name for record in records for name in (record.id, record.was_id))}
-    replaced = {record.was_hash for record in records}
-    if not any(x.fact.id in changed_ids and x.hash in replaced for x in states):  # the usual case
-        return {}
     here, branch = Holdings(states), head_of(copy.checkout).branch
-    return {
+    redone = {
         reverted.fact: tip.state.fact
         for tip in tips(records)
         if tip.state and tip.record.branch in (None, branch) and (reverted := here.reverted(tip))
     }
+    return [redone.get(state.fact, state.fact) for state in states]
 
 
-def _changes(source: Folder | JournalCopy) -> tuple[Record, ...]:
-    """Return the records of a journal or its copy that change or settle an entry. Raises ReadError."""
-    path = source.path if isinstance(source, JournalCopy) else source.guard(source.journal)
+def _records_with_text(folder: Folder) -> tuple[Record, ...]:
+    """Return the journal's records that hold an entry's text. Raises ReadError."""
+    return _records(folder.guard(folder.journal), (b'"was"', b'"text"'))
+
+
+def _changes(copy: JournalCopy) -> tuple[Record, ...]:
+    """Return the copy's records that change or settle an entry. Raises ReadError."""
+    return _records(copy.path, (b'"was"', b'"settles"'))
+
+
+def _records(path: str, keys: tuple[bytes, bytes]) -> tuple[Record, ...]:
     signature = files.signature(path)
-    read = _read_changes.__wrapped__ if signature == files.UNSETTLED else _read_changes
-    return read(path, signature)
+    read = _read_records.__wrapped__ if signature == files.UNSETTLED else _read_records
+    return read(path, keys, signature)
 
 
 @lru_cache(maxsize=8)
-def _read_changes(path: str, _signature: str) -> tuple[Record, ...]:
-    return tuple(journal.parse_lines(x for x in journal.lines_in(path) if b'"was"' in x or b'"settles"' in x))
+def _read_records(path: str, keys: tuple[bytes, bytes], _signature: str) -> tuple[Record, ...]:
+    lines = (line for line in journal.lines_in(path) if keys[0] in line or keys[1] in line)
+    return tuple(record for record in journal.parse_lines(lines) if record.op != "page")
 
 
 @lru_cache(maxsize=4096)
