@@ -53,7 +53,10 @@ def test_a_question_that_the_model_cannot_read_is_answered_by_its_words(semantic
 @pytest.mark.model
 def test_only_changed_text_is_embedded_again(semantic, project, monkeypatch):
     semantic.search("lunch")
-    semantic.save("pets", "Puppies visit on Mondays.")
+    file = project / ".dsh-memory" / "MEMORY.md"
+    write(
+        file, file.read_text(encoding="utf-8") + "- Puppies visit on Mondays. <!-- id:m009 topic:pets -->\n"
+    )
     embedded, embed = [], Model.embed
     monkeypatch.setattr(Model, "embed", lambda self, text: embedded.append(text) or embed(self, text))
     with Memory(project, config={"semanticModel": MODEL}) as again:
