@@ -158,6 +158,8 @@ def has_subject(question: str) -> bool:
 
 
 def _without_question_words(question: str) -> str:
+    if "n't" in question or "n’t" in question:  # or the `didn` of "why didn't we" would count as a rare word
+        question = re.sub(r"\b[A-Za-z]+n['’]t\b", " ", question)
     return question if question.isascii() else re.sub(QUESTION_WORDS, " ", question)
 
 

@@ -33,6 +33,12 @@ def test_words_that_only_frame_a_question_count_when_there_are_no_others():
     assert asked("who runs IT") == ["run", "it"]
 
 
+def test_a_contracted_auxiliary_is_no_subject():
+    for question in ("why didn't we cache", "Why don’t we cache", "won't it cache"):
+        assert [term.text for term in question_terms(question)] == ["cach"]
+    assert question_terms("didn't")
+
+
 def test_no_word_is_in_two_groups_of_synonyms():
     stems = [terms_of(word) for group in SYNONYMS for word in group]
     assert len(stems) == len(set(stems))
