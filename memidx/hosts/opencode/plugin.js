@@ -22,7 +22,7 @@ const run = payload => new Promise((resolve, reject) => {
 
 export const Memidx = async ({ client, directory }) => {
   const sessions = new Map()
-  let capturing
+  let capturing = Promise.resolve()
 
   async function send(name, id, fields) {
     const { context, message } = await run({ hook_event_name: name, session_id: id, cwd: directory, ...fields }) ?? {}
@@ -56,7 +56,7 @@ export const Memidx = async ({ client, directory }) => {
         state.briefed = true
         text = await send('SubagentStart', state.parent, { agent_id: sessionID })
       } else {
-        await state.afterCompaction
+        await Promise.all([state.afterCompaction, capturing])
         state.turn = { status: 'completed' }
         text = await send('prompt', sessionID, { prompt: typed.map(part => part.text).join('\n') })
       }
@@ -110,7 +110,9 @@ export const Memidx = async ({ client, directory }) => {
       if (type === 'session.deleted') sessions.delete(id)
       if (type === 'session.error' && state.turn) state.turn.status = 'error'
       if (type === 'session.idle') { // a turn that nobody typed ends here too
-        capturing = Promise.all([capturing, send('stop', id, state.turn)])
+        // In order: OpenCode can report idle twice, and the second, with no answer, must not end the turn first.
+        const { turn } = state
+        capturing = capturing.then(() => send('stop', id, turn))
         state.turn = undefined
       }
     },

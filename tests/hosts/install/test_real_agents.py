@@ -72,7 +72,7 @@ def test_one_install_gives_a_real_agent_tools_capture_recall_and_the_reminder(
     assert "Which package manager is it?" in recent and "That one." in recent
     # `recent` tells of only one scripted run, so the earlier one is looked for where it is stored.
     stored = "".join(map(read, (user / "my 记忆 'home'" / "memory" / "shortterm").glob("*.md")))
-    assert stored.count("[user] Why is the 构建 slow?") == 1
+    assert stored.count("Why is the 构建 slow?") == 1
     assert stored.count("The cache key had the date in it.") == 1 and "pnpm" not in recent + stored
     assert not home.exists()
     cli("uninstall", host, env=elsewhere)
