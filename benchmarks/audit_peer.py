@@ -10,8 +10,8 @@ from unittest.mock import patch
 import duckdb
 
 from benchmarks.harness import Bench, Layout, milliseconds
-from benchmarks.workload import fold
 from memidx import Memory, limits
+from memidx.core.text import topic_key
 
 _RUNS = 3
 GROUPINGS = {
@@ -80,7 +80,7 @@ def _loaded(layout: Layout, memory: Memory) -> duckdb.DuckDBPyConnection:
     peer.execute(
         """CREATE TABLE topics AS
         SELECT unnest(string_split(?, ' ')) AS topic, unnest(string_split(?, ' ')) AS topic_key""",
-        [" ".join(topics), " ".join(map(fold, topics))],
+        [" ".join(topics), " ".join(map(topic_key, topics))],
     )
     peer.execute(_LOAD)
     names, rows = memory.audit_sql('SELECT project, bytes, "limit", percent, entries FROM projects')

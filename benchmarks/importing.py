@@ -27,6 +27,14 @@ for path in pathlib.Path(sys.argv[1]).glob("*/*.jsonl"):
     for line in path.open("rb"):
         json.loads(line)
 """
+# From a small process, since a child's peak memory starts at its parent's.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print([time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024])
+"""
 
 
 class Cost(NamedTuple):
@@ -37,11 +45,9 @@ class Cost(NamedTuple):
 
 def _cost(command: list[str], env: dict[str, str]) -> Cost:
     """Run a command, which must succeed, and return what it took. Linux only."""
-    started = time.perf_counter()
-    child = subprocess.Popen(command, env=env, cwd=env["HOME"], stdout=subprocess.DEVNULL)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    assert child.returncode == 0
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    measuring = [sys.executable, "-c", MEASURE, *command]
+    done = subprocess.run(measuring, env=env, cwd=env["HOME"], capture_output=True, check=True)
+    return Cost(*json.loads(done.stdout))
 
 
 def _median(costs: list[Cost]) -> Cost:
