@@ -15,11 +15,11 @@ demo: $(VENV)/.base
 	@$(BIN)/python examples/demo.py
 
 test: $(VENV)/.with-test
-	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n auto $(ARGS)
 
 # On the system's Python, with the lowest version of each dependency that pyproject.toml allows.
 test-oldest: $(VENV)/oldest/.installed
-	$(VENV)/oldest/bin/python -m pytest -n auto --dist worksteal -m 'not (browser or host or model)' $(OLDEST_TESTS) $(ARGS)
+	$(VENV)/oldest/bin/python -m pytest -n auto -m 'not (browser or host or model)' $(OLDEST_TESTS) $(ARGS)
 
 # From `pipx install` to four real agents. It needs pipx, and the CLIs that .ci/install-hosts fetches.
 test-setup: $(VENV)/.with-test
