@@ -18,8 +18,7 @@ def create_tables(db: Database) -> None:
             line INTEGER NOT NULL,
             at TEXT NOT NULL,
             host TEXT,
-            length INTEGER NOT NULL,
-            passages INTEGER NOT NULL
+            lengths BLOB NOT NULL  -- of its passages
         );
         CREATE INDEX turns_by_file ON turns (file);
 

@@ -1,7 +1,11 @@
 """Array operations that both `find` and `search` use."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
+
+Integer = TypeVar("Integer", bound=np.integer)
 
 
 def changes(values: NDArray[np.integer]) -> NDArray[np.bool_]:
@@ -9,3 +13,17 @@ def changes(values: NDArray[np.integer]) -> NDArray[np.bool_]:
     differs = np.ones(len(values), np.bool_)
     np.not_equal(values[1:], values[:-1], out=differs[1:])
     return differs
+
+
+def distinct(values: NDArray[Integer]) -> NDArray[Integer]:
+    """Return the distinct values in order, much more quickly than `np.unique`."""
+    values = np.sort(values)
+    return values[changes(values)]
+
+
+def look_up(
+    ascending: NDArray[Integer], wanted: NDArray[Integer]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Return where each wanted value belongs among the ascending ones, and whether it is there."""
+    nearest = ascending.searchsorted(wanted)
+    return nearest, ascending.take(nearest, mode="clip") == wanted

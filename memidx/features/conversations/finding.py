@@ -61,7 +61,7 @@ def _listed(context: Context, scope: ReadScope, question: Question) -> list[turn
     return _ask(
         context,
         scope,
-        lambda database, projects: turn_query.selected(database, question.filters, period, projects),
+        lambda database, projects: turn_query.selected(database, question, period, projects),
     )
 
 

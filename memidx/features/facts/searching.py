@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
-from functools import partial
 from itertools import count, islice
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, TypeVar, get_args
 
@@ -77,12 +76,9 @@ def search(
     if not (asked.question.terms or any(asked.question.filters)):
         return []
 
-    # A process that goes on to a second question is better off importing numpy.
-    spare_numpy = next(_searches_so_far) == 0 and "numpy" not in sys.modules and asked.scope != "all"
-
     def best_saved(coverage: Coverage, most: int) -> list[Hit]:
         wider = asked._replace(question=asked.question._replace(limit=most))
-        return _ask_saved(wider, coverage, partial(_best_rows, spare_numpy=spare_numpy)) or []
+        return _ask_saved(wider, coverage, _best_rows) or []
 
     coverage = context.coverage(asked.scope)
     if worktrees and "fact" in asked.kinds:
@@ -129,6 +125,8 @@ def _prepare(
         scan=settings.sensitive_scan,
         masked=settings.sensitive_scan and context.actor.is_model,
         model=model,
+        # A process that goes on to a second question is better off importing numpy.
+        spare_numpy=next(_searches_so_far) == 0 and "numpy" not in sys.modules and scope != "all",
     )
     # A file is this project's, whatever files of that name others have.
     scope = "project" if question.filters.file and scope != "user" else scope
@@ -181,10 +179,8 @@ def _ask_saved(
     return asked.context.ask_index(loaders, coverage, ask)
 
 
-def _best_rows(
-    database: Database, question: Question, selection: Selection, is_wanted: Wanted, spare_numpy: bool
-) -> list[Hit]:
-    hits = search_index.small_query.search(database, question, selection) if spare_numpy else None
+def _best_rows(database: Database, question: Question, selection: Selection, is_wanted: Wanted) -> list[Hit]:
+    hits = search_index.small_query.search(database, question, selection) if question.spare_numpy else None
     return search_index.query.search(database, question, selection, is_wanted) if hits is None else hits
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from array import array
 from collections.abc import Iterable
 from hashlib import blake2b
 from sqlite3 import Connection
@@ -11,7 +12,7 @@ from memidx.core.passages import Passage, passages_of
 from memidx.errors import ReadError
 from memidx.index.loaders import Traits, digest_owners
 from memidx.index.search import fts_tables
-from memidx.index.search.fts_tables import PASSAGE_BITS
+from memidx.index.search.fts_tables import PASSAGE_BITS, PASSAGE_LENGTH
 from memidx.store.digests import CANDIDATES_NAME, digest_folder, read_turns
 from memidx.store.files import UNSETTLED, signature
 from memidx.store.folder import Folder
@@ -84,11 +85,9 @@ def _checksum(turn: Turn, scan: bool) -> int:
 
 
 def _add(connection: Connection, file: int, turn: Turn, checksum: int, passages: list[Passage]) -> None:
-    length = sum(len(passage.text) for passage in passages)
-    insert = (
-        "INSERT INTO turns (file, checksum, line, at, host, length, passages) VALUES (?, ?, ?, ?, ?, ?, ?)"
-    )
-    values = file, checksum, turn.line, turn.at, turn.host, length, len(passages)
+    lengths = array(PASSAGE_LENGTH, [len(passage.text) for passage in passages])
+    insert = "INSERT INTO turns (file, checksum, line, at, host, lengths) VALUES (?, ?, ?, ?, ?, ?)"
+    values = file, checksum, turn.line, turn.at, turn.host, lengths.tobytes()
     number = connection.execute(insert, values).lastrowid
     assert number is not None
     numbered = list(enumerate(passages, number << PASSAGE_BITS))

@@ -16,6 +16,7 @@ from memidx.index.search.terms import JOINING_MARKS, Term, terms_of
 
 BUILT, LATE, PASSAGES = "words", "late_words", "passage_words"
 PASSAGE_BITS = 20  # of a passage's id, for its place in its turn
+PASSAGE_LENGTH = "H"  # the `array` type in which a turn stores its passages' lengths
 NEXT = "!"  # sorts before anything that can follow in a term
 _LAST_CHARACTER = "\U0010ffff"
 IN_TOPIC = "_"  # before a second copy of each term of a topic: a column filter would read the whole list

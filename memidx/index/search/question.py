@@ -42,3 +42,4 @@ class Question(NamedTuple):
     scan: bool  # snippets are cut from masked text, so that a cut cannot leave half of a secret showing
     masked: bool  # a term counts only where it is still there after masking
     model: "Model | None"
+    spare_numpy: bool = False  # it is not loaded, and the process may ask nothing more

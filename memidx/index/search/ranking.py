@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memidx.index.arrays import changes
+from memidx.index.arrays import changes, distinct, look_up
 from memidx.index.search import bm25
 from memidx.index.search.periods import Period
 from memidx.index.search.terms import Term
@@ -42,7 +42,7 @@ class Matches(NamedTuple):
 
     def at(self, positions: Integers) -> Weights:
         """Return the weight at each position, or 0 where the term is absent. Some text must hold it."""
-        nearest, found = _look_up(self.positions, positions)
+        nearest, found = look_up(self.positions, positions)
         weights: Weights = self.weights.take(nearest, mode="clip") * found
         return weights
 
@@ -109,25 +109,13 @@ class Collection:
         for term, counts_at in zip(terms, counts, strict=True):
             if len(term.in_topic) > 1:
                 breadth = log(len(term.in_topic)) / log(self.size)
-                _, is_named = _look_up(term.in_topic, positions)
+                _, is_named = look_up(term.in_topic, positions)
                 reliance = np.maximum(reliance, breadth * (is_named & counts_at))
         return np.asarray(reliance, np.float32)
 
     def best(self, positions: Integers, scores: Weights, count: int) -> NDArray[np.intp]:
         """Return the indices of the highest scores. Ties go to the newer text, then the earlier position."""
         return np.lexsort((positions, -self.days[positions], -scores))[:count]
-
-
-def _look_up(ascending: Integers, wanted: Integers) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Return where each wanted value belongs among the ascending ones, and whether it is there."""
-    nearest = ascending.searchsorted(wanted)
-    return nearest, ascending.take(nearest, mode="clip") == wanted
-
-
-def _distinct(values: Integers) -> Integers:
-    """Return the distinct values in order, much more quickly than `np.unique`."""
-    values = np.sort(values)
-    return values[changes(values)]
 
 
 def _count_by_position(lists: Occurrences) -> tuple[Integers, Weights]:
@@ -212,7 +200,7 @@ def _lenders(collection: Collection, candidates: Integers) -> _Lenders:
         others, together = collection.neighbours(candidates, offset)
         table.append(np.where(together, others, candidates))
         shares.append(together * np.float32(share))
-    positions = _distinct(np.concatenate(table))
+    positions = distinct(np.concatenate(table))
     return _Lenders(positions, positions.searchsorted(table), np.array(shares))
 
 
@@ -241,7 +229,7 @@ def _candidates(
     ]
     if similarity is not None:
         found.append(_top_positions(collection, similarity, LEAST_SIMILARITY, count))
-    return _distinct(np.concatenate(found))
+    return distinct(np.concatenate(found))
 
 
 def _top_positions(collection: Collection, scores: Weights, floor: float, count: int) -> Integers:

@@ -1,22 +1,22 @@
-"""The turns that one search may see, and what each term gives to them. Without numpy, which loads slowly."""
+"""The turns that one search may see, and what each term gives to their passages, to them and their files."""
 
-import json
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from itertools import repeat
-from operator import rshift
+from array import array
+from collections.abc import Collection, Iterator
+from itertools import accumulate
+from operator import add, attrgetter
 from typing import NamedTuple
 
 from memidx.index.database import Database, IndexDamagedError
 from memidx.index.search import bm25, fts_tables
-from memidx.index.search.fts_tables import PASSAGE_BITS, PASSAGES
+from memidx.index.search.columns import Column, Columns
+from memidx.index.search.fts_tables import PASSAGE_BITS, PASSAGE_LENGTH, PASSAGES
 from memidx.index.search.terms import Term
 
-_KEPT_MENTIONS = 500_000
-_TERM_COST = 50  # what a remembered term takes up beside its mentions, in the same unit
-_TURNS = """SELECT number, file, at, host, length, passages FROM files JOIN turns ON file = files.id
-    WHERE loader = 'turns' AND folder = ?"""
+_KEPT_WEIGHTS = 2_000_000
+_TERM_COST = 200  # what a remembered term takes up beside its weights, in the same unit
+_MOST_WITHOUT_NUMPY = 25_000  # passages; with more, importing it is quicker even for one question
+_TURNS = """SELECT number, file, at, host, lengths FROM files JOIN turns ON file = files.id
+    WHERE loader = 'turns' AND folder = ? AND length(lengths)"""
 
 
 class StoredTurn(NamedTuple):
@@ -26,80 +26,89 @@ class StoredTurn(NamedTuple):
     file: int
     at: str
     host: str | None
-    length: int
-    passages: int
+    lengths: bytes  # of its passages
 
 
-class Rarities(NamedTuple):
-    """How rare a term is among some texts: by itself, and together with its related words."""
+class Weights(NamedTuple):
+    """What one term gives to some texts of one size, each known by its place."""
 
-    own: float
-    related: float
+    places: Column
+    values: Column
 
 
 class Mentions(NamedTuple):
-    """Where one term stands, and its BM25 weight in each turn and conversation that holds it."""
+    """A term's BM25 weights. Each list has those where it stands, then those of its related words."""
 
-    passages: list[int]  # ascending, with an id once for each mention
-    relatives: list[int]  # likewise, for related words
-    rarities: Rarities  # among passages
-    by_turn: dict[int, float]
-    by_conversation: dict[int, float]  # by file
+    rarity: float  # among passages
+    in_passages: list[Weights]
+    in_turns: list[Weights]
+    in_conversations: list[Weights]
 
-    def in_turn(self, number: int, norms: Mapping[int, float]) -> dict[int, float]:
-        """Return the term's weight in each passage of the turn that holds it or a related word."""
-        low, high = fts_tables.passage_ids(number)
-        own = self.passages[bisect_left(self.passages, low) : bisect_left(self.passages, high)]
-        related = self.relatives[bisect_left(self.relatives, low) : bisect_left(self.relatives, high)]
-        counts: dict[int, int] = {}
-        for id in own:
-            counts[id] = counts.get(id, 0) + 1
-        return _weights(counts, related, norms, self.rarities)
+    @property
+    def size(self) -> int:
+        """The number of passages that hold the term or a related word."""
+        return sum(len(weights.places) for weights in self.in_passages)
 
 
 class TurnCorpus:
-    """Some projects' turns, with a cache of each term's mentions. It is valid until the data changes."""
+    """Some projects' turns, with a cache of each term's mentions. It is valid until the data changes.
 
-    def __init__(self, database: Database, projects: Collection[str | None]) -> None:
+    Passages, turns and conversations are each known by their place, the newest first.
+    """
+
+    def __init__(self, database: Database, projects: Collection[str | None], spare_numpy: bool) -> None:
+        """Lay the turns out; given `spare_numpy`, in lists if they are few. Raises IndexDamagedError."""
         self._connection = database.connection
         self._prefixes = {fts_tables.project_prefix(project) for project in projects}
         found = (row for project in projects for row in self._connection.execute(_TURNS, (project or "",)))
-        self.turns = {turn.number: turn for turn in map(StoredTurn._make, found)}
-        self.file_of = {turn.number: turn.file for turn in self.turns.values()}
-        self.time_of = {turn.number: turn.at for turn in self.turns.values()}
-        lengths: Counter[int] = Counter()
-        for turn in self.turns.values():
-            lengths[turn.file] += turn.length
-        self._turn_norms = _length_norms({turn.number: turn.length for turn in self.turns.values()})
-        self._conversation_norms = _length_norms(lengths)
-        self._passage_count = sum(turn.passages for turn in self.turns.values())
-        self._usual_length = lengths.total() / max(self._passage_count, 1)
+        self.turns = sorted(map(StoredTurn._make, found), key=attrgetter("at"), reverse=True)
+        try:
+            lengths = array(PASSAGE_LENGTH, b"".join([turn.lengths for turn in self.turns]))
+        except (TypeError, ValueError) as error:
+            raise IndexDamagedError from error
+        self.is_plain = not self.turns or (spare_numpy and len(lengths) <= _MOST_WITHOUT_NUMPY)
+        self.columns = Columns() if self.is_plain else _with_numpy()
+        self._lay_out(lengths)
         self._known: dict[Term, Mentions] = {}
-        self._room = _KEPT_MENTIONS
-        self._passage_norms: dict[int, dict[int, float]] = {}
+        self._room = _KEPT_WEIGHTS
+
+    def _lay_out(self, lengths: "array[int]") -> None:
+        columns = self.columns
+        sizes = [len(turn.lengths) // lengths.itemsize for turn in self.turns]
+        self.first_passages = list(accumulate(sizes, initial=0))
+        bounds = list(zip(self.first_passages, self.first_passages[1:], strict=False))
+        turn_lengths = [sum(lengths[start:end]) for start, end in bounds]
+        file_lengths: dict[int, int] = {}
+        for turn, length in zip(self.turns, turn_lengths, strict=True):
+            file_lengths[turn.file] = file_lengths.get(turn.file, 0) + length
+        file_places = {file: place for place, file in enumerate(file_lengths)}
+        self.conversation_count = len(file_places)
+        self.conversation_of_turn = columns.of([file_places[turn.file] for turn in self.turns])
+        self.turn_of_passage = columns.repeated(range(len(sizes)), sizes)
+        # A passage's id is its turn's first id, plus how far it stands from that turn's first passage.
+        shifts = [
+            (x.number << PASSAGE_BITS) - start for x, (start, _) in zip(self.turns, bounds, strict=True)
+        ]
+        self.ids = columns.apply(add, columns.repeated(shifts, sizes), columns.of(range(len(lengths))))
+        self._locate = columns.locator(self.ids)
+        self._norms = [self._length_norms(x) for x in (lengths, turn_lengths, list(file_lengths.values()))]
+
+    def _length_norms(self, lengths: "list[int] | array[int]") -> Column:
+        usual = sum(lengths) / max(len(lengths), 1) or 1
+        return self.columns.apply(lambda length: bm25.length_norm(length / usual), self.columns.of(lengths))
 
     def mentions(self, term: Term) -> Mentions:
         """Return where the term and its related words stand, whatever weight the question gives it."""
         key = term._replace(weight=1)
-        if key not in self._known:
-            if self._room < 0:
-                self._known, self._room = {}, _KEPT_MENTIONS
-            found = self._known[key] = self._look_up(term)
-            self._room -= len(found.passages) + len(found.relatives) + _TERM_COST
-        return self._known[key]
-
-    def passage_norms(self, turn: int) -> dict[int, float]:
-        """Return BM25's length norm for each of the turn's passages. Raises IndexDamagedError."""
-        if turn not in self._passage_norms:
-            self._passage_norms[turn] = self._read_passage_norms(turn)
-        return self._passage_norms[turn]
-
-    def _read_passage_norms(self, turn: int) -> dict[int, float]:
-        query = "SELECT id, length(text) FROM passages WHERE id >= ? AND id < ?"
-        found = self._connection.execute(query, fts_tables.passage_ids(turn)).fetchall()
-        if len(found) != self.turns[turn].passages:
-            raise IndexDamagedError
-        return {id: bm25.length_norm(length / self._usual_length) for id, length in found}
+        # Moved to the end, so that the term which has been idle for longest is the first to go.
+        found = self._known.pop(key, None)
+        if found is None:
+            found = self._look_up(term)
+            self._room -= found.size + _TERM_COST
+            while self._room < 0 and self._known:
+                self._room += self._known.pop(next(iter(self._known))).size + _TERM_COST
+        self._known[key] = found
+        return found
 
     def passages_holding(self, text: str) -> Iterator[tuple[int, str]]:
         """Yield the id and the text of each passage in which this text stands as it is."""
@@ -107,75 +116,60 @@ class TurnCorpus:
             WHERE passages.id >= turn.value << {PASSAGE_BITS}
             AND passages.id < (turn.value + 1) << {PASSAGE_BITS}
             AND instr(text, ?)"""
-        return self._connection.execute(query, (str(sorted(self.turns)), text))
+        return self._connection.execute(query, (str(sorted(turn.number for turn in self.turns)), text))
 
     def _look_up(self, term: Term) -> Mentions:
         if term.is_literal:
-            own, related = [id for id, _ in self.passages_holding(term.text)], []
+            listed = ",".join(str(id) for id, _ in self.passages_holding(term.text)), ""
         else:
-            own, related = self._ids([fts_tables.only(term.text)]), self._ids(fts_tables.related_spans(term))
-        (own, in_turns), (related, related_turns) = self._in_reach(own), self._in_reach(related)
-        in_conversations: defaultdict[int, int] = defaultdict(int)
-        for number, count in in_turns.items():
-            in_conversations[self.file_of[number]] += count
-        related_conversations = set(map(self.file_of.__getitem__, related_turns))
-        turn_rarities = _rarities(in_turns, related_turns, len(self.turns))
-        conversation_rarities = _rarities(
-            in_conversations, related_conversations, len(self._conversation_norms)
+            listed = self._listed([fts_tables.only(term.text)]), self._listed(fts_tables.related_spans(term))
+        own, related = map(self._locate, listed)
+        passage_norms, turn_norms, conversation_norms = self._norms
+        in_passages = self._weights(own, related, passage_norms)
+        own, related = (self.columns.take(self.turn_of_passage, x) for x in (own, in_passages[1].places))
+        in_turns = self._weights(own, related, turn_norms)
+        own, related = (self.columns.take(self.conversation_of_turn, x) for x in (own, in_turns[1].places))
+        in_conversations = self._weights(own, related, conversation_norms)
+        rarity = bm25.rarity(len(in_passages[0].places), len(passage_norms))
+        return Mentions(rarity, in_passages, in_turns, in_conversations)
+
+    def _listed(self, spans: list[tuple[str, str]]) -> str:
+        """Return, with commas between, the id of a passage for each mention of a term in these ranges."""
+        parts = (
+            fts_tables.listed_rows(self._connection, PASSAGES, prefix + low, prefix + high)
+            for prefix in self._prefixes
+            for low, high in spans
         )
-        return Mentions(
-            own,
-            related,
-            _rarities(set(own), related, self._passage_count),
-            _weights(in_turns, related_turns, self._turn_norms, turn_rarities),
-            _weights(
-                in_conversations, related_conversations, self._conversation_norms, conversation_rarities
-            ),
+        return ",".join(filter(None, parts))
+
+    def _weights(self, own: Column, related: Column, norms: Column) -> list[Weights]:
+        """Return the weights of the texts that `own` lists once for each mention, and of the related."""
+        columns = self.columns
+        holders, counts = columns.tally(own)
+        others = columns.others(related, holders)
+        rarity = bm25.rarity(len(holders), len(norms))
+        related_rarity = bm25.rarity(len(holders) + len(others), len(norms))
+        saturated, related_weight = bm25.saturated, bm25.related_weight
+        of_holders = columns.apply(
+            lambda count, norm: rarity * saturated(count / norm), counts, columns.take(norms, holders)
         )
-
-    def _ids(self, spans: list[tuple[str, str]]) -> list[int]:
-        """Return the id of a passage for each mention of a term in these ranges."""
-        ids = []
-        for prefix in self._prefixes:
-            for low, high in spans:
-                listed = fts_tables.listed_rows(self._connection, PASSAGES, prefix + low, prefix + high)
-                ids += json.loads(f"[{listed}]")
-        return ids
-
-    def _in_reach(self, ids: list[int]) -> tuple[list[int], Counter[int]]:
-        """Return those of the ids whose turns are in the corpus, in order, and how many each turn has."""
-        counts = Counter(map(rshift, ids, repeat(PASSAGE_BITS)))
-        if counts.keys() <= self.turns.keys():
-            return sorted(ids), counts
-        return self._in_reach([id for id in ids if id >> PASSAGE_BITS in self.turns])
+        of_others = columns.apply(
+            lambda norm: related_weight(related_rarity, norm), columns.take(norms, others)
+        )
+        return [Weights(holders, of_holders), Weights(others, of_others)]
 
 
-def turn_corpus_of(database: Database, projects: frozenset[str | None]) -> TurnCorpus:
+def turn_corpus_of(database: Database, projects: frozenset[str | None], spare_numpy: bool) -> TurnCorpus:
     """Return the corpus of these projects' turns. The last one is cached until the data changes."""
     corpus: TurnCorpus | None
     seen, corpus = database.current.get(TurnCorpus, (None, None))
-    if corpus is None or seen != projects:
-        corpus = TurnCorpus(database, projects)
+    if corpus is None or seen != projects or (corpus.turns and corpus.is_plain and not spare_numpy):
+        corpus = TurnCorpus(database, projects, spare_numpy)
         database.current[TurnCorpus] = projects, corpus
     return corpus
 
 
-def _length_norms(lengths: Mapping[int, int]) -> dict[int, float]:
-    usual = sum(lengths.values()) / max(len(lengths), 1) or 1
-    return {key: bm25.length_norm(length / usual) for key, length in lengths.items()}
+def _with_numpy() -> Columns:
+    from memidx.index.search.numpy_columns import NumpyColumns  # imports numpy
 
-
-def _rarities(holders: Collection[int], related: Collection[int], texts: int) -> Rarities:
-    return Rarities(bm25.rarity(len(holders), texts), bm25.rarity(len({*holders, *related}), texts))
-
-
-def _weights(
-    counts: Mapping[int, int], related: Collection[int], norms: Mapping[int, float], rarities: Rarities
-) -> dict[int, float]:
-    """Return a term's weight in each text that mentions it so many times, or that holds a related word."""
-    rarity, saturated = rarities.own, bm25.saturated
-    weights = {key: rarity * saturated(count / norms[key]) for key, count in counts.items()}
-    for key in related:
-        if key not in weights:
-            weights[key] = bm25.related_weight(rarities.related, norms[key])
-    return weights
+    return NumpyColumns()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import islice
 from typing import NamedTuple
@@ -17,8 +17,14 @@ from memidx.index.search.fts_tables import PASSAGE_BITS
 from memidx.index.search.periods import Period
 from memidx.index.search.question import Filters, Question
 from memidx.index.search.snippets import held_terms
-from memidx.index.search.turn_corpus import TurnCorpus, turn_corpus_of
-from memidx.index.search.turn_ranking import Evidence, evidence_for, ranked_passages, turn_scores
+from memidx.index.search.turn_corpus import TurnCorpus, Weights, turn_corpus_of
+from memidx.index.search.turn_ranking import (
+    Evidence,
+    evidence_for,
+    passage_scores,
+    ranked_passages,
+    turn_scores,
+)
 from memidx.store.digests import CANDIDATES_NAME
 from memidx.types import Hit
 
@@ -37,7 +43,7 @@ class Selected(NamedTuple):
 
 def search(database: Database, question: Question, projects: frozenset[str | None]) -> list[Hit]:
     """Return the passages of these projects' turns that best answer a question. Raises IndexDamagedError."""
-    corpus = turn_corpus_of(database, projects)
+    corpus = turn_corpus_of(database, projects, question.spare_numpy)
     if not corpus.turns:
         return []
     evidence = evidence_for(corpus, question.terms)
@@ -46,22 +52,20 @@ def search(database: Database, question: Question, projects: frozenset[str | Non
 
 def count(database: Database, question: Question, projects: frozenset[str | None]) -> int:
     """Return how many passages `search` could give."""
-    corpus = turn_corpus_of(database, projects)
-    evidence = evidence_for(corpus, question.terms)
-    scores = _scores(database, question, corpus, evidence)
-    ids = {id for _, _, found in evidence for ids in (found.passages, found.relatives) for id in ids}
-    turns = [id >> PASSAGE_BITS for id in ids if id >> PASSAGE_BITS in scores]
-    return len(turns) + len(scores.keys() - turns)
+    corpus = turn_corpus_of(database, projects, question.spare_numpy)
+    return len(_scores(database, question, corpus, evidence_for(corpus, question.terms)).places)
 
 
 def selected(
-    database: Database, filters: Filters, period: Period | None, projects: frozenset[str | None]
+    database: Database, question: Question, period: Period | None, projects: frozenset[str | None]
 ) -> list[Selected]:
     """Return the digests with turns that pass the filters and lie in the period, the latest first."""
-    corpus = turn_corpus_of(database, projects)
-    numbers = _passing(corpus, filters, _dated(corpus, period) if period else corpus.turns)
+    corpus = turn_corpus_of(database, projects, question.spare_numpy)
+    places = _passing(
+        corpus, question.filters, _dated(corpus, period) if period else range(len(corpus.turns))
+    )
     times: dict[int, set[str]] = {}
-    for turn in sorted(map(corpus.turns.__getitem__, numbers), key=lambda turn: turn.at, reverse=True):
+    for turn in map(corpus.turns.__getitem__, places):
         times.setdefault(turn.file, set()).add(turn.at)
     query = "SELECT path, nullif(folder, '') FROM files WHERE id = ?"
     found = ((database.connection.execute(query, (file,)).fetchone(), at) for file, at in times.items())
@@ -72,7 +76,7 @@ def _hits(
     database: Database, question: Question, corpus: TurnCorpus, evidence: Sequence[Evidence]
 ) -> Iterator[Hit]:
     terms = [found.term for found in evidence]
-    for id, score in ranked_passages(corpus, evidence, _scores(database, question, corpus, evidence)):
+    for id, score in ranked_passages(corpus, _scores(database, question, corpus, evidence)):
         if (found := database.connection.execute(_PASSAGE, (id,)).fetchone()) is None:
             raise IndexDamagedError
         text, project, path, line, at = found
@@ -90,21 +94,25 @@ def _hits(
 
 def _scores(
     database: Database, question: Question, corpus: TurnCorpus, evidence: Sequence[Evidence]
-) -> dict[int, float]:
-    """Return the score of each turn that bears on the question and passes its filters."""
+) -> Weights:
+    """Return the score of each passage that bears on the question and passes its filters."""
+    columns = corpus.columns
     scores = turn_scores(corpus, evidence, _dated(corpus, question.period) if question.period else ())
+    blended = False
     if corpus.turns and question.model and question.model.can_read(question.text):
         from memidx.index.search.vectors import with_meaning  # imports numpy and threads
 
-        scores = with_meaning(database, corpus, scores, question.model, question.text)
+        scores, blended = with_meaning(database, corpus, scores, question.model, question.text), True
     if any(question.filters):
-        scores = {number: scores[number] for number in _passing(corpus, question.filters, scores)}
-    return scores
+        passing = columns.of(_passing(corpus, question.filters, columns.nonzero(scores)))
+        kept, scores = columns.take(scores, passing), columns.zeros(len(scores))
+        columns.add(scores, passing, kept)
+    return passage_scores(corpus, evidence, scores, blended)
 
 
-def _dated(corpus: TurnCorpus, period: Period) -> set[int]:
-    """Return the turns of the period, by the local calendar."""
-    times = [turn.at[:10] for turn in corpus.turns.values() if "1971" < turn.at < "3000"]
+def _dated(corpus: TurnCorpus, period: Period) -> list[int]:
+    """Return the places of the period's turns, by the local calendar, in order."""
+    times = [turn.at[:10] for turn in corpus.turns if "1971" < turn.at < "3000"]
     try:
         earliest, latest = (date.fromisoformat(pick(times)).toordinal() for pick in (min, max))
     except ValueError:  # there is no turn, or one was edited to have no real date
@@ -112,18 +120,20 @@ def _dated(corpus: TurnCorpus, period: Period) -> set[int]:
     found: set[int] = set()
     for span in period.spans(earliest, latest):
         first, last = (date.fromordinal(max(day, date(1971, 1, 1).toordinal())).isoformat() for day in span)
-        found.update(_passing(corpus, Filters(parse_time(first), parse_time(last, True)), corpus.turns))
-    return found
+        days = Filters(parse_time(first), parse_time(last, True))
+        found.update(_passing(corpus, days, range(len(corpus.turns))))
+    return sorted(found)
 
 
-def _passing(corpus: TurnCorpus, filters: Filters, numbers: Collection[int]) -> list[int]:
-    """Return those of the numbered turns that pass the filters."""
+def _passing(corpus: TurnCorpus, filters: Filters, places: Iterable[int]) -> list[int]:
+    """Return those of the places whose turns pass the filters."""
     since, until = filters.since or "", filters.until or "9"
-    naming = _naming(corpus, filters.file) if filters.file else corpus.turns
+    naming = _naming(corpus, filters.file) if filters.file else None
     return [
-        turn.number
-        for turn in map(corpus.turns.__getitem__, numbers)
-        if since <= turn.at <= until and filters.host in (None, turn.host) and turn.number in naming
+        place
+        for place in places
+        if since <= (turn := corpus.turns[place]).at <= until and filters.host in (None, turn.host)
+        if naming is None or turn.number in naming
     ]
 
 

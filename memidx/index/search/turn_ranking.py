@@ -1,19 +1,20 @@
 """Which passages of past conversations answer a question.
 
 A passage is too short to hold all of a question's words, so its score is its own BM25 score plus its turn's
-and a part of its conversation's. The best turns are found first, and only their passages are scored.
+and a part of its conversation's.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import add
 from typing import NamedTuple
 
-from memidx.index.search import bm25, fts_tables
+from memidx.index.search import bm25
+from memidx.index.search.columns import Column
 from memidx.index.search.terms import Term
-from memidx.index.search.turn_corpus import Mentions, TurnCorpus
+from memidx.index.search.turn_corpus import Mentions, TurnCorpus, Weights
 
 _CONVERSATION_SHARE = 0.3
-_TURNS_AT_ONCE = 20
 # Each of this many conversations has a passage in the first places, however many the best one has.
 _LEADING_CONVERSATIONS = 5
 _LEADING_PLACES = 16
@@ -29,70 +30,76 @@ class Evidence(NamedTuple):
 
 def evidence_for(corpus: TurnCorpus, terms: Sequence[Term]) -> list[Evidence]:
     """Return those of the terms that some turn holds; of very many, the rarest."""
-    found = {term: mentions for term in terms if (mentions := corpus.mentions(term)).by_turn}
-    rarities = {term.text: mentions.rarities.own for term, mentions in found.items()}
-    rarest = sorted(found, key=lambda term: -found[term].rarities.own)[: bm25.MOST_TERMS]
+    found = {term: mentions for term in terms if (mentions := corpus.mentions(term)).size}
+    rarities = {term.text: mentions.rarity for term, mentions in found.items()}
+    rarest = sorted(found, key=lambda term: -found[term].rarity)[: bm25.MOST_TERMS]
     return [Evidence(x, x.weight * bm25.new_share(x, rarities), found[x]) for x in rarest]
 
 
-def turn_scores(corpus: TurnCorpus, evidence: Sequence[Evidence], dated: Collection[int]) -> dict[int, float]:
-    """Return the score of each turn that holds a term, with its share of its conversation's.
+def turn_scores(corpus: TurnCorpus, evidence: Sequence[Evidence], dated: Sequence[int]) -> Column:
+    """Return each turn's score with its share of its conversation's, or 0 if it holds no term.
 
-    `dated` has the turns of the period that the question names, which counts as one more term.
+    `dated` has the places of the turns of the period that the question names, which counts as one more term.
     """
-    turns: defaultdict[int, float] = defaultdict(float)
-    conversations: defaultdict[int, float] = defaultdict(float)
-    for _, weight, mentions in evidence:
-        for number, worth in mentions.by_turn.items():
-            turns[number] += weight * worth
-        for file, worth in mentions.by_conversation.items():
-            conversations[file] += weight * worth
+    columns = corpus.columns
+    turns = _totals(corpus, len(corpus.turns), [(x.mentions.in_turns, x.weight) for x in evidence])
+    shares = [(x.mentions.in_conversations, x.weight * _CONVERSATION_SHARE) for x in evidence]
+    context = columns.take(_totals(corpus, corpus.conversation_count, shares), corpus.conversation_of_turn)
     # Twice, as a word would count in the turn and in its passage.
     for_date = 2 * bm25.PERIOD_WEIGHT * bm25.rarity(len(dated), len(corpus.turns))
-    for number in turns.keys() & dated:
-        turns[number] += for_date
-    file_of = corpus.file_of
-    return {x: score + _CONVERSATION_SHARE * conversations[file_of[x]] for x, score in turns.items()}
+    columns.add(context, columns.of(dated), columns.of([for_date] * len(dated)))
+    return columns.apply(lambda own, added: (own + added) * (own > 0), turns, context)
 
 
-def ranked_passages(
-    corpus: TurnCorpus, evidence: Sequence[Evidence], scores: Mapping[int, float]
-) -> Iterator[tuple[int, float]]:
-    """Yield the id and the score of each matching passage of the scored turns, best first.
+def passage_scores(
+    corpus: TurnCorpus, evidence: Sequence[Evidence], of_turns: Column, blended: bool
+) -> Weights:
+    """Return the matching passages of the turns that have a score, with their own scores.
+
+    `blended` says that a turn may have been found by its meaning alone; its first passage then stands for it.
+    """
+    columns = corpus.columns
+    own = _totals(corpus, len(corpus.ids), [(x.mentions.in_passages, x.weight) for x in evidence])
+    places = columns.nonzero(own)
+    if blended:
+        wordless = set(columns.nonzero(of_turns)).difference(columns.take(corpus.turn_of_passage, places))
+        places = columns.of(sorted([*places, *map(corpus.first_passages.__getitem__, wordless)]))
+    around = columns.take(of_turns, columns.take(corpus.turn_of_passage, places))
+    kept = columns.nonzero(around)
+    scores = columns.apply(add, columns.take(own, places), around)
+    return Weights(columns.take(places, kept), columns.take(scores, kept))
+
+
+def ranked_passages(corpus: TurnCorpus, scored: Weights) -> Iterator[tuple[int, float]]:
+    """Yield the id and the score of each passage, best first. No score is above the one before it.
 
     The order does not depend on how many are taken, so an answer can be read in pages.
     """
-    newest_first = sorted(scores, key=corpus.time_of.__getitem__, reverse=True)
-    turns = sorted(newest_first, key=scores.__getitem__, reverse=True)
-    ceiling = float("inf")
-    for start in range(0, len(turns), _TURNS_AT_ONCE):
-        passages: dict[int, float] = {}
-        for number in turns[start : start + _TURNS_AT_ONCE]:
-            passages |= _passage_scores(corpus, evidence, number, scores[number])
-        best = sorted(passages, key=passages.__getitem__, reverse=True)
-        for id in best if start else _with_leaders_first(corpus, best):
-            ceiling = min(ceiling, passages[id])
-            yield id, ceiling
+    ranked, ceiling = corpus.columns.best_first(*scored), float("inf")
+    for place, score in chain(_with_leaders_first(corpus, ranked), ranked):
+        ceiling = min(ceiling, score)
+        yield int(corpus.ids[place]), ceiling
 
 
-def _passage_scores(
-    corpus: TurnCorpus, evidence: Sequence[Evidence], turn: int, turn_score: float
-) -> dict[int, float]:
-    """Return the scores of a turn's matching passages; of its first, if it was found only by its meaning."""
-    scores: dict[int, float] = {}
-    norms = corpus.passage_norms(turn)
-    for _, weight, mentions in evidence:
-        if turn in mentions.by_turn:
-            for id, worth in mentions.in_turn(turn, norms).items():
-                scores[id] = scores.get(id, turn_score) + weight * worth
-    return dict(sorted(scores.items())) or {turn << fts_tables.PASSAGE_BITS: turn_score}
+def _totals(corpus: TurnCorpus, size: int, terms: Sequence[tuple[list[Weights], float]]) -> Column:
+    """Return for each of so many texts the sum of the terms' weights, each times the term's factor."""
+    totals = corpus.columns.zeros(size)
+    for parts, factor in terms:
+        for places, values in parts:
+            corpus.columns.add(totals, places, values, factor)
+    return totals
 
 
-def _with_leaders_first(corpus: TurnCorpus, ids: list[int]) -> list[int]:
-    """Return the ids with the best passage of each leading conversation moved up into the first places."""
-    best_of: dict[int, int] = {}
-    for id in ids:
-        best_of.setdefault(corpus.file_of[id >> fts_tables.PASSAGE_BITS], id)
-    first = set(list(best_of.values())[:_LEADING_CONVERSATIONS])
-    first.update([id for id in ids if id not in first][: _LEADING_PLACES - len(first)])
-    return sorted(ids, key=lambda id: id not in first)
+def _with_leaders_first(corpus: TurnCorpus, ranked: Iterator[tuple[int, float]]) -> list[tuple[int, float]]:
+    """Take passages until the leading conversations are known, and move each one's best to the front."""
+    taken = []
+    best_of: dict[int, tuple[int, float]] = {}
+    for passage in ranked:
+        taken.append(passage)
+        place, _ = passage
+        best_of.setdefault(corpus.conversation_of_turn[corpus.turn_of_passage[place]], passage)
+        if len(best_of) == _LEADING_CONVERSATIONS:
+            break
+    first = set(best_of.values())
+    first.update([passage for passage in taken if passage not in first][: _LEADING_PLACES - len(first)])
+    return sorted(taken, key=lambda passage: passage not in first)

@@ -1,7 +1,7 @@
 """The vectors of a corpus: stored in the index, and computed only for text that has none yet."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
 from sqlite3 import Connection
@@ -91,16 +91,18 @@ def corpus_with_vectors(database: Database, selection: Selection, model: Model) 
 
 
 def with_meaning(
-    database: Database, corpus: TurnCorpus, scores: Mapping[int, float], model: Model, question: str
-) -> dict[int, float]:
+    database: Database, corpus: TurnCorpus, scores: Weights, model: Model, question: str
+) -> Weights:
     """Return the turns' scores blended with their closeness in meaning, on the scale that they had."""
-    vectors = database.cached(_turn_vectors)
-    vectors.learn(vectors.missing(list(corpus.turns), model), model)
-    numbers = [number for number in corpus.turns if number in vectors.known]  # another process may remove one
-    similarity = vectors.matrix(numbers, model) @ model.embed(question)
-    by_words = np.array([scores.get(number, 0) for number in numbers], np.float32)
-    blended = blend_with_similarity(by_words, similarity) * (by_words.max() or 1)
-    return {number: score for number, score in zip(numbers, blended.tolist(), strict=True) if score}
+    vectors, numbers = database.cached(_turn_vectors), [turn.number for turn in corpus.turns]
+    vectors.learn(vectors.missing(numbers, model), model)
+    places = [
+        x for x, number in enumerate(numbers) if number in vectors.known
+    ]  # another process may remove one
+    similarity = vectors.matrix([numbers[x] for x in places], model) @ model.embed(question)
+    blended = np.zeros_like(scores)
+    blended[places] = blend_with_similarity(scores[places], similarity) * (scores.max() or 1)
+    return blended
 
 
 def _row_vectors(database: Database) -> _Vectors:

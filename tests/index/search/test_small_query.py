@@ -41,7 +41,7 @@ def both_ways(monkeypatch):
     """Make each search ask both rankings, and give the list of their pairs of answers."""
     answers = []
 
-    def ask_both(database, question, selection, is_wanted, spare_numpy):
+    def ask_both(database, question, selection, is_wanted):
         hits = query.search(database, question, selection, is_wanted)
         answers.append((small_query.search(database, question, selection), hits))
         return hits
