@@ -227,7 +227,8 @@ class Memory:
 
         A file that cannot be read is warned of under `all`, and otherwise raises ReadError.
         """
-        return features.facts.reading.find(self.context, keywords, scope, limit, topic, obsolete)
+        with self.store.steady_settings():
+            return features.facts.reading.find(self.context, keywords, scope, limit, topic, obsolete)
 
     @_operation
     def search(
@@ -244,9 +245,10 @@ class Memory:
         Not all of its words need be there. A file that cannot be read is warned of. Raises InputError, and
         SettingsError if the setting `semanticModel` names a model that cannot be used.
         """
-        return features.facts.searching.search(
-            self.context, query, scope, kind, limit, offset, filters, worktrees=True
-        )
+        with self.store.steady_settings():
+            return features.facts.searching.search(
+                self.context, query, scope, kind, limit, offset, filters, worktrees=True
+            )
 
     @_operation
     def search_counts(

@@ -12,7 +12,7 @@ from memidx.index.build_worker import BuildWorker
 from memidx.index.database import SCHEMA_VERSION
 from memidx.index.loaders import get_loader
 from memidx.index.row_table import checksum
-from memidx.index.search import fts_tables, layouts, term_postings
+from memidx.index.search import fts_tables, layouts
 from memidx.store.folder import Folder
 from memidx.store.home import Home
 
@@ -40,7 +40,6 @@ def build(
         connection.executescript("BEGIN")  # commits `items`, which nothing changes from here on
         worker.allow_reading_items()
         fts_tables.extend(connection, fts_tables.BUILT)
-        term_postings.copy_long_lists(connection)
         layouts.build(connection)
         report(steps * 3 // 4, steps)
         worker_rows = worker.wait()

@@ -1,7 +1,9 @@
 """memidx's home folder, and what is read from the files: each kept only while its file is unchanged."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -16,6 +18,8 @@ from memidx.store.settings import Settings
 
 _KEPT_DOCUMENTS = 32
 _TEAM_REPLY_BYTES = 32_000  # under what hosts let a tool return
+
+_settled: ContextVar["Home | None"] = ContextVar("settled", default=None)
 
 
 def default_home() -> str:
@@ -56,12 +60,24 @@ class Home:
     def settings(self) -> Settings:
         """Return the settings as they are now: the same object while they are equal. Raises SettingsError."""
         seen, current = self._settings
+        if _settled.get() is self:
+            return current
         now = files.signature_if_present(self._config_file), files.signature_if_present(self._panel_file)
         if now != seen or files.UNSETTLED in now:
             loaded = settings.load(self.path, self._host_config)
             current = current if loaded == current else loaded
             self._settings = now, current
         return current
+
+    @contextmanager
+    def steady_settings(self) -> Iterator[None]:
+        """Check the settings' files now, and not again in a block that only reads. Raises SettingsError."""
+        self.settings()
+        token = _settled.set(self)
+        try:
+            yield
+        finally:
+            _settled.reset(token)
 
     def language(self) -> str | None:
         """Return the `language` setting as it was last read. Reading it again could itself need a text."""

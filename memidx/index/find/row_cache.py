@@ -30,6 +30,14 @@ def build(source: Connection, target: Connection) -> "array[int]":
     return numbers
 
 
+def numbers_by_rank(database: Database) -> memoryview:
+    """Return the numbers of the facts that the build saw, by rank. Raises IndexDamagedError."""
+    ranks = blob_store.BlobStore(database.connection, "ranks", 0).get(0)
+    if ranks is None or len(ranks) > 4 * database.built:
+        raise IndexDamagedError
+    return ranks.cast("I")
+
+
 def in_batches(
     connection: Connection, numbers: Sequence[int], columns: str
 ) -> Iterator[tuple[range, list[tuple[Any, ...]]]]:
@@ -50,10 +58,7 @@ class RowCache:
 
     def __init__(self, database: Database) -> None:
         self._connection, self._built = database.connection, database.built
-        ranks = blob_store.BlobStore(self._connection, "ranks", 0).get(0)
-        if ranks is None or len(ranks) > 4 * self._built:
-            raise IndexDamagedError
-        self._numbers = ranks.cast("I")
+        self._numbers = numbers_by_rank(database)
         self._lines: dict[int, int] = {}  # by number, for rows that have moved or died since the build
         self._newest: list[newest_rows.Held] = []  # by rank
         self._late: dict[int, Row] = {}

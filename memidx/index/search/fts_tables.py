@@ -18,7 +18,7 @@ BUILT, LATE, PASSAGES = "words", "late_words", "passage_words"
 PASSAGE_BITS = 20  # of a passage's id, for its place in its turn
 PASSAGE_LENGTH = "H"  # the `array` type in which a turn stores its passages' lengths
 NEXT = "!"  # sorts before anything that can follow in a term
-_LAST_CHARACTER = "\U0010ffff"
+LAST_CHARACTER = "\U0010ffff"
 IN_TOPIC = "_"  # before a second copy of each term of a topic: a column filter would read the whole list
 
 
@@ -100,7 +100,7 @@ def only(term: str) -> tuple[str, str]:
 def related_spans(term: Term) -> list[tuple[str, str]]:
     """Return the ranges that hold the term's synonyms and the rest of its family."""
     text, family = term.text, term.family
-    sides = [(family, text), (text + NEXT, family + _LAST_CHARACTER)] if family else []
+    sides = [(family, text), (text + NEXT, family + LAST_CHARACTER)] if family else []
     return [*sides, *map(only, term.synonyms)]
 
 

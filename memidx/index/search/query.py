@@ -1,14 +1,18 @@
 """`search` among facts and pages: from a question's terms to its hits."""
 
+from array import array
 from collections import Counter
 from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
+from pyroaring import BitMap
 
 from memidx.core.journal.display import local_time
 from memidx.core.rows import row_from_columns, to_hit
 from memidx.index.database import Database
+from memidx.index.find.postings import Postings
+from memidx.index.find.row_cache import numbers_by_rank
 from memidx.index.row_table import COLUMNS, read_columns
 from memidx.index.search import bm25
 from memidx.index.search.corpus import KINDS, corpus_of
@@ -23,8 +27,7 @@ def search(database: Database, question: Question, selection: Selection, is_want
 
     For a question without terms, they are the newest of those that pass its filters.
     """
-    answer = _Answer(database, question, selection, is_wanted)
-    return [answer.hit(position, score) for position, score in answer.best()]
+    return _Answer(database, question, selection, is_wanted).hits()
 
 
 def count(database: Database, question: Question, selection: Selection, is_wanted: Wanted) -> Counter[Kind]:
@@ -52,13 +55,23 @@ class _Answer:
         found = {term: matches for term in question.terms if len((matches := corpus.matches(term)).positions)}
         found = without_overlap(found)
         self._terms = sorted(found, key=lambda term: -found[term].rarity)[: bm25.MOST_TERMS]
-        self._rows = FoundRows(self._connection, corpus.numbers.item, self._terms, question.scan)
+        self._rows = FoundRows(
+            self._connection,
+            corpus.numbers.item,
+            self._terms,
+            question.scan,
+            database.cached(_plain_facts).__contains__,
+        )
         self._evidence = [found[term] for term in self._terms]
         if question.period and len((dated := corpus.collection.dated(question.period)).positions):
             self._evidence.append(dated)
         self._allowed = self._passing(question.filters, is_wanted) if any(question.filters) else None
 
-    def best(self) -> list[tuple[int, float]]:
+    def hits(self) -> list[Hit]:
+        """Return the best rows."""
+        return self._rows.hits(dict(self._best()), [matches.rarity for matches in self._evidence])
+
+    def _best(self) -> list[tuple[int, float]]:
         """Return the best positions, with their scores."""
         collection, limit = self.corpus.collection, self._question.limit
         if not self._question.terms:
@@ -77,10 +90,6 @@ class _Answer:
             matching |= self._similarity >= LEAST_SIMILARITY
         return matching if self._allowed is None else matching & self._allowed
 
-    def hit(self, position: int, score: float) -> Hit:
-        """Return the row at this position as a hit."""
-        return self._rows.hit(position, score, [matches.rarity for matches in self._evidence])
-
     def _passing(self, filters: Filters, is_wanted: Wanted) -> NDArray[np.bool_]:
         """Return for each position whether its row passes the filters."""
         days, numbers = self.corpus.collection.days, self.corpus.numbers
@@ -94,6 +103,12 @@ class _Answer:
             wanted = [number for number, *row in found if is_wanted(to_hit(row_from_columns(row), 0))]
             passing &= np.isin(numbers, wanted)
         return passing
+
+
+def _plain_facts(database: Database) -> BitMap:
+    """Return the numbers of the facts that the build found to need no masking."""
+    numbers = np.delete(numbers_by_rank(database), list(Postings(database.connection).needing_masks))
+    return BitMap(array("I", np.sort(numbers).tobytes()))
 
 
 def _day(time: str) -> int:

@@ -56,7 +56,7 @@ def search(database: Database, question: Question, selection: Selection) -> list
         lenders = {other for position in best for other in (position, *texts.neighbours(position))}
         if any(rows.hidden_terms(x) for x in lenders if any(x in term.weights for term in evidence)):
             return None
-    return [rows.hit(position, scores[position], [x.rarity for x in evidence]) for position in best]
+    return rows.hits({position: scores[position] for position in best}, [x.rarity for x in evidence])
 
 
 class _Texts:

@@ -1,22 +1,15 @@
-"""Which rows hold a term: read from the FTS5 tables, or from the build's copy of their longest lists."""
+"""Which rows hold a term: read from the FTS5 tables, or from the lists that a server holds in memory."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import chain
 from sqlite3 import Connection
 
 import numpy as np
 
-from memidx.index import blob_store
 from memidx.index.database import Database
 from memidx.index.search import fts_tables
+from memidx.index.search.held_lists import HeldLists, as_numbers
 from memidx.index.search.ranking import Integers, Occurrences
 from memidx.index.search.terms import Term
-from memidx.index.search.vocabulary import FUNCTION_WORDS
 
-_LONG_LIST = 5000  # FTS5 takes half a millisecond to hand over this many places
-_MANY_ROWS = 200_000  # with fewer, too few lists are that long to be worth looking for
-_LONG_TERMS = -1  # in the blob store, the key of the terms themselves
 _FEW = 500  # up to this many new rows are not worth a write
 _SMALL_SHARE = 500  # so small a part of the index is quicker to index again than to pick out of the rest
 _NOWHERE = np.zeros(0, np.int32)
@@ -28,37 +21,22 @@ class _Table:
     def __init__(self, connection: Connection, name: str) -> None:
         self._connection, self._name = connection, name
 
-    def between(self, low: str, high: str) -> Iterator[Integers]:
-        """Yield the numbers of the rows with terms from `low` up to, but not including, `high`."""
-        yield _numbers(fts_tables.listed_rows(self._connection, self._name, low, high))
+    def between(self, low: str, high: str) -> list[Integers]:
+        """Return the numbers of the rows with terms from `low` up to, but not including, `high`."""
+        listed = fts_tables.listed_rows(self._connection, self._name, low, high)
+        return [as_numbers(listed)] if listed else []
 
 
 class _Built(_Table):
-    """The build's FTS5 table, whose longest lists are read from the blob store instead."""
+    """The build's FTS5 table, whose lists a watching process takes into memory between questions."""
 
     def __init__(self, database: Database) -> None:
         super().__init__(database.connection, fts_tables.BUILT)
-        self._blobs = blob_store.BlobStore(database.connection, "long lists", 0)
-        self._long = str(self._blobs.get(_LONG_TERMS) or b"", "utf-8").split()
+        self._held = HeldLists()
+        database.chores.append(self._held.read_in_steps(database.connection))
 
-    def between(self, low: str, high: str) -> Iterator[Integers]:
-        for place in range(bisect_left(self._long, low), bisect_left(self._long, high)):
-            yield from super().between(low, self._long[place])
-            yield np.frombuffer(self._blobs.get(place) or b"", np.int32)
-            low = self._long[place] + fts_tables.NEXT
-        yield from super().between(low, high)
-
-
-def copy_long_lists(connection: Connection) -> None:
-    """Copy the commonest terms' lists to the blob store, once a build has filled `words`."""
-    query = f"SELECT term FROM {fts_tables.BUILT}_counts WHERE cnt >= {_LONG_LIST}"
-    counted = connection.execute(query) if fts_tables.last_covered_row(connection) >= _MANY_ROWS else ()
-    terms = sorted({term for (term,) in counted} - FUNCTION_WORDS)
-    table = _Table(connection, fts_tables.BUILT)
-    lists = (next(table.between(*fts_tables.only(term))).tobytes() for term in terms)
-    blob_store.write(
-        connection, "long lists", enumerate(chain([" ".join(terms).encode()], lists), _LONG_TERMS)
-    )
+    def between(self, low: str, high: str) -> list[Integers]:
+        return self._held.between(low, high) if high <= self._held.end else super().between(low, high)
 
 
 class _Scratch(_Table):
@@ -120,7 +98,7 @@ class TermPostings:
         if term.is_literal:
             query = "SELECT group_concat(number) FROM items WHERE instr(content, ?1) OR instr(topic, ?1)"
             (listed,) = self._connection.execute(query, (text,)).fetchone()
-            return Occurrences(self._positions_of(_numbers(listed)), _NOWHERE, _NOWHERE)
+            return Occurrences(self._positions_of(as_numbers(listed)), _NOWHERE, _NOWHERE)
         everywhere = self._look_up(fts_tables.only(text))
         in_topic = self._look_up(fts_tables.only(fts_tables.IN_TOPIC + text)) if len(everywhere) else _NOWHERE
         return Occurrences(everywhere, in_topic, self._look_up(*fts_tables.related_spans(term)))
@@ -136,8 +114,3 @@ class TermPostings:
         """Turn row numbers into positions, leaving out the rows that are not selected."""
         positions = self._positions.take(numbers, mode="clip")
         return positions[positions >= 0]
-
-
-def _numbers(listed: str | None) -> Integers:
-    """Return comma-separated numbers as an array."""
-    return np.fromstring(listed, np.int32, sep=",") if listed else _NOWHERE

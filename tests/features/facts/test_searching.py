@@ -10,7 +10,8 @@ from benchmarks.retrieval import as_memory, collections, memidx_answered
 from memidx import Memory
 from memidx.core.masking import MASK
 from memidx.errors import InputError, LimitError
-from memidx.index.search import term_postings
+from memidx.index.index import Requirement
+from memidx.index.search import held_lists, term_postings
 from memidx.store.files import UNSETTLED, signature
 from tests.support import DATA, eventually, needs_data, write
 
@@ -249,19 +250,24 @@ def test_deleting_the_index_changes_no_answer(project, memory_file, home, monkey
 
 @settings(max_examples=15)
 @given(built=st.lists(LINES, min_size=4, max_size=12), later=st.lists(LINES, max_size=6))
-def test_copying_the_long_lists_changes_no_answer(project, memory_file, monkeypatch, built, later):
+def test_holding_the_lists_in_memory_changes_no_answer(project, memory_file, monkeypatch, built, later):
     questions = ["deploy cache 部署", "deployment", "directory", "misc"]
     monkeypatch.setattr(term_postings, "_FEW", 2)
-    monkeypatch.setattr(term_postings, "_LONG_LIST", 2)
+    monkeypatch.setattr(held_lists, "_STEP_BYTES", 100)
     answers = []
-    for many_rows in (0, 1000):
-        monkeypatch.setattr(term_postings, "_MANY_ROWS", many_rows)
-        with Memory(project) as memory:
-            facts(memory_file, *built)
-            memory.rebuild()
-            facts(memory_file, *built[1:], *later)
+    with Memory(project) as memory:
+        facts(memory_file, *built)
+        memory.rebuild()
+        facts(memory_file, *built[1:], *later)
+
+        def take_a_step(database):
+            database.current.clear()
+            return database.advance_chores()
+
+        while not answers or memory.context.index.ask(Requirement((), ()), take_a_step):
             answers.append([memory.search(question) for question in questions])
-    assert answers[0] == answers[1]
+        answers.append([memory.search(question) for question in questions])
+    assert len(answers) > 2 and all(answer == answers[0] for answer in answers)
 
 
 @needs_data
