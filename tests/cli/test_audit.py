@@ -64,6 +64,15 @@ def test_sql_gives_objects_or_csv_that_opens_as_text(cli, memory):
     assert "only read" in cli("audit", "sql", "delete from items", status=1).stderr
 
 
+def test_sql_masks_the_bare_passwords_of_every_project_unless_raw(cli, memory, tmp_path):
+    write(tmp_path / "blog" / ".dsh-memory" / "MEMORY.md", "- Tr0ub4dor&3xK9 <!-- topic:db-password -->\n")
+    memory.projects_add(tmp_path / "blog")
+    query = ("audit", "sql", "select 'is ' || content as said from entries")
+    assert cli.json(*query) == [{"said": "is [memidx:masked]"}]
+    assert "Tr0ub" not in cli(*query, "--csv").stdout
+    assert "Tr0ub4dor&3xK9" in cli(*query, "--raw").stdout
+
+
 def test_sqlite_utils_gives_the_same_rows(cli, memory):
     memory.save("indent", "Spaces.")
     path = cli("audit", "database").stdout.strip()

@@ -114,9 +114,7 @@ def sql(request: RequestContext) -> dict[str, Any]:
     query = request.params.get("sql", "")
     values = {"query": query, "recipes": memory.audit_recipes(), "table": None, "error_message": None}
     try:
-        table = memory.audit_sql(query, scope) if query.strip() else None
+        table = memory.audit_sql(query, scope, hide_passwords=True) if query.strip() else None
     except MemidxError as error:
         return values | {"error_message": str(error)}
-    if table:
-        request.note_bare_passwords()
     return values | {"table": table, "paged": table and request.cut_page(table.rows)}
