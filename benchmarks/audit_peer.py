@@ -23,6 +23,9 @@ GROUPINGS = {
         GROUP BY project, op ORDER BY n DESC, project, op LIMIT 20""",
     "records by day and actor": """SELECT day, actor, count(*) AS n FROM runs
         GROUP BY day, actor ORDER BY n DESC, day, actor LIMIT 20""",
+    # No index or running count has these two columns together.
+    "records by project and day": """SELECT project, day, count(*) AS n FROM runs
+        GROUP BY project, day ORDER BY n DESC, project, day LIMIT 20""",
 }
 # What differs in DuckDB's dialect.
 _TRANSLATIONS = {
@@ -38,7 +41,9 @@ _LOAD = """
     CREATE TABLE runs AS SELECT "at", op, id, topic, session, keep, "drop", txn, undoes, topic_key, line,
         parse_dirpath(parse_dirpath(filename)) AS project, ifnull("by", 'model') AS actor, "at"[:10] AS day
     FROM journals LEFT JOIN topics USING (topic);
-    CREATE VIEW activity AS SELECT project, op, actor, count(*) AS records FROM runs GROUP BY ALL"""
+    CREATE VIEW activity AS SELECT project, op, actor, count(*) AS records FROM runs GROUP BY ALL;
+    CREATE VIEW rewrites AS SELECT project, min(topic) AS topic, count(*) AS rewrites, max(day) AS last
+    FROM runs WHERE op = 'update' AND topic IS NOT NULL GROUP BY project, topic_key"""
 
 
 @patch.object(limits, "SQL_SECONDS", 300)  # on a slow machine, a query is timed rather than stopped

@@ -3,13 +3,14 @@
 from sqlite_utils import Database, Migrations
 
 from memidx.core.journal.records import OPS
+from memidx.index.audit.record_table import LINE, LINE_BITS, field
 from memidx.index.row_table import PATH, PROJECT
 
 migrations = Migrations("audit")
 
 _TIMESTAMP = "####-##-##T##:##:##.###Z".replace("#", "[0-9]")
 _KNOWN_OP = " OR ".join(f"op = '{op}'" for op in sorted(OPS))  # IN would build a table for each row
-_FROM_SOURCE = (
+_PLAIN_FIELDS = (
     *("hash", "mode", "section", "area", "bytes", "with", "action", "keep", "drop", "reason", "by"),
     *("origOp", "text", "was", "wasHash", "txn", "undoes", "origin", "top"),
 )
@@ -39,14 +40,20 @@ def create_tables(db: Database) -> None:
         -- `number` is the journal's number << 31 | the line's. `tallies.build` adds the indexes.
         CREATE TABLE records (
             number INTEGER PRIMARY KEY,
-            journal INTEGER NOT NULL,
             at TEXT NOT NULL CHECK (at = '' OR at GLOB '{_TIMESTAMP}'),
             op TEXT NOT NULL CHECK ({_KNOWN_OP}),
-            actor TEXT NOT NULL,
             id CHECK (id >= ''),  -- text or NULL: a number sorts before all text
             topic CHECK (topic >= ''),
             session CHECK (session >= ''),
-            source TEXT NOT NULL  -- the record's other fields, as JSON
+            "by" CHECK ("by" >= ''),
+            undoes CHECK (undoes >= ''),
+            scope CHECK (scope >= ''),
+            mode CHECK (mode >= ''),
+            section CHECK (section >= ''),
+            hash CHECK (hash >= ''),
+            source TEXT,  -- the record's other fields, as JSON
+            journal INTEGER AS (number >> {LINE_BITS}),
+            actor TEXT AS (iif("by" = 'user', 'user', 'model'))
         );
         CREATE TABLE topics (topic PRIMARY KEY, topic_key TEXT NOT NULL) WITHOUT ROWID;
         -- What each `clear` record, whose number this is, hides in the timeline.
@@ -64,6 +71,17 @@ def create_tables(db: Database) -> None:
         CREATE TABLE op_tallies (
             journal INTEGER, op TEXT, actor TEXT, count INTEGER NOT NULL, PRIMARY KEY (journal, op, actor)
         ) WITHOUT ROWID;
+        CREATE TABLE day_tallies (
+            day TEXT, op TEXT, actor TEXT, count INTEGER NOT NULL, PRIMARY KEY (day, op, actor)
+        ) WITHOUT ROWID;
+        CREATE TABLE update_tallies (
+            journal INTEGER,
+            topic_key TEXT,
+            topic,
+            count INTEGER NOT NULL,
+            last_day TEXT NOT NULL,
+            PRIMARY KEY (journal, topic_key)
+        ) WITHOUT ROWID;
     """)
     db.table("dismissals").create_index(["journal", "at"], "dismissals_by_time")
 
@@ -80,9 +98,9 @@ def create_tables(db: Database) -> None:
 
 @migrations()
 def create_views(db: Database) -> None:
-    fields = ", ".join(f"""json_extract(source, '$.{name}') AS "{name}\"""" for name in _FROM_SOURCE)
+    fields = ", ".join(f'{field(name)} AS "{name}"' for name in _PLAIN_FIELDS)
     # Not a join, which a grouping would pay for even if it named no project. Every index holds `number`.
-    folder = "(SELECT folder FROM journals WHERE number = r.number >> 31)"
+    folder = f"(SELECT folder FROM journals WHERE number = r.number >> {LINE_BITS})"
     db.create_view(
         "dismissed",
         """
@@ -106,7 +124,7 @@ def create_views(db: Database) -> None:
             {fields}, nullif({folder}, '') AS project,
             actor, nullif(substr(at, 1, 10), '') AS day,
             (SELECT topic_key FROM topics WHERE topics.topic = r.topic) AS topic_key,
-            r.number & 0x7fffffff AS line,
+            r.{LINE} AS line,
             EXISTS (SELECT 1 FROM dismissed WHERE number = r.number) AS dismissed
         FROM records r
         """,
@@ -116,6 +134,14 @@ def create_views(db: Database) -> None:
         """
         SELECT nullif(folder, '') AS project, op, actor, count AS records
         FROM op_tallies JOIN journals ON number = journal WHERE count > 0
+        """,
+    )
+    db.create_view(
+        "rewrites",
+        """
+        SELECT nullif(folder, '') AS project, topic, topic_key, count AS rewrites,
+            nullif(last_day, '') AS last
+        FROM update_tallies JOIN journals ON number = journal
         """,
     )
     db.create_view(

@@ -25,6 +25,8 @@ SECOND_HALF_TABLES = (
     "dismissals",
     "tallies",
     "op_tallies",
+    "day_tallies",
+    "update_tallies",
     "blob_chunks",
 )
 _SECOND_HALF_FILE_IDS = 1 << 24  # clear of the first half's

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from memidx.core.rows import Row, with_folded
 from memidx.errors import ReadError
 from memidx.index import blob_store
-from memidx.index.audit.tallies import record_number_range
+from memidx.index.audit.record_table import record_number_range
 from memidx.index.database import Database, IndexDamagedError
 from memidx.index.generations import Generations, is_damage
 from memidx.index.loaders import facts, journals

@@ -15,10 +15,8 @@ class Recipe(NamedTuple):
 
 QUERIES = {
     "most-rewritten": """\
-SELECT project, min(topic) AS topic, count(*) AS rewrites, max(day) AS last
-FROM runs
-WHERE op = 'update' AND topic IS NOT NULL
-GROUP BY project, topic_key
+SELECT project, topic, rewrites, last
+FROM rewrites
 ORDER BY rewrites DESC, last DESC, project, topic
 LIMIT 20""",
     "dedupe-and-reject": """\
@@ -36,8 +34,7 @@ GROUP BY op
 ORDER BY sum(records) DESC, op""",
     "time-to-resolve": """\
 WITH RECURSIVE undos AS MATERIALIZED (
-  SELECT txn, undoes, at, line FROM runs
-  WHERE op IN ('conflict', 'update', 'delete') AND actor = 'user' AND undoes IS NOT NULL
+  SELECT txn, undoes, at, line FROM runs WHERE undoes IS NOT NULL
 ), chains(root, txn, undone, moment) AS (
   SELECT undoes, txn, true, printf('%s%010d', at, line) FROM undos
   UNION
@@ -45,7 +42,7 @@ WITH RECURSIVE undos AS MATERIALIZED (
   FROM chains JOIN undos ON undoes = chains.txn
 ), latest AS (
   SELECT root, undone, max(moment) FROM chains GROUP BY root
-), events AS (
+), events AS MATERIALIZED (
   SELECT project, topic, id, op, at, line FROM runs WHERE op = 'conflict' AND undoes IS NULL
   UNION ALL
   SELECT project, topic, named.value, op, at, line
@@ -53,7 +50,7 @@ WITH RECURSIVE undos AS MATERIALIZED (
     json_quote(ifnull(keep, '') || ',' || ifnull("drop", '')), ',', '","') || ']') AS named
   WHERE op = 'resolve' AND ifnull(txn, '') NOT IN (SELECT root FROM latest WHERE undone)
 ), paired AS (
-  SELECT *, iif(lead(op) OVER later = 'resolve', lead(at) OVER later, NULL) AS resolved
+  SELECT *, lead(iif(op = 'resolve', at, NULL)) OVER later AS resolved
   FROM events
   WINDOW later AS (PARTITION BY project, id ORDER BY at, line)
 )
@@ -70,7 +67,7 @@ WHERE percent >= 80
 ORDER BY percent DESC, project""",
 }
 # These read only running counts, so they need no process of their own to hold them to the limits.
-QUICK_QUERIES = frozenset(QUERIES[name] for name in ("dedupe-and-reject", "model-and-person", "near-budget"))
+QUICK_QUERIES = frozenset(query for name, query in QUERIES.items() if name != "time-to-resolve")
 
 
 def recipes() -> list[Recipe]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from memidx import limits
 from memidx.errors import DatabaseError, InputError, LimitError
 from memidx.index.audit import sql_runner
+from memidx.index.audit.counting import from_tallies
 from memidx.index.database import Database
 from memidx.store.files import sqlite_uri
 from memidx.texts import t
@@ -34,8 +35,9 @@ def run_query(database: Database, query: str, projects: Set[str | None], is_quic
     if is_quick and not left_out:
         cursor = database.connection.execute(query)
         return Table(tuple(name for name, *_ in cursor.description), cursor.fetchall())
+    rewritten = from_tallies(query, database.cached(_columns_of_runs), hides_projects=bool(left_out))
     request = {
-        "query": query,
+        "query": rewritten.query if rewritten else query,
         "uri": database.path and sqlite_uri(database.path, "mode=ro"),
         "left_out": left_out,
         "seconds": limits.SQL_SECONDS,
@@ -57,7 +59,13 @@ def run_query(database: Database, query: str, projects: Set[str | None], is_quic
     reply = json.loads(done.stdout)
     if "fault" in reply:
         raise _error(reply["fault"], reply.get("cause"))
-    return Table(_distinct(reply["columns"]), list(map(tuple, reply["rows"])))
+    columns = list(map(rewritten.original_name, reply["columns"])) if rewritten else reply["columns"]
+    return Table(_distinct(columns), list(map(tuple, reply["rows"])))
+
+
+def _columns_of_runs(database: Database) -> frozenset[str]:
+    query = "SELECT lower(name) FROM pragma_table_info('runs')"
+    return frozenset(name for (name,) in database.connection.execute(query))
 
 
 def _indexed_projects(database: Database) -> frozenset[str | None]:

@@ -15,7 +15,7 @@ from typing import Any
 OUT_OF_TIME = 3  # the exit status
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_VIEWS = ("entries", "runs", "activity", "projects")
+_VIEWS = ("entries", "runs", "activity", "rewrites", "projects")
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:

@@ -4,24 +4,17 @@ import json
 from sqlite3 import Connection
 
 from memidx.core.text import topic_key
+from memidx.index.audit.record_table import LINE, record_number_range
 
-LINE_BITS = 31  # a record's number is its journal's, shifted by this, plus its line's
 EVERY_JOURNAL = -1
 LONG_JOURNAL = 2000  # lines; a shorter journal is counted when asked, which spares a rebuild most of its rows
 
-# Days are counted by the quarter of an hour, since every zone's midnight falls on one.
+_DAY = "substr(at, 1, 10)"
+# Local days are counted by the quarter of an hour, since every zone's midnight falls on one.
 _QUARTER = "iif(at = '', '', printf('%.14s%02d', at, substr(at, 15, 2) / 15 * 15))"
 KEY_OF = {"op": "op", "actor": "actor", "day": _QUARTER, "topic": "topic", "session": "session"}
-# Each lists the records for one filter; by time, where there may be very many. One sort each is far quicker
-# than growing them row by row.
-INDEXES = {"op": "op, actor, at", "journal": "journal, at", "topic": "topic, session", "session": "session"}
 
 _SPAN = "records NOT INDEXED WHERE number BETWEEN ? AND ?"
-
-
-def record_number_range(journal: int, first: int = 0) -> tuple[int, int]:
-    """Return the lowest and highest numbers that a journal's records can have, from this line on."""
-    return journal << LINE_BITS | first, ((journal + 1) << LINE_BITS) - 1
 
 
 def count_query(dimension: str, records: str) -> str:
@@ -36,11 +29,21 @@ def count_query(dimension: str, records: str) -> str:
 
 def build(connection: Connection) -> None:
     """Create the records' indexes and all the counts, once a build has loaded the journals."""
-    for name, columns in INDEXES.items():
-        connection.execute(f"CREATE INDEX records_by_{name} ON records ({columns})")
+    # Each lists the records for one filter; by time, where there may be very many. One sort each is far
+    # quicker than growing them row by row. A journal's first lines are few enough to be sorted when asked.
+    indexes = {
+        "op": "(op, actor, at)",
+        "journal": f"(journal, at) WHERE {LINE} > {LONG_JOURNAL}",
+        "topic": "(topic, session)",
+        "session": "(session, topic)",
+        "undoes": "(undoes) WHERE undoes IS NOT NULL",
+    }
+    for name, definition in indexes.items():
+        connection.execute(f"CREATE INDEX records_by_{name} ON records {definition}")
     _note_topics(connection, "records", ())
     _tally(connection, EVERY_JOURNAL, "records", ())
     _tally_ops(connection, "records NOT INDEXED", ())
+    _tally_updates(connection, "records NOT INDEXED WHERE true", ())
     query = "SELECT number FROM journals WHERE records > ?"
     for (journal,) in connection.execute(query, (LONG_JOURNAL,)).fetchall():
         _tally(connection, journal, _SPAN, record_number_range(journal))
@@ -54,6 +57,7 @@ def add(connection: Connection, journal: int, from_line: int) -> None:
     _note_topics(connection, _SPAN, span)
     _tally(connection, EVERY_JOURNAL, _SPAN, span)
     _tally_ops(connection, _SPAN, span)
+    _tally_updates(connection, _SPAN, span)
     if is_tallied(connection, journal):
         _tally(connection, journal, _SPAN, span)
     elif connection.execute(
@@ -68,6 +72,10 @@ def subtract(connection: Connection, journal: int, from_line: int) -> None:
         return
     span = record_number_range(journal, from_line)
     _tally_ops(connection, _SPAN, span, "-")
+    # A latest day cannot be subtracted, so the lines that stay are counted again.
+    connection.execute("DELETE FROM update_tallies WHERE journal = ?", (journal,))
+    (start, _), (cut, _) = record_number_range(journal), span
+    _tally_updates(connection, _SPAN, (start, cut - 1))
     owners = [EVERY_JOURNAL]
     if is_tallied(connection, journal):
         owners.append(journal)
@@ -102,10 +110,23 @@ def _tally(connection: Connection, owner: int, records: str, values: tuple[int, 
 
 
 def _tally_ops(connection: Connection, records: str, values: tuple[int, ...], sign: str = "") -> None:
-    """Add the records to their journals' counts by op and actor, or subtract them if `sign` is "-"."""
+    """Add the records to each journal's and day's counts by op and actor; subtract if `sign` is "-"."""
+    for table, key in (("op_tallies", "journal"), ("day_tallies", _DAY)):
+        connection.execute(
+            f"""INSERT INTO {table} SELECT {key}, op, actor, {sign}count(*) FROM {records} GROUP BY 1, 2, 3
+            ON CONFLICT DO UPDATE SET count = count + excluded.count""",
+            values,
+        )
+
+
+def _tally_updates(connection: Connection, records: str, values: tuple[int, ...]) -> None:
+    """Add the updates among the records to their journals' counts by topic. `records` has a WHERE."""
+    updates = f"SELECT journal, topic, at FROM {records} AND op = 'update'"
     connection.execute(
-        f"""INSERT INTO op_tallies SELECT journal, op, actor, {sign}count(*) FROM {records} GROUP BY 1, 2, 3
-        ON CONFLICT DO UPDATE SET count = count + excluded.count""",
+        f"""INSERT INTO update_tallies SELECT journal, topic_key, min(topic), count(*), max({_DAY})
+        FROM ({updates}) CROSS JOIN topics USING (topic) GROUP BY 1, 2
+        ON CONFLICT DO UPDATE SET topic = min(topic, excluded.topic), count = count + excluded.count,
+            last_day = max(last_day, excluded.last_day)""",
         values,
     )
 

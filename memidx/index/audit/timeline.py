@@ -1,22 +1,26 @@
 """Questions about the journals' records: a page of them, counts of them, and one by its name."""
 
+import json
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable, Set
+from operator import itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from memidx.core.journal.records import OPS, parse_fields
 from memidx.core.text import topic_key
-from memidx.index.audit.tallies import EVERY_JOURNAL, LINE_BITS, count_query, is_tallied, record_number_range
+from memidx.index.audit import tallies
+from memidx.index.audit.record_table import LINE, LINE_BITS, WHOLE_RECORD, record_number_range
+from memidx.index.audit.tallies import EVERY_JOURNAL, count_query, is_tallied
 from memidx.index.database import Database
-from memidx.index.loaders.journals import WHOLE_RECORD, known_fields
+from memidx.index.loaders.journals import known_fields
 
 _SHOWN = ("text", "was", "section", "area", "session", "reason", "mode", "action", "keep", "drop", "by")
 _DISMISSED = "EXISTS (SELECT 1 FROM dismissed WHERE number = r.number)"
 # The same records as the view `dismissed` has, found from the few dismissals and not from the many records.
 _ALL_DISMISSED = """SELECT r.number FROM dismissals d
-    CROSS JOIN records r INDEXED BY records_by_journal USING (journal, at, op)
-    WHERE d.id IS r.id AND d.txn IS json_extract(r.source, '$.txn')"""
+    CROSS JOIN records r INDEXED BY records_by_op USING (journal, at, op)
+    WHERE actor IN ('model', 'user') AND d.id IS r.id AND d.txn IS json_extract(r.source, '$.txn')"""
 _SPELLINGS = f"SELECT key FROM tallies WHERE journal = {EVERY_JOURNAL} AND dimension = 'topic'"
 _TESTS = {
     "op": "op = :op",
@@ -117,6 +121,8 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
     if by_op or not sizes:
         sizes["op"] = min(by_op, default=0)
     index = min(sizes, key=sizes.__getitem__)
+    if index == "journal":
+        return f"({_records_of(journals)}) r WHERE {' AND '.join(tests)}", values
     if index == "op":  # with both of its leading columns listed, SQLite reads only the newest of each pair
         if "op" not in values:
             tests.append(f"op IN {tuple(sorted(OPS))}")
@@ -124,6 +130,16 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
             tests.append("actor IN ('model', 'user')")
     tests.append(_of_journals("journal", inside, journals))
     return f"records r INDEXED BY records_by_{index} WHERE {' AND '.join(tests)}", values
+
+
+def _records_of(journals: Collection[_Journal]) -> str:
+    """Return a query for the journals' records: their first lines, and the rest from the index by time."""
+    columns, start = "r.number, journal, at, op, actor, id, topic, session", f"(j.number << {LINE_BITS})"
+    return f"""SELECT {columns} FROM journals j CROSS JOIN records r NOT INDEXED
+        WHERE {_of_journals("j.number", True, journals)}
+            AND r.number BETWEEN {start} AND {start} + {tallies.LONG_JOURNAL}
+        UNION ALL SELECT {columns} FROM records r INDEXED BY records_by_journal
+        WHERE {_of_journals("journal", True, journals)} AND {LINE} > {tallies.LONG_JOURNAL}"""
 
 
 def _tallied(database: Database, dimension: str, sort: str) -> int:
@@ -135,8 +151,8 @@ def _tallied(database: Database, dimension: str, sort: str) -> int:
 def page(database: Database, selection: Selection, limit: int, offset: int) -> list[Run]:
     """Return a page of records, newest first, without dismissed ones. A `limit` of -1 means no limit."""
     records, values = _records(database, selection)
-    numbers = f"""SELECT number FROM {records}
-        ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset"""
+    numbers = f"""SELECT number FROM (
+        SELECT at, number FROM {records} ORDER BY at DESC, number DESC LIMIT :limit OFFSET :offset)"""
     return _runs(database, f"r.number IN ({numbers})", values | {"limit": limit, "offset": offset})
 
 
@@ -177,12 +193,16 @@ def counts(database: Database, selection: Selection, by: str, limit: int) -> lis
         query, values = _by_project(database, selection)
     else:
         query, values = _by_dimension(database, selection, by)
-    order = "key DESC" if by == "day" else "total DESC, key"
-    rows = database.connection.execute(
-        f"SELECT nullif(key, ''), total FROM ({query}) WHERE total > 0 ORDER BY {order} LIMIT :limit",
-        values | {"limit": limit},
-    ).fetchall()
-    return list(map(Count._make, reversed(rows) if by == "day" else rows))
+    counted = f"SELECT key, total FROM ({query}) WHERE total > 0"
+    if limit >= 0:
+        counted += f" ORDER BY {'key DESC' if by == 'day' else 'total DESC, key'} LIMIT {limit:d}"
+    # Handed over whole and sorted here, many rows take half the time that SQLite would need.
+    columns = f"SELECT json_group_array(key), json_group_array(total) FROM ({counted})"
+    keys, totals = map(json.loads, database.connection.execute(columns, values).fetchone())
+    rows = sorted(zip(keys, totals, strict=True))
+    if by != "day":
+        rows.sort(key=itemgetter(1), reverse=True)
+    return [Count(key or None, total) for key, total in rows]
 
 
 def _by_project(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
@@ -234,7 +254,7 @@ def _from_tallies(database: Database, projects: Set[str | None], by: str) -> str
     if not (inside or journals):
         return of_all
     long = {journal for journal in journals if is_tallied(database.connection, journal.number)}
-    short = f"records INDEXED BY records_by_journal WHERE {_of_journals('journal', True, {*journals} - long)}"
+    short = f"({_records_of({*journals} - long)})"
     rows = f"{stored} AND {_of_journals('journal', True, long)} UNION ALL {count_query(by, short)}"
     if not inside:
         rows = f"{of_all} UNION ALL SELECT sort, key, -count FROM ({rows})"

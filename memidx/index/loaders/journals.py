@@ -11,7 +11,7 @@ from zlib import crc32
 from memidx.core.journal.records import KEYS, Forgotten, Record, forgets_in, parse_fields
 from memidx.errors import ReadError
 from memidx.index.audit import tallies
-from memidx.index.audit.tallies import LINE_BITS, record_number_range
+from memidx.index.audit.record_table import INSERT, WHOLE_RECORD, prepare_to_insert, record_number_range
 from memidx.index.loaders import Traits
 from memidx.store.bookmark import Bookmark, blocks
 from memidx.store.files import ABSENT, UNSETTLED, open_to_read, read_error, signature
@@ -23,14 +23,6 @@ NAME = "journals"
 TRAITS = Traits(runs_in_worker=True)
 
 _KEYS = frozenset(KEYS)
-# The table's checks turn away what is not an ordinary record.
-_INSERT = f"""
-    INSERT OR IGNORE INTO records VALUES (?1, ?1 >> {LINE_BITS}, ifnull(?2 ->> '$.at', ''), ?2 ->> '$.op',
-        iif(?2 ->> '$.by' = 'user', 'user', 'model'), ?2 ->> '$.id', nullif(?2 ->> '$.topic', ''),
-        nullif(?2 ->> '$.session', ''), json_remove(?2, '$.at', '$.op', '$.id', '$.topic', '$.session'))"""
-# A record's JSON, put together again from its columns.
-WHOLE_RECORD = """json_patch(
-    json_object('at', nullif(at, ''), 'op', op, 'id', id, 'topic', topic, 'session', session), source)"""
 _NOTE_DISMISSALS = """
     INSERT INTO dismissals SELECT
         number, journal, ifnull(source ->> '$.origAt', ''), source ->> '$.origOp', id, source ->> '$.origTxn'
@@ -61,6 +53,7 @@ def sources(home: Home, folder: Folder) -> dict[str, str]:
 
 def load(connection: Connection, file: int, home: Home, folder: Folder, path: str) -> int:
     """Store the journal's new records, and return how many it has in all. Raises ReadError."""
+    prepare_to_insert(connection)
     try:
         with open_to_read(folder.guard(path)) as stream:
             return _load(connection, *_journal(connection, file, folder), stream, read_markers(folder))
@@ -154,7 +147,7 @@ def _take_in(connection: Connection, first: int, block: bytes, forgotten: Forgot
         for number, line in rest
         if (fields := parse_fields(line))
     ]
-    connection.executemany(_INSERT, mended)
+    connection.executemany(INSERT, mended)
     return count, records + len(mended), len(rest) - len(mended)
 
 
@@ -163,7 +156,7 @@ def _insert(connection: Connection, lines: Iterator[tuple[int, str | None]]) -> 
     before = connection.total_changes
     while True:
         try:
-            connection.executemany(_INSERT, lines)
+            connection.executemany(INSERT, lines)
             return connection.total_changes - before
         except OperationalError as error:
             if "malformed JSON" not in str(error):

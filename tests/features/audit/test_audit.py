@@ -163,6 +163,14 @@ def test_the_views_follow_the_scope_and_the_files(memory, other, memory_file):
     assert memory.audit_sql(query, "project") == (("content",), [("By hand.",)])
 
 
+def test_the_lines_past_a_long_journals_first_join_the_timeline_in_order(memory, memory_file, monkeypatch):
+    monkeypatch.setattr(tallies, "LONG_JOURNAL", 2)
+    days = [3, 5, 1, 4, 2]
+    lines = (json.dumps({"at": f"2026-10-0{day}T12:00:00.000Z", "op": "save"}) + "\n" for day in days)
+    write(memory_file.with_name("runs.jsonl"), "".join(lines))
+    assert [run.line for run in memory.audit_log("project", limit=3, offset=1)] == [4, 1, 5]
+
+
 def test_odd_values_and_repeated_names_come_through(memory):
     table = memory.audit_sql("select x'00ff' a, 1e999 a, cast(x'ff' as text) a, null b; -- done")
     assert table == (("a", "a_2", "a_3", "b"), [("00ff", "inf", "\ufffd", None)])
@@ -282,7 +290,7 @@ def test_another_program_sees_each_entrys_project_and_path(memory, other):
 def test_the_manual_has_every_recipe_and_column(memory):
     manual = read(ROOT / "docs" / "audit.md")
     assert all(query in manual for query in QUERIES.values())
-    for view in ("entries", "runs", "activity", "projects"):
+    for view in ("entries", "runs", "activity", "rewrites", "projects"):
         assert ", ".join(f"`{x}`" for x in memory.audit_sql(f"select * from {view}").columns) in manual
 
 

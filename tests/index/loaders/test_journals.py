@@ -2,8 +2,10 @@
 
 import json
 import os
+import sqlite3
 import tempfile
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -108,6 +110,14 @@ def check_against_files(memory, scope, journals):
     assert memory.audit_skipped(scope) == len(lines) - len(expected)
 
 
+RUNNING_COUNTS = {
+    "select * from rewrites": """select project, min(topic), topic_key, count(*), max(day) from runs
+        where op = 'update' and topic is not null group by project, topic_key""",
+    "select * from day_tallies where count": """select ifnull(day, ''), op, actor, count(*) from runs
+        group by 1, 2, 3""",
+}
+
+
 @settings(max_examples=20)
 @given(st.lists(st.tuples(st.integers(0, 2), changes), min_size=1, max_size=8))
 def test_answers_equal_the_files_after_any_changes_and_a_rebuild_alters_none(steps):
@@ -127,6 +137,9 @@ def test_answers_equal_the_files_after_any_changes_and_a_rebuild_alters_none(ste
             grouped = Counter((run.project, run.op, run.actor) for run in memory.audit_log(limit=None))
             activity = memory.audit_sql("select project, op, actor, records from activity").rows
             assert {(project, op, actor): records for project, op, actor, records in activity} == grouped
+            with closing(sqlite3.connect(memory.audit_database())) as index:
+                for kept, counted in RUNNING_COUNTS.items():
+                    assert Counter(index.execute(kept)) == Counter(index.execute(counted))
             before = memory.audit_log(limit=None), memory.audit_stats("topic")
             assert memory.rebuild().runs == len(before[0])
             assert (memory.audit_log(limit=None), memory.audit_stats("topic")) == before
@@ -143,6 +156,22 @@ def test_a_record_comes_back_with_all_its_fields(memory, journal):
     whole = line(id="m001", topic='a "b" 部署', session="s1", text="- x\n", bytes=7, pending=True)
     journal.write_bytes(whole + b'{"op":"reject"}\n')
     assert [run.fields for run in memory.audit_log()] == [json.loads(whole), {"op": "reject"}]
+
+
+def test_a_hash_comes_back_as_it_was_written(memory, journal):
+    hashes = ["00ff" * 16, "00FF", "00 ff", "abc", "", "部署", None]
+    journal.write_bytes(b"".join(line(hash=x) for x in [*hashes, 7]))
+    assert [run.fields.get("hash") for run in reversed(memory.audit_log())] == [*hashes, None]
+    assert memory.audit_sql("select hash from runs order by line").rows == [(x,) for x in [*hashes, None]]
+
+
+def test_an_update_that_is_taken_off_the_end_takes_its_day_with_it(memory, journal):
+    first = line(op="update", topic="b")
+    journal.write_bytes(first + line(op="update", topic="B", at="2027-01-01T00:00:00.000Z").strip())
+    query = "select topic, rewrites, last from rewrites"
+    assert memory.audit_sql(query).rows == [("B", 2, "2027-01-01")]
+    append(journal, b"junk\n")
+    assert memory.audit_sql(query).rows == [("b", 1, AT[:10])]
 
 
 def test_a_torn_line_counts_as_bad_until_it_is_finished(memory, journal):
