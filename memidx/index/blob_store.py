@@ -34,7 +34,7 @@ def write(connection: Connection, name: str, values: Iterable[tuple[int, bytes]]
     firsts = array("q")
     for keys, parts in _grouped(values):
         firsts.append(keys[0])
-        bounds = array("q", accumulate(map(len, parts), initial=0))
+        bounds = array("I", accumulate(map(len, parts), initial=0))
         _insert(connection, name, keys[0], b"".join((array("q", [len(keys), *keys]), bounds, *parts)))
     _insert(connection, name, _DIRECTORY, firsts.tobytes())
 
@@ -45,7 +45,7 @@ def _grouped(values: Iterable[tuple[int, bytes]]) -> Iterator[tuple[list[int], l
     parts: list[bytes] = []
     size = 0
     for key, value in values:
-        size += len(value) + 16
+        size += len(value) + 12
         if size > _CHUNK_BYTES and keys:
             yield keys, parts
             keys, parts, size = [], [], len(value)
@@ -112,8 +112,9 @@ class BlobStore:
         """Read a chunk into the cache, and evict the oldest ones if that exceeds the budget."""
         data = _read(self._connection, self._name, self._firsts[place])
         count = data[:8].cast("q")[0]
-        head = data[8 : 16 * count + 16].cast("q")
-        chunk = self._chunks[place] = _Chunk(head[:count], head[count:], data[16 * count + 16 :])
+        keys_end, bounds_end = 8 * (count + 1), 12 * (count + 1)
+        keys, bounds = data[8:keys_end].cast("q"), data[keys_end:bounds_end].cast("I")
+        chunk = self._chunks[place] = _Chunk(keys, bounds, data[bounds_end:])
         self._room -= len(chunk.values)
         while self._room < 0 and self._chunks:
             self._room += len(self._chunks.pop(next(iter(self._chunks))).values)

@@ -32,6 +32,8 @@ _TESTS = {
     "since": "at >= :since",
     "until": "at <= :until AND at > ''",
 }
+# The column that a filter or a dimension reads, unless it has the same name.
+_COLUMN_OF = {"since": "at", "until": "at", "day": "at", "topic_part": "topic", "project": "journal"}
 
 
 class Run(NamedTuple):
@@ -105,10 +107,10 @@ def _of_journals(column: str, inside: bool, journals: Iterable[_Journal]) -> str
     return f"{column} IN ({numbers or 'NULL'})" if inside else f"{column} NOT IN ({numbers})"
 
 
-def _records(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
+def _records(database: Database, selection: Selection, by: str = "at") -> tuple[str, dict[str, Any]]:
     """Return the SQL after FROM that selects the records which were not dismissed, and its values.
 
-    The stored counts tell which index leaves the fewest rows to read.
+    `by` is what they will be ordered or counted by. The stored counts tell which index leaves the fewest rows to read.
     """
     inside, journals = _included_or_excluded(database, selection.projects)
     values: dict[str, Any] = dict(selection.filters)
@@ -122,7 +124,7 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
         sizes["op"] = min(by_op, default=0)
     index = min(sizes, key=sizes.__getitem__)
     if index == "journal":
-        return f"({_records_of(journals)}) r WHERE {' AND '.join(tests)}", values
+        return f"({_records_of(journals, [by, *values])}) r WHERE {' AND '.join(tests)}", values
     if index == "op":  # with both of its leading columns listed, SQLite reads only the newest of each pair
         if "op" not in values:
             tests.append(f"op IN {tuple(sorted(OPS))}")
@@ -132,9 +134,13 @@ def _records(database: Database, selection: Selection) -> tuple[str, dict[str, A
     return f"records r INDEXED BY records_by_{index} WHERE {' AND '.join(tests)}", values
 
 
-def _records_of(journals: Collection[_Journal]) -> str:
-    """Return a query for the journals' records: their first lines, and the rest from the index by time."""
-    columns, start = "r.number, journal, at, op, actor, id, topic, session", f"(j.number << {LINE_BITS})"
+def _records_of(journals: Collection[_Journal], needs: Iterable[str]) -> str:
+    """Return a query for the journals' records: their first lines, and the rest from the index by time.
+
+    It has only the columns that these filters and dimensions need, so that the index alone may answer.
+    """
+    columns = ", ".join(["r.number", *sorted({_COLUMN_OF.get(name, name) for name in needs})])
+    start = f"(j.number << {LINE_BITS})"
     return f"""SELECT {columns} FROM journals j CROSS JOIN records r NOT INDEXED
         WHERE {_of_journals("j.number", True, journals)}
             AND r.number BETWEEN {start} AND {start} + {tallies.LONG_JOURNAL}
@@ -208,7 +214,7 @@ def counts(database: Database, selection: Selection, by: str, limit: int) -> lis
 def _by_project(database: Database, selection: Selection) -> tuple[str, dict[str, Any]]:
     """Return a query for each project's `key` and `total`, and its values."""
     if selection.filters:
-        records, values = _records(database, selection)
+        records, values = _records(database, selection, "project")
         counted = f"SELECT journal AS number, count(*) AS total FROM {records} GROUP BY 1"
         return f"SELECT folder AS key, total FROM ({counted}) JOIN journals USING (number)", values
     mine = _of_journals("number", *_included_or_excluded(database, selection.projects))
@@ -229,7 +235,7 @@ def _by_dimension(database: Database, selection: Selection, by: str) -> tuple[st
     A topic's spellings count as one, under the commonest: SQLite takes `key` from the row of `max`.
     """
     if selection.filters:
-        records, values = _records(database, selection)
+        records, values = _records(database, selection, by)
         counted = count_query(by, records)
     else:
         counted, values = _from_tallies(database, selection.projects, by), {}
@@ -254,7 +260,7 @@ def _from_tallies(database: Database, projects: Set[str | None], by: str) -> str
     if not (inside or journals):
         return of_all
     long = {journal for journal in journals if is_tallied(database.connection, journal.number)}
-    short = f"({_records_of({*journals} - long)})"
+    short = f"({_records_of({*journals} - long, [by])})"
     rows = f"{stored} AND {_of_journals('journal', True, long)} UNION ALL {count_query(by, short)}"
     if not inside:
         rows = f"{of_all} UNION ALL SELECT sort, key, -count FROM ({rows})"
