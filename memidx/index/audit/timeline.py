@@ -110,7 +110,8 @@ def _of_journals(column: str, inside: bool, journals: Iterable[_Journal]) -> str
 def _records(database: Database, selection: Selection, by: str = "at") -> tuple[str, dict[str, Any]]:
     """Return the SQL after FROM that selects the records which were not dismissed, and its values.
 
-    `by` is what they will be ordered or counted by. The stored counts tell which index leaves the fewest rows to read.
+    `by` is what they will be ordered or counted by.
+    The stored counts tell which index leaves the fewest rows to read.
     """
     inside, journals = _included_or_excluded(database, selection.projects)
     values: dict[str, Any] = dict(selection.filters)
