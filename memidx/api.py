@@ -556,9 +556,12 @@ class Memory:
         return features.audit.timeline.dismiss(self.context, record)
 
     @_operation
-    def audit_sql(self, query: str, scope: ReadScope = "all") -> Table:
-        """Run one query of the views `entries`, `runs` and `projects`. Raises InputError, LimitError."""
-        return features.audit.sql.run_sql(self.context, query, scope)
+    def audit_sql(self, query: str, scope: ReadScope = "all", *, hide_passwords: bool = False) -> Table:
+        """Run one query of the audit's views, such as `entries` and `runs`. Raises InputError, LimitError.
+
+        `hide_passwords` masks the facts that only their topics show to be secrets.
+        """
+        return features.audit.sql.run_sql(self.context, query, scope, hide_passwords)
 
     @_operation
     def audit_recipes(self) -> builtins.list[Recipe]:

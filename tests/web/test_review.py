@@ -111,6 +111,13 @@ def test_a_fact_shows_its_parents_words_its_code_and_its_commits_author(panel, p
     assert "in a commit by test" in panel.get(shown.link("history=")).text
 
 
+def test_the_sql_box_masks_another_projects_bare_password(panel, memory, tmp_path):
+    write(tmp_path / "blog" / ".dsh-memory" / "MEMORY.md", f"- {BARE} <!-- id:m001 topic:db-password -->\n")
+    memory.projects_add(tmp_path / "blog")
+    shown = panel.get("sql?in=all&sql=select+content+from+entries").text
+    assert "••••••" in shown and BARE not in shown
+
+
 def test_a_bare_password_is_masked_everywhere_and_asked_about_before_it_is_lost(panel, memory, memory_file):
     before = read(
         write(

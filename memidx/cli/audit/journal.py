@@ -149,7 +149,8 @@ def sql(memory: Memory, output: Output, query: str, scope: ReadScope, as_csv: bo
 
     if as_csv and output.as_json:
         raise click.UsageError(t("audit.csv_or_json"))
-    answer = memory.audit_sql(QUERIES.get(query) or text_or_stdin(query), scope)
+    query = QUERIES.get(query) or text_or_stdin(query)
+    answer = memory.audit_sql(query, scope, hide_passwords=output.mask is not str)
     _warn_of_skipped_lines(memory, scope)
     if as_csv:
         click.echo(csv_text(as_json_data([answer.columns, *answer.rows], output.mask)).encode(), nl=False)
