@@ -31,7 +31,7 @@ _BLANKS = (
 )
 _JOINERS = ("\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d")
 _ORDINARY_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
-_PRIVATE_TAG = r"(?ai)<(/?)private>"
+_PRIVATE_TAG = r"(?ai)<(?:(?P<end>/private\s*+>)|private(?:\s*+>|\s++[\w:-]++\s*+=|(?P<unsure>\s)))"
 _MOST_PASSES = 5
 _LONGEST_CACHED = 2000
 
@@ -75,6 +75,26 @@ def mask_secrets(text: str) -> str:
     return _mask_found(text, _plain(text), find_secrets).text
 
 
+def mask_secrets_dropped(old: str, new: str) -> str:
+    """Return the old text with its secrets masked, but for those on lines that the new text has too."""
+    kept = set(_plain(new).split("\n"))
+
+    def find_dropped(plain: str) -> list[Span]:
+        return [span for span in find_secrets(plain) if not kept.issuperset(_lines_around(plain, span))]
+
+    return _mask_found(old, _plain(old), find_dropped).text
+
+
+def with_secrets_of(source: str, masked: str) -> str:
+    """Return the masked text with the source's secrets in its masks, in order, if there are as many."""
+    plain = _plain(source)
+    spans = _merged(_in_original(source, plain, find_secrets(plain)))
+    first, *rest = masked.split(MASK)
+    if len(rest) != len(spans):
+        return masked
+    return first + "".join(source[start:end] + after for (start, end), after in zip(spans, rest, strict=True))
+
+
 def mask_under_topic(topic: str | None, content: str) -> str:
     """Return the mask if the content is a bare secret that only its topic gives away, else the content.
 
@@ -102,13 +122,20 @@ def holds_mask(text: str) -> bool:
 
 
 def without_private(text: str) -> str:
-    """Return the text without its `<private>…</private>` parts. One that is not closed runs to the end."""
+    """Return the text without its `<private>…</private>` parts. One that is not closed runs to the end.
+
+    A tag may have attributes. With bare words, as in `ssh -i <private key>`, it counts only if it is closed.
+    """
     if "<" not in text:
         return text
+    tags = list(re.finditer(_PRIVATE_TAG, text))
+    sure = [tag for tag in tags if not tag["unsure"]]
+    closings = sum(1 for tag in sure if tag["end"])
+    has_spare_closing = closings > len(sure) - closings
     kept = []
     depth = public_from = 0
-    for tag in re.finditer(_PRIVATE_TAG, text):
-        if not tag[1]:
+    for tag in tags if has_spare_closing else sure:
+        if not tag["end"]:
             if depth == 0:
                 kept.append(text[public_from : tag.start()])
             depth += 1
@@ -118,6 +145,13 @@ def without_private(text: str) -> str:
     if depth == 0:
         kept.append(text[public_from:])
     return "".join(kept)
+
+
+def _lines_around(text: str, span: Span) -> list[str]:
+    """Return the whole lines that the span touches."""
+    start, end = span
+    line_end = text.find("\n", end)
+    return text[text.rfind("\n", 0, start) + 1 : line_end if line_end >= 0 else None].split("\n")
 
 
 def _mask(text: str, scan: bool) -> Masked:
@@ -198,11 +232,23 @@ def _replace(text: str, spans: list[Span], marker: str) -> Masked:
     """Put the marker in place of each span. Spans that overlap become one marker."""
     kept = []
     done = 0
-    for start, end in sorted(spans):
-        if start >= done:
-            kept.append(text[done:start])
-        done = max(done, end)
+    for start, end in _merged(spans):
+        kept.append(text[done:start])
+        done = end
     return Masked(marker.join([*kept, text[done:]]), len(kept))
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    """Return the spans in order, with those that overlap made one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged:
+            last_start, last_end = merged[-1]
+            if start < last_end:
+                merged[-1] = last_start, max(last_end, end)
+                continue
+        merged.append((start, end))
+    return merged
 
 
 def _drop_invisible(text: str) -> Masked:

@@ -370,6 +370,13 @@ def test_a_note_under_a_password_topic_stays(content):
         ("a <private>b", "a "),
         ("a<private>b<private>c</private>d</private>e", "ae"),
         ("a </private> b <privateer>", "a </private> b <privateer>"),
+        ('a<private reason="x > y">b</private>c', "ac"),
+        ("a<private\n  reason=hr>b", "a"),
+        ("a<private >b</private >c", "ac"),
+        ("a<private do not store>b</private>c", "ac"),
+        ("a<private>b<private inner>c</private>d</private>e", "ae"),
+        ("ssh -i <private key> <private>b</private>c", "ssh -i <private key> c"),
+        ("<private-key> and <private_ip>", "<private-key> and <private_ip>"),
     ],
 )
 def test_private_parts_are_dropped(text, public):

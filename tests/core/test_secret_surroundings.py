@@ -90,3 +90,18 @@ def test_a_hostile_megabyte_takes_little_time(unit):
     started = time.process_time()
     mask(text)
     assert time.process_time() - started < 3  # under 1 s on an idle machine
+
+
+def test_a_password_in_the_middle_of_a_long_log_is_masked():
+    log = "".join(f"worker-{n:04} is done\n" for n in range(1000))
+    line = 'connect(host, "root", "{}")\n'
+    assert mask_secrets(log + line.format("Maple#1384") + log) == log + line.format(MASK) + log
+
+
+@pytest.mark.parametrize(
+    ("path", "is_key"),
+    [("v3", True), ("ws/v3", True), ("api/key", True), ("shop/commit", False), ("v1/orders", False)],
+)
+def test_a_hexadecimal_key_in_a_urls_path_is_masked_and_a_hash_is_not(path, is_key):
+    digits = random.Random(1).randbytes(16).hex()
+    assert (digits not in mask_secrets(f"Call https://node.example.com/{path}/{digits} first.")) == is_key

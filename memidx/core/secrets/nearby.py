@@ -11,10 +11,10 @@ from memidx.core.secrets.values import JUDGED_CHARS
 
 _SHORTEST = 7
 _REACH = 128
-# Judging is slow, so the middle of a text with more such words is left to the other rules.
-_MOST_AT_EACH_END = 300
+# Reading the surroundings is slow, so past this many mixed words in one text, their shape is enough.
+_MOST_MIXED_WORDS = 1000
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"  # importing `string` would compile a pattern in every hook
-# An earlier mask counts as a word, so that masking does not move the ends.
+# An earlier mask counts as a part of its word, so that masking lays bare no new one.
 _KINDS = {"a": _LETTERS + "!@#$%^&*+_-", "A": _LETTERS.upper(), "0": "0123456789\0"}
 _KIND_OF = {ord(char): ord(kind) for kind, chars in _KINDS.items() for char in chars}
 _AS_KINDS = bytes(_KIND_OF.get(byte, ord(" ")) for byte in range(256))
@@ -53,6 +53,8 @@ _NAME_LEAD = (
     r"(?:[.\\]|[/.~][\w-]*/|[?&][a-z]=|(?:\b(?:[Ii]ds?|ID|branch|commit|class|def|var|func|import|model|table|bucket)|[a-z_]I[Dd]|_id)"
     r"""\W{1,4})$"""
 )
+# In a URL, a hash follows the name of what it is the hash of. A key follows the API's version, or says so.
+_KEY_IN_URL_LEAD = r"://[^\s/]+/(?:[\w-]+/){0,3}(?:v\d|(?:api[-_]?)?key|token|secret)/\Z"
 _NAME_GOES_ON = r"""[(/\\]|\.\w|=[^=\s'"]"""
 # What makes the next word the second of a pair, like a password: `"bob", "…"`, `bob:…`, `root …`.
 _PAIR_LEAD = r"""(?:["'], ?["']|\w[:,/]|\w / |\w [和加] |\| |\t|\b(?:root|admin) |/r?p[ :])$"""
@@ -74,34 +76,41 @@ def find_nearby(text: str) -> list[Span]:
             if _SHORTEST <= end - start <= JUDGED_CHARS and not text[start:end].isupper():
                 words.add((start, end))
             at = kinds.find(odd, end)
-    if not words:
-        return []
-    judged = sorted(words)
-    del judged[_MOST_AT_EACH_END:-_MOST_AT_EACH_END]
-    return [span for start, end in judged if (span := _find_secret(text, start, end))]
+    spans, mixed = [], 0
+    for start, end in sorted(words):
+        start, word = _password_part(text, start, end)
+        if len(word) >= _SHORTEST and (shape := shape_of(word)):
+            is_mixed = shape in (Shape.CHOSEN, Shape.RANDOM)
+            mixed += is_mixed
+            if (is_mixed and mixed > _MOST_MIXED_WORDS) or _is_secret(text, start, word, shape):
+                spans.append((start, start + len(word)))
+    return spans
 
 
-def _find_secret(text: str, start: int, end: int) -> Span | None:
-    """Return the span of the secret in the word, if there is one."""
+def _password_part(text: str, start: int, end: int) -> tuple[int, str]:
+    """Return the start and the text of as much of a word as could be a password."""
     word = text[start:end]
     password, _, host = word.rpartition("@")
     if text[start - 1 : start] in ("/", ":") and host.islower() and shape_of(password):
         word = password  # `user/password@host`
     if word.startswith("-") and text[start - 1 : start] == ":":  # `${PASSWORD:-default}`
         start, word = start + 1, word[1:]
-    if len(word) < _SHORTEST or not (shape := shape_of(word)):
-        return None
+    return start, word
+
+
+def _is_secret(text: str, start: int, word: str, shape: Shape) -> bool:
+    """Return whether its surroundings show the word, which has this shape, to be a secret."""
+    if shape is Shape.HEX and compiled(_KEY_IN_URL_LEAD).search(text, max(start - _REACH, 0), start):
+        return True
     surroundings = _surroundings(text, start)
     if not _is_talked_about(surroundings, _KEY_TALK if shape is Shape.HEX else _ACCESS_TALK):
-        return None
+        return False
     lead = text[max(start - 24, 0) : start]
     if compiled(_NAME_LEAD).search(lead) or compiled(_NAME_GOES_ON).match(text, start + len(word)):
-        return None
-    if shape is Shape.HEX and _is_talked_about(surroundings, _HASH_TALK):
-        return None
-    if shape is Shape.DOUBTFUL and not _stands_as_password(lead, surroundings):
-        return None
-    return start, start + len(word)
+        return False
+    if shape is Shape.HEX:
+        return not _is_talked_about(surroundings, _HASH_TALK)
+    return shape is not Shape.DOUBTFUL or _stands_as_password(lead, surroundings)
 
 
 def _stands_as_password(lead: str, surroundings: str) -> bool:
