@@ -12,8 +12,9 @@ from memidx.context import Context
 from memidx.core.speech import without_injected
 from memidx.errors import WriteError
 from memidx.features.briefing.freshness import memory_signatures
+from memidx.haste import is_time_short
 from memidx.store import files
-from memidx.store.given import SUBAGENT_MARK, Ledger, changing_ledger, read_ledger
+from memidx.store.given import SUBAGENT_MARK, Ledger, changing_ledger, newest_ledgers, read_ledger
 from memidx.texts import t
 
 if TYPE_CHECKING:  # most events bring nothing, and do not load these
@@ -65,11 +66,11 @@ class Briefer:
                     offer.ledger.start_anew(compacted=source == "compact")
                 elif self._is_briefed(offer.ledger):
                     return ""
-                offer.brief(self._loaded_by_host())
-            text = offer.text
+                is_inherited = source == "fork" and not self._may_have_stale_parent(offer.is_news_to)
+                offer.brief(self._loaded_by_host(), t("briefing.forked") if source == "fork" else "")
+            return "" if is_inherited else offer.text
         except WriteError:  # a read-only home or a full disk must not cost the model its rules
-            text = features.briefing.composing.next_briefing(self._context).text
-        return "" if source == "fork" else text  # a fork has its parent's
+            return features.briefing.composing.next_briefing(self._context).text
 
     def check_code(self) -> None:
         """Have another process check the facts against the code, if that is due. Marks come as changes."""
@@ -144,6 +145,21 @@ class Briefer:
                 for path in dict.fromkeys(paths):
                     offer.recall_for_file(path)
         return offer.text
+
+    def _may_have_stale_parent(self, is_stale: Callable[[Ledger], bool]) -> bool:
+        """Tell whether a fork may have inherited other facts than memory holds.
+
+        No host names a fork's parent, so it may be any of the project's conversations.
+        """
+        has_parent = False
+        for ledger in newest_ledgers(self._context.home):
+            if is_time_short():
+                return True
+            if ledger.project == self._context.identity and SUBAGENT_MARK not in ledger.session:
+                if is_stale(ledger):
+                    return True
+                has_parent = True
+        return not has_parent and is_stale(Ledger())
 
     def _loaded_by_host(self) -> list[str]:
         """Return the files, such as CLAUDE.md, that the host itself gives the model here."""

@@ -97,10 +97,43 @@ def test_a_pending_fact_comes_only_once_it_is_kept(briefer, memory):
     memory.save("indent", "Spaces.")
     briefer.started("startup")
     memory.save("indent", "Tabs.")
-    assert briefer.prompted("indent with tabs?") == ""
+    told = briefer.prompted("indent with tabs?")
+    assert "[m001] (indent): Now disputed" in told and "Tabs" not in told and briefer.prompted("hello") == ""
     memory.resolve("m002", "keep-b")
     told = briefer.prompted("hello")
     assert "Tabs." in told and "relied on: [m001]" in told
+
+
+def test_each_start_and_end_of_a_dispute_is_told_once(briefer, memory):
+    memory.save("indent", "Spaces.")
+    briefer.started("startup")
+    for _ in range(2):
+        pending = memory.save("indent", "Tabs.").id
+        assert "Now disputed" in briefer.prompted("hello") and briefer.prompted("hello") == ""
+        assert "(indent, disputed)" in briefer.started("clear") and briefer.prompted("hello") == ""
+        memory.resolve(pending, "keep-a")
+        assert "No longer disputed" in briefer.prompted("hello") and briefer.prompted("hello") == ""
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda memory: memory.edit("m001", content="The port is 9090."), "9090"),
+        (lambda memory: memory.save("colour", "Buttons are green."), "green"),
+        (lambda memory: memory.save("port", "The port is 9090."), "disputed"),
+        (lambda memory: memory.delete("m001"), "Do not rely on an earlier fact"),
+    ],
+)
+def test_a_fork_is_briefed_only_if_its_parent_may_have_missed_a_change(briefer, memory, change, expected):
+    memory.save("port", "The port is 8080.")
+    briefer.started("startup")
+    early, late = Briefer(memory.context, "early-fork"), Briefer(memory.context, "late-fork")
+    assert early.started("fork") + early.prompted("hello") == ""
+    change(memory)
+    Briefer(memory.context, "unrelated").started("startup")
+    told = late.started("fork")
+    assert expected in told and "Do not rely on an earlier fact" in told and late.prompted("hello") == ""
+    assert early.prompted("hello")
 
 
 def test_a_file_that_cannot_be_read_has_not_lost_its_facts(briefer, memory, memory_file):

@@ -42,16 +42,22 @@ def next_briefing(context: Context) -> Briefing:
 
 
 def compose(
-    context: Context, candidates: Candidates, held: Collection[str] = (), compacted: str | None = None
+    context: Context,
+    candidates: Candidates,
+    held: Collection[str] = (),
+    compacted: str | None = None,
+    note: str = "",
 ) -> Briefing:
     """Write a briefing of the candidates that the model does not hold already.
 
-    `compacted` is the conversation's session, if the briefing follows a compaction.
+    `compacted` is the conversation's session, if the briefing follows a compaction. A `note` ends it.
     """
     pinned = _pinned(context, candidates.facts)
     wanted = {key: fact for key, fact in (candidates.in_use | pinned).items() if key not in held}
     message = Message("briefing", t("briefing.opening"), context.settings.sensitive_scan, by_section=True)
     notes = [t("reading.unreadable", cause=fault) for fault in candidates.faults] + _page_titles(context)
+    if note:
+        notes.append(note)
     chosen, text = wanted, ""
     if sum(len(fact.content) for fact in wanted.values()) < HOST_BYTES:
         text = message.text(wanted, notes)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 from memidx import features
 from memidx.context import Context
 from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask
-from memidx.core.speech import shortened
+from memidx.core.speech import in_own_tag, shortened
 from memidx.features.briefing.candidates import Candidates, fingerprint, gather
 from memidx.features.briefing.freshness import memory_signatures
 from memidx.features.briefing.layout import HOST_BYTES, Message, size
@@ -48,8 +49,11 @@ class Offer:
         """The bytes that the host would still pass to the model."""
         return HOST_BYTES - sum(map(size, (self._after, *self._texts)))
 
-    def brief(self, instruction_files: Sequence[str]) -> None:
-        """Add the briefing, without the facts that the model holds or reads in those files of the host's."""
+    def brief(self, instruction_files: Sequence[str], note: str = "") -> None:
+        """Add the briefing, without the facts that the model holds or reads in those files of the host's.
+
+        A `note` is given even where briefings are off.
+        """
         from memidx.store.instruction_files import already_stated  # no other event pays for importing it
 
         ledger = self.ledger
@@ -70,12 +74,24 @@ class Offer:
             )
         if self._context.settings.briefing:
             briefing = features.briefing.composing.compose(
-                self._context, self._candidates, ledger.held(), compacted
+                self._context, self._candidates, ledger.held(), compacted, note
             )
             self._note("briefing", {fingerprint(fact): fact for fact in briefing.facts})
             self._texts.append(briefing.text)
+        elif note:
+            self._texts.append(in_own_tag("changes", [note]))
         ledger.briefed, ledger.compacted, ledger.project = True, False, self._context.identity
         ledger.known = list(self._candidates.in_use)
+
+    def is_news_to(self, other: Ledger) -> bool:
+        """Tell whether another conversation has, at any point, known the memory otherwise than it is now."""
+        facts, given = self._candidates.facts, [x for x in other.deliveries if x.reason != "failure"]
+        doubts = {_doubts(x.fingerprint, facts[x.fingerprint]) for x in given if x.fingerprint in facts}
+        return (
+            set(other.known) != self._candidates.in_use.keys()
+            or any(x.fingerprint not in facts or x.reason in ("added", "tool") for x in given)
+            or set(other.marked) != doubts - {None}
+        )
 
     def forget_briefing(self) -> None:
         """Note that the model has lost its briefing, but nothing that came after it."""
@@ -96,12 +112,9 @@ class Offer:
         gone = [x for key, x in held.items() if key not in candidates.facts and key not in replaced]
         names = ", ".join(map(_name, gone[:_MOST_REMOVALS]))
         notes = [t("briefing.removed", facts=names)] if gone else []
-        marked = {key: x for key, x in candidates.facts.items() if x.marks and key in held}
-        untold = [key for key in marked if key not in ledger.marked][:_MOST_MARKS]
-        notes += [
-            f"{_name(held[key])}: {shortened(' '.join(marked[key].marks), _MARK_CHARS)}" for key in untold
-        ]
-        ledger.marked += untold
+        for key in self.untold_doubts()[:_MOST_MARKS]:
+            notes.append(f"{_name(held[key])}: {_doubts_in_words(candidates.facts[key])}")
+            self._note_doubts(key, candidates.facts[key])
         message = Message("changes", t("briefing.changes"), self._scan)
         overflow_note = t("briefing.more_changes", count=len(new))
         chosen = message.fitting(new, self._room - _CUE_BYTES, [*notes, overflow_note], corrections)
@@ -111,6 +124,14 @@ class Offer:
         self._take_back("removed", gone[:_MOST_REMOVALS])
         self._note("added", chosen)
         ledger.known = list(candidates.in_use)
+
+    def untold_doubts(self) -> list[str]:
+        """Return the keys of the held facts whose dispute or marks have changed since the model saw them."""
+        told = {entry.partition(":")[0]: entry for entry in self.ledger.marked}
+        facts = self._candidates.facts
+        return [
+            key for key in self.ledger.held() if key in facts and told.get(key) != _doubts(key, facts[key])
+        ]
 
     def recall_for_prompt(self, prompt: str) -> None:
         """Add the few facts that the prompt is about."""
@@ -184,10 +205,15 @@ class Offer:
         self._take_back("replaced", corrections.values())
         for key, fact in facts.items():
             why = "corrected" if key in corrections and reason == "added" else reason
-            if fact.marks:
-                self.ledger.marked.append(key)
+            self._note_doubts(key, fact)
             topic = fact.topic and mask(fact.topic, self._scan).text
             self.ledger.deliveries.append(Delivery(now, why, fact.scope, fact.handle, topic, key, file))
+
+    def _note_doubts(self, key: str, fact: Hit) -> None:
+        """Note that the model has seen the fact's dispute and marks as they are now."""
+        self.ledger.marked = [entry for entry in self.ledger.marked if entry.partition(":")[0] != key]
+        if doubts := _doubts(key, fact):
+            self.ledger.marked.append(doubts)
 
     def _take_back(self, reason: str, earlier: Iterable[Delivery]) -> None:
         self.ledger.deliveries += [x._replace(at=timestamp(), reason=reason, file=None) for x in earlier]
@@ -203,14 +229,24 @@ def offering(context: Context, session: str, after: str = "") -> Iterator[Offer]
         # Before the files are read, so that no change is missed.
         signatures = memory_signatures(context)
         candidates = gather(context)
-        yield Offer(context, ledger, candidates, after)
+        yield (offer := Offer(context, ledger, candidates, after))
         held = ledger.held().keys()
         ledger.has_all = candidates.facts.keys() <= held
         is_up_to_date = held <= candidates.facts.keys() and candidates.in_use.keys() <= {*ledger.known, *held}
-        marks_told = all(
-            key in ledger.marked for key in held if key in candidates.facts and candidates.facts[key].marks
-        )
-        ledger.signatures = signatures if is_up_to_date and marks_told else []
+        ledger.signatures = signatures if is_up_to_date and not offer.untold_doubts() else []
+
+
+def _doubts(key: str, fact: Hit) -> str | None:
+    """Return the ledger's entry for a fact's dispute and marks; None if it has neither."""
+    if not (fact.disputed or fact.marks):
+        return None
+    return f"{key}:{crc32(ascii((fact.disputed, fact.marks)).encode()):08x}"
+
+
+def _doubts_in_words(fact: Hit) -> str:
+    """Return what a model that holds the fact is told of its dispute and marks, or that they have ended."""
+    dispute = t("briefing.disputed") if fact.disputed else ""
+    return f"{dispute} {shortened(' '.join(fact.marks), _MARK_CHARS)}".strip() or t("briefing.undoubted")
 
 
 def _is_in(fact: Hit, exchange: str, changed: bool) -> bool:
