@@ -20,6 +20,7 @@ MOST_HITS = 50
 _MOST_FAULTS = 5
 _MOST_SKIPPED = 1000
 _LAST_LINE = 10**9
+_LAST_PART = 9999
 
 # Models often send a list where one text is asked for, and the reverse. What they mean is plain.
 Words = Annotated[str, BeforeValidator(lambda x: " ".join(map(str, x)) if isinstance(x, list) else x)]
@@ -160,13 +161,14 @@ class ReadPage(Tool):
     read_only = True
 
     title: str
+    part: int = Field(1, ge=1, le=_LAST_PART)
 
     def run(self, memory: Memory) -> str:
         try:
             page = memory.page_show(self.title)
         except NotFoundError:  # a search of `all` also names the pages of shared projects
             page = memory.page_show(self.title, "all")
-        return rendering.render_page(page, memory.settings.sensitive_scan, memory.project)
+        return rendering.render_page(page, memory.settings.sensitive_scan, memory.project, self.part)
 
 
 class ReadConversation(Tool):

@@ -233,3 +233,13 @@ def test_a_models_memory_gives_no_pending_text_by_a_persons_methods(memory):
     for method in (model.conflicts, lambda: model.verify(at="1m")):
         with pytest.raises(InputError, match="Only a person"):
             method()
+
+
+def test_a_model_can_read_all_of_a_long_page_in_parts(memory):
+    content = "\n".join(f"Step {n}: 检查 the build." for n in range(1500))
+    memory.page_save("Long", content, "knowledge")
+    first, second, past = (
+        tools.call(memory, "memory_read_page", {"title": "Long", "part": n}) for n in (1, 2, 3)
+    )
+    assert "part 1 of 2" in first.text and past.is_error and "last is 2" in past.text
+    assert [x for x in (first.text + second.text).split("\n") if x.startswith("Step")] == content.split("\n")

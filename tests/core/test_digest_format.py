@@ -1,9 +1,12 @@
+from contextvars import copy_context
+
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memidx.core import digest_format
 from memidx.core.digest_format import Step, Turn
 from memidx.core.speech import in_own_tag, text_to_store
+from memidx.haste import catch_up_until
 
 AT = "2026-10-01T08:30:00.000Z"
 SHOP = "<!-- project:/shop -->\n"
@@ -105,6 +108,10 @@ def test_a_cut_never_leaves_part_of_a_secret(before):
     assert "ghp_" not in text_to_store("x " * before + "ghp_" + "a1B2" * 9 + " and more" * 2000, 100, True)
 
 
-def test_of_a_huge_text_both_ends_are_kept():
-    stored = text_to_store("Look: " + "line of a log\n" * 100_000 + "What is wrong?", 0, True)
+def test_of_a_huge_text_both_ends_are_kept_and_outside_a_hook_all():
+    text = "Look: " + "line of a log\n" * 100_000 + "What is wrong?"
+    assert text_to_store(text, 0, False) == text
+    in_hook = copy_context()
+    in_hook.run(catch_up_until.set, 0.0)
+    stored = in_hook.run(text_to_store, text, 0, True)
     assert stored.startswith("Look: ") and stored.endswith("What is wrong?") and len(stored) <= 1_000_000

@@ -15,7 +15,7 @@ from memidx.store import files
 from memidx.store.unread import Source
 from tests.features.conversations.talks import Talk, is_stored, said
 from tests.hosts.hook_senders import PATIENT, ClaudeCode, Codex, run
-from tests.support import write
+from tests.support import eventually, write
 
 
 class Host(ClaudeCode):
@@ -167,3 +167,10 @@ def test_the_person_is_told_of_a_full_disk_and_nothing_is_lost(host, memory, hom
     assert "not keeping this conversation" in reply["systemMessage"]
     host.turn("third")
     assert [user for user, _ in said(memory)] == ["first", "second", "third"]
+
+
+def test_a_text_too_long_for_a_hook_is_stored_whole_and_masked(host, memory):
+    half = "line of a log\n" * 40_000
+    host.talk.turn(f"{half}DB_PASSWORD=hunter22\n{half}Why?")
+    host.stop("Done.")
+    assert eventually(lambda: said(memory)) == [(f"{half}DB_PASSWORD=[memidx:masked]\n{half}Why?", "Done.")]

@@ -40,3 +40,16 @@ def test_a_correction_that_no_journal_saw_reaches_past_turns(memory, memory_file
     memory.capture("earlier", "Which package manager?", "Use npm for installs.")
     write(memory_file, read(memory_file).replace("npm", "bun"))
     assert "npm" not in memory.briefing().text and "Use bun for installs" in memory.recent()
+
+
+def test_a_plain_read_gives_the_newest_overflow_and_counts_the_rest(memory, memory_file):
+    memory.save("port", "The port is 8080.")
+    lines = [
+        f"- Rule {n} {'holds ' * 15} <!-- id:m{n} at:2026-01-01 overflow:1 -->\n" for n in range(100, 300)
+    ]
+    lines += ["- Retired. <!-- id:m300 -->\n", "- Wrong. <!-- id:m301 overflow:1 obsolete:1 -->\n"]
+    memory_file.with_name("ARCHIVE.md").write_text("".join(lines))
+    text = memory.read("project")
+    assert text.index("8080") < text.index("Rule 299") and len(text) < 9000
+    assert f"in use, which keywords find: {200 - text.count('Rule ')}." in text
+    assert "Archived facts, which keywords find: 1." in text and "Retired" not in text and "Wrong" not in text
