@@ -76,7 +76,7 @@ class _Accountant:
         copied = copy.records()
         self._records = [x for x in (*stored.records, *copied) if x.op not in ("page", "dedupe", "reject")]
         self._forgotten = stored.forgotten, Forgotten(copied)
-        self._settled = {x.settles for x in copied if x.settles}
+        self._settled = {x.settles for x in copied if x.settles and x.action != "by_hand"}
         # With no record from before the first commit, nothing tells what that one's entries should be.
         after_a_commit = {record.txn for record in copied if record.head}
         self._began_later = all(record.txn in after_a_commit for record in self._records)

@@ -30,7 +30,12 @@ def read_markers(folder: Folder) -> list[Record]:
 
 
 def write_markers(folder: Folder, forgets: Iterable[Record]) -> None:
-    """Give each of these `forget` records a marker, unless it has one. Hold the lock. Raises MemidxError."""
+    """Give each of a project's `forget` records a marker, unless it has one.
+
+    Hold the lock. Raises MemidxError.
+    """
+    if folder.project is None:
+        return
     present = marker_names(folder)
     for record in forgets:
         name = f"{_PREFIX}{crc32(f'{record.ids} {record.hashes}'.encode()):08x}{_SUFFIX}"

@@ -9,8 +9,11 @@ from typing import NamedTuple
 from memidx.core.document import Document
 from memidx.core.fact import parse_fact
 from memidx.core.journal.chains import State
+from memidx.core.journal.records import Record, parse_time
+from memidx.core.pages.titles import file_key
 from memidx.store import git
 from memidx.store.folder import ARCHIVE_NAME, Folder
+from memidx.store.page_files import PAGES_FOLDER
 
 _FORMAT = "--format=%x00%H%x01%P%x01%aI%x01%an%x01%ae%x01%s"
 _HEADS = ("HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD")  # the last two while git has stopped at a conflict
@@ -34,7 +37,7 @@ class Commit(NamedTuple):
 
 
 class _FileChange(NamedTuple):
-    archived: bool
+    name: str  # of the file, without its folder
     before: list[str]  # the blob in each parent that has the file
     after: str
 
@@ -64,12 +67,7 @@ class GitHistory:
     @cached_property
     def commits(self) -> list[Commit]:
         """The commits on every branch, tag and stash, each before its parents."""
-        options = ("--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "--parents")
-        log = self._walk("log", _FORMAT, "--date-order", *options, *_HEADS, *_BRANCHES, *self.stashes)
-        parsed = []
-        for block in log.split("\0")[1:]:
-            header, *lines = block.split("\n")
-            parsed.append((header, [_file_change(line) for line in lines if line.startswith(":")]))
+        parsed = self._log()
         names = {name for _, changes in parsed for x in changes for name in (*x.before, x.after)}
         texts = git.blobs(self._root, names)
         return [_commit(header, changes, texts) for header, changes in parsed]
@@ -96,6 +94,12 @@ class GitHistory:
         if commit not in self._reachable:
             self._reachable[commit] = frozenset(self._walk("rev-list", "--parents", commit).split())
         return self._reachable[commit]
+
+    def is_later(self, commit: Commit, record: Record) -> bool:
+        """Tell whether the commit was not yet on the branch when the record's change was made."""
+        if record.head is None or parse_time(commit.at) > (record.at or ""):
+            return True
+        return commit.name not in self.reachable_from(record.head)
 
     def ancestors(self, commit: Commit) -> set[str]:
         """Return the names of the commit and of those `commits` that it builds on."""
@@ -145,13 +149,66 @@ class GitHistory:
             for memory, archive in states
         ]
 
+    def _log(self) -> list[tuple[str, list[_FileChange]]]:
+        """Return the header and the changed files of each commit on every branch, tag and stash."""
+        options = ("--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "--parents")
+        log = self._walk("log", _FORMAT, "--date-order", *options, *_HEADS, *_BRANCHES, *self.stashes)
+        parsed = []
+        for block in log.split("\0")[1:]:
+            header, *lines = block.split("\n")
+            parsed.append((header, [_file_change(line) for line in lines if line.startswith(":")]))
+        return parsed
+
     def _walk(self, command: str, *arguments: str) -> str:
         """Run a command that walks all the commits that changed the two files."""
         paths = (f":(literal){path}" for path in self._paths.values())
-        return self._ask(command, "--full-history", "--ignore-missing", *arguments, "--", *paths)
+        return self._ask(
+            "-c",
+            "core.quotePath=false",
+            command,
+            "--full-history",
+            "--ignore-missing",
+            *arguments,
+            "--",
+            *paths,
+        )
 
     def _ask(self, *arguments: str) -> str:
         return (git.git(self._root, *arguments) or b"").decode(errors="replace")
+
+
+class PageVersion(NamedTuple):
+    """A page as one commit left it."""
+
+    commit: Commit
+    text: str | None  # None if the commit removed it
+
+
+class PageHistory(GitHistory):
+    """The history of a folder's pages, instead of its facts."""
+
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(folder)
+        self._paths = {False: os.path.relpath(folder.path(PAGES_FOLDER), self._root).replace(os.sep, "/")}
+
+    def titles(self) -> set[str]:
+        """Return the title of each page that a commit has had."""
+        return {x.name.removesuffix(".md") for _, changes in self._log() for x in changes}
+
+    def versions(self, titles: Iterable[str]) -> dict[str, list[PageVersion]]:
+        """Return, by title, what the commits on every branch, tag and stash made of these pages."""
+        wanted = {file_key(f"{title}.md"): title for title in titles}
+        changed = [
+            (_commit(header, (), {}), wanted[file_key(change.name)], change.after)
+            for header, changes in self._log()
+            for change in changes
+            if file_key(change.name) in wanted
+        ]
+        texts = git.blobs(self._root, (blob for _, _, blob in changed))
+        found: dict[str, list[PageVersion]] = {title: [] for title in wanted.values()}
+        for commit, title, blob in changed:
+            found[title].append(PageVersion(commit, texts.get(blob)))
+        return found
 
 
 def _file_change(line: str) -> _FileChange:
@@ -159,7 +216,7 @@ def _file_change(line: str) -> _FileChange:
     fields, _, path = line.partition("\t")
     words = fields.lstrip(":").split()
     *before, after = words[len(words) // 2 : -1]
-    return _FileChange(path.rstrip('"').endswith(ARCHIVE_NAME), [x for x in before if x.strip("0")], after)
+    return _FileChange(path.rstrip('"').rpartition("/")[2], [x for x in before if x.strip("0")], after)
 
 
 def _commit(header: str, changes: Iterable[_FileChange], texts: dict[str, str]) -> Commit:
@@ -169,7 +226,7 @@ def _commit(header: str, changes: Iterable[_FileChange], texts: dict[str, str]) 
         versions = [texts.get(blob, "") for blob in (change.after, *change.before)]
         after, *before = (
             {x.fact.meaning: x for x in entries}
-            for entries in _entries_that_differ(versions, change.archived)
+            for entries in _entries_that_differ(versions, change.name == ARCHIVE_NAME)
         )
         commit.added.extend(x for key, x in after.items() if not any(key in parent for parent in before))
         for key, entry in before[0].items() if before else ():

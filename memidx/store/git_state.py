@@ -31,6 +31,15 @@ def head_of(checkout: Checkout) -> Head:
     return Head(branch, commit or None)
 
 
+def staging_stamp(checkout: Checkout) -> str:
+    """Return what differs whenever git has staged, stashed, committed or put back anything."""
+    try:
+        found = os.stat(os.path.join(checkout.own_git_folder, "index"))
+    except OSError:
+        return ""
+    return f"{found.st_mtime_ns} {found.st_size} {found.st_ino}"
+
+
 def is_in_an_operation(checkout: Checkout) -> bool:
     """Tell whether git has stopped in the middle of a merge, a rebase or the like."""
     return any(os.path.exists(os.path.join(checkout.own_git_folder, name)) for name in _UNFINISHED)

@@ -13,17 +13,25 @@ from memidx import limits
 from memidx.core.document import Document
 from memidx.core.journal.records import Record, encode_record, forgets_in, parse_fields, timestamp
 from memidx.store import files, journal
-from memidx.store.discovery import Checkout, locate
+from memidx.store.discovery import Checkout, checkout_holding, locate, real_path
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import marker_names
-from memidx.store.git_state import Head, head_of
+from memidx.store.git_state import Head, head_of, staging_stamp
 from memidx.store.home import Home
 
 Fields = Mapping[str, Any]
 
 _NOT_COPIED = ("dedupe", "reject", "page")
-_OWN_KEYS = ("checkout", "branch", "head", "left", "since")  # what a copy adds to the journal's records
+_OWN_KEYS = (
+    "checkout",
+    "branch",
+    "head",
+    "run",
+    "left",
+    "since",
+)  # what a copy adds to the journal's records
 _TAIL_BYTES = 4096
+_USER = "user"  # stands where a project's identity, which is a path, would
 
 
 class Tail(NamedTuple):
@@ -92,7 +100,8 @@ class JournalCopy(NamedTuple):
 
     def append(self, records: Iterable[Fields], tail: Tail) -> None:
         """Add the records that change facts, with where they were made. Raises MemidxError."""
-        self._append(records, tail, head_of(self.checkout))
+        run = f"{crc32(f'{tail.since} {staging_stamp(self.checkout)}'.encode()):08x}"
+        self._append(({"run": run, **x} for x in records), tail, head_of(self.checkout))
 
     def _append(self, records: Iterable[Fields], tail: Tail, head: Head) -> None:
         place = {"checkout": self.folder.project, "branch": head.branch, "head": head.commit}
@@ -109,12 +118,30 @@ class JournalCopy(NamedTuple):
         self.append(records, self.tail())
 
     def rewrite(self, edit: Callable[[bytes], bytes]) -> None:
-        """Pass each line through `edit`, and drop the note of what commits reworded. Raises MemidxError."""
+        """Pass each line, the kept pages' too, through `edit`, and drop the note of what commits reworded.
+
+        Raises MemidxError.
+        """
         files.remove(self.reworded_path)
         if os.path.exists(self.path):
-            with _locked(self.path):
-                files.remove(files.temporary_path(self.path))
-                journal.rewrite_file(self.path, edit, private=True)
+            with self.locked():
+                for path in (files.temporary_path(self.path), *files.temporary_files(self.pages_path)):
+                    files.remove(path)
+                for path in (self.path, *self.page_files()):
+                    journal.rewrite_file(path, edit, private=True)
+
+    def locked(self) -> AbstractContextManager[None]:
+        """Hold the lock for this copy's files. Raises WriteError."""
+        return _locked(self.path)
+
+    def page_files(self) -> list[str]:
+        """Return the files that hold the pages' last texts. Raises ReadError."""
+        return [path for path in _files_in(self.pages_path) if path.endswith(".jsonl")]
+
+    @property
+    def pages_path(self) -> str:
+        """The folder in which each page's last text is kept."""
+        return _pages_path(self.path)
 
     @property
     def notice_path(self) -> str:
@@ -137,11 +164,30 @@ def copy_of(home: Home, folder: Folder) -> JournalCopy | None:
     if folder.project is None or not os.path.isdir(folder.project):
         return None
     location = locate(folder.project, home.settings().project_memory_dir)
-    checkout = location.checkout
+    return _copy_in(location.checkout, home.journal_copy_path(location.identity), folder)
+
+
+def any_copy_of(home: Home, folder: Folder) -> JournalCopy | None:
+    """Return what `copy_of` does, or for the user's folder its copy, if that folder is in a repository."""
+    if folder.project:
+        return copy_of(home, folder)
+    return _copy_in(checkout_holding(real_path(folder.directory)), home.journal_copy_path(_USER), folder)
+
+
+def _copy_in(checkout: Checkout | None, path: str, folder: Folder) -> JournalCopy | None:
     # Sandboxes put an empty `.git` in place.
     if checkout is None or not os.path.exists(os.path.join(checkout.own_git_folder, "HEAD")):
         return None
-    return JournalCopy(home.journal_copy_path(location.identity), folder, checkout)
+    return JournalCopy(path, folder, checkout)
+
+
+def existing_user_copy(home: Home) -> JournalCopy | None:
+    """Return the copy for the user's folder, even if that has left git since; None if there is none."""
+    path, folder = home.journal_copy_path(_USER), home.folder(None)
+    if not os.path.exists(path):
+        return None
+    here = folder.directory
+    return any_copy_of(home, folder) or JournalCopy(path, folder, Checkout(here, here, here, here))
 
 
 def existing_copy(home: Home, folder: Folder) -> JournalCopy | None:
@@ -161,6 +207,8 @@ def wipe_copies(home: Home, identities: Iterable[str]) -> None:
         files.remove(_reworded_path(path))
         if os.path.exists(path):
             with _locked(path):
+                for name in _files_in(_pages_path(path)):
+                    files.remove(name)
                 for name in (_notice_path(path), _followed_path(path), files.temporary_path(path), path):
                     files.remove(name)
 
@@ -175,9 +223,23 @@ def move_copy(home: Home, old: str, new: str) -> None:
         return fields | {"checkout": new} if fields.get("checkout") == old else fields
 
     with _locked(target):
-        lines = [journal.blanked(line, moved) for path in (source, target) for line in journal.lines_in(path)]
-        files.write_text(target, b"".join(lines))
+        pages = {
+            x: os.path.join(_pages_path(target), os.path.basename(x)) for x in _files_in(_pages_path(source))
+        }
+        for old_path, new_path in ({source: target} | pages).items():
+            lines = [
+                journal.blanked(line, moved) for x in (old_path, new_path) for line in journal.lines_in(x)
+            ]
+            files.write_text(new_path, b"".join(lines))
     wipe_copies(home, [old])
+
+
+def _files_in(folder: str) -> list[str]:
+    return [os.path.join(folder, name) for name in files.names_in(folder)]
+
+
+def _pages_path(path: str) -> str:
+    return f"{path.removesuffix('.jsonl')}.pages"
 
 
 def _notice_path(path: str) -> str:

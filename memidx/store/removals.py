@@ -1,14 +1,12 @@
 """Removing turns and texts from the digests, so that no transcript brings them back; and moving turns."""
 
 import os
-import re
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from memidx.core import digest_format
-from memidx.core.fingerprints import fingerprint_of
+from memidx.core.fingerprints import Matcher, fingerprints_of
 from memidx.core.journal.records import timestamp
-from memidx.core.text import as_whole_words
 from memidx.errors import MemidxWarning, ReadError, WriteError
 from memidx.store import files
 from memidx.store.conversation_state import ConversationState, change_states
@@ -75,32 +73,35 @@ def move_turns(home: Home, old: str, new: str) -> None:
     _rewrite_digests(home, lambda _, text: digest_format.with_project_moved(text, old, new))
 
 
-def blank_text(home: Home, text: str, replacement: str, only: str | None = None) -> None:
-    """Replace the text, whatever its case and spacing, in all turns: stored, under way and yet to come.
+def blank_texts(home: Home, texts: Iterable[str], replacement: str, only: str | None = None) -> None:
+    """Replace the texts, whatever their case and spacing, in all turns: stored, under way and yet to come.
 
     Given `only`, the digests of other projects than that one are spared. Raises ReadError, WriteError.
     """
-    if not (text := text.strip().rstrip(".。").strip()):
+    trimmed = filter(None, (text.strip().rstrip(".。").strip() for text in texts))
+    if not (fingerprints := {x for text in trimmed for x in fingerprints_of(text)}):
         return
-    pattern = re.compile(as_whole_words(text, marked_up=True), re.IGNORECASE)
+    matcher = Matcher(fingerprints)
 
     def blank(said: str) -> str:
-        return pattern.sub(lambda _: replacement, said)
+        return matcher.replace(said, replacement)
 
     def blank_state(state: ConversationState) -> None:
-        if pattern.search(state.prompt) or pattern.search(state.answer):
-            state.prompt, state.answer = blank(state.prompt), blank(state.answer)
+        if (blanked := (blank(state.prompt), blank(state.answer))) != (state.prompt, state.answer):
+            state.prompt, state.answer = blanked
 
     def blank_digest(name: str, old: str) -> str:
-        if not pattern.search(old):
+        if not matcher.may_be_in(old):
             return old
         parts = digest_format.evicted_parts(old) if only and name == CANDIDATES_NAME else [old]
         spared = {x for x in parts if only and digest_format.project_of(x) not in (None, only)}
-        return "".join(x if x in spared else digest_format.with_speech_changed(x, blank) for x in parts)
+        new = [x if x in spared else digest_format.with_speech_changed(x, blank) for x in parts]
+        return old if new == parts else "".join(new)
 
     try:
         with changing_ledger(home) as ledger:
-            ledger.put_forgotten(fingerprint_of(text), only)
+            for fingerprint in fingerprints:
+                ledger.put_forgotten(fingerprint, only)
     except WriteError as error:  # a sandbox may keep the home read-only, and the fact itself must still go
         warnings.warn(str(error), MemidxWarning, stacklevel=1)
     change_states(home, blank_state)
@@ -112,9 +113,11 @@ def _rewrite_digests(home: Home, change: Callable[[str, str], str], names: Colle
     files.remove_unfinished_turns(folder := digest_folder(home))
     for path, text in _digest_texts(folder, names or digest_names(folder)):
         name = os.path.basename(path)
-        if change(name, text) != text:
+        if (new := change(name, text)) != text:
             with changing_ledger(home):  # file by file, so that no hook waits long
-                if new := change(name, files.read_text(path) or ""):
+                if (now := files.read_text(path) or "") != text:
+                    new = change(name, now)
+                if new:
                     write_digest(home, path, new)
                 else:
                     files.remove(path)

@@ -4,7 +4,7 @@ import pytest
 
 from memidx.agent.conversation import Conversation
 from memidx.store.home import Home
-from memidx.store.removals import blank_text
+from memidx.store.removals import blank_texts
 from tests.support import read, write
 
 
@@ -113,7 +113,7 @@ def test_nothing_is_kept_or_said_in_an_ignored_project(talk, memory, project, ho
 
 def test_forgetting_reaches_a_turn_that_is_under_way(talk, memory):
     talk.prompted("Forget that the code is zeppelin")
-    blank_text(Home(), "The code is zeppelin.", "[gone]")
+    blank_texts(Home(), ["The code is zeppelin."], "[gone]")
     talk.finished()
     assert said(memory) == [("Forget that [gone]", "")]
 

@@ -67,6 +67,8 @@ def old_text(delta: Delta, new: str | None) -> str | None:
         if len(passage) != length:
             raise ValueError(part)
         passages.append(passage)
+    if lost_start < len(lost):
+        raise ValueError(delta.parts)
     text = "".join(passages)
     return text.replace("\n", "\r\n") if delta.parts.startswith(_CRLF) else text
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from memidx.core.digest_format import Step
-from memidx.core.fingerprints import Fingerprint, with_matches_replaced
+from memidx.core.fingerprints import Fingerprint, Matcher
 from memidx.core.speech import shortened, text_to_store
 from memidx.core.transcript import Event
 from memidx.features.conversations.placing import Place
@@ -65,22 +65,19 @@ def with_answer_cut(steps: list[Step], most: int) -> list[Step]:
 
 
 class Blanker:
-    """Replaces the texts of the facts that were forgotten, in what one project is about to store."""
+    """Replaces the texts of forgotten facts and pages, in what one project is about to store."""
 
     def __init__(self, ledger: Ledger, project: str | None) -> None:
         applies = (None, project_number(project))
-        self._fingerprints = [
-            Fingerprint(*fields) for fields, only in ledger.values("forgotten") if only in applies
-        ]
+        forgotten = [Fingerprint(*fields) for fields, only in ledger.values("forgotten") if only in applies]
+        self._matcher = Matcher(forgotten) if forgotten else None
 
     def text(self, text: str) -> str:
         """Return the text without what was forgotten."""
-        if not (text and self._fingerprints):
-            return text
-        return with_matches_replaced(text, self._fingerprints, t("history.blank"))
+        return self._matcher.replace(text, t("history.blank")) if text and self._matcher else text
 
     def steps(self, steps: list[Step]) -> list[Step]:
         """Return the steps without what was forgotten."""
-        if not self._fingerprints:
+        if not self._matcher:
             return steps
         return [step._replace(text=self.text(step.text), error=self.text(step.error)) for step in steps]

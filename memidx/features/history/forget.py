@@ -11,6 +11,7 @@ from memidx.arguments import scope_or_both
 from memidx.context import Context
 from memidx.core.document import fact_in
 from memidx.core.fact import Fact, format_fact
+from memidx.core.fingerprints import is_everyday
 from memidx.core.journal.records import Forgotten, Record, parse_fields, timestamp, wording_hash
 from memidx.core.lead_ins import is_prohibition
 from memidx.core.masking import mask_secrets
@@ -27,15 +28,12 @@ from memidx.store.draft import Draft
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.forget_markers import write_markers
 from memidx.store.home import Home
-from memidx.store.journal_copy import copy_of
+from memidx.store.journal_copy import copy_of, existing_user_copy
 from memidx.store.page_files import page_paths, pages_directory
 from memidx.store.reconcile import wipe_other_worktrees
-from memidx.store.removals import blank_text
+from memidx.store.removals import blank_texts
 from memidx.texts import t
 from memidx.types import Result, Scope
-
-# One or two short words, or up to three Chinese characters.
-_EVERYDAY = "[A-Za-z][a-z]{0,7}(?: [a-z]{1,8})?|[\u4e00-\u9fff]{1,3}"
 
 
 def forget(context: Context, id: str, scope: Scope | None) -> Result:
@@ -44,11 +42,11 @@ def forget(context: Context, id: str, scope: Scope | None) -> Result:
     ((folder, found),) = entries_named(context, id, scope_or_both(scope)).items()
     texts = collect_traces(id, found).contents
     # Said in another project, an everyday word such as `main` is not this fact.
-    everyday = {text for text in texts if folder.project and re.fullmatch(_EVERYDAY, text)}
+    everyday = {text for text in texts if folder.project and is_everyday(text)}
     try:
         # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
-        for text in sorted(texts, key=len, reverse=True):
-            blank_text(context.home, text, t("history.blank"), context.identity if text in everyday else None)
+        blank_texts(context.home, texts - everyday, t("history.blank"))
+        blank_texts(context.home, everyday, t("history.blank"), only=context.identity)
         result = apply_change(
             context, folder, lambda draft: _plan_forget(context.home, draft, id), budgeted=False
         )
@@ -108,8 +106,9 @@ def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
     forgotten = Forgotten([cover])
     scrub = partial(_scrub_line, forgotten=forgotten, hashes=hashes, said=said, mentions=mentions)
     if copy := copy_of(home, folder):
-        copy.rewrite(scrub)
         write_markers(folder, [cover])
+    if kept := copy if folder.project else existing_user_copy(home):
+        kept.rewrite(scrub)
     journal.rewrite(folder, scrub)
     for path in (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME)):
         files.remove(files.temporary_path(folder.guard(path)))
@@ -183,7 +182,8 @@ def _scrub_line(
                     kept = kept | {key: format_fact(new)}
         return kept | {"reason": None} if mentions(kept.get("reason", "")) else kept
 
-    if parse_fields(line) is not None:
-        return journal.blanked(line, blank)
+    if fields := parse_fields(line):
+        is_in_kept_page = fields["op"] == "page" and mentions(fields.get("text", ""))
+        return b"" if is_in_kept_page else journal.blanked(line, blank)
     text = line.decode(errors="replace")  # torn, perhaps in the middle of the words
     return b"" if mentions(text) or hashes.intersection(re.findall("[0-9a-f]{64}", text)) else line

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from memidx.context import Context
 from memidx.core.journal.chains import states_in
-from memidx.core.journal.records import Forgotten
+from memidx.core.journal.records import Forgotten, Record
 from memidx.errors import MemidxError
 from memidx.store import files
 from memidx.store.forget_markers import marker_names, read_markers
@@ -40,7 +40,7 @@ def _wipe(context: Context, copy: JournalCopy, projects: set[str]) -> None:
     # Every command and every conversation's start gets as far as the check, so these are imported only now.
     from memidx.store.git_history import GitHistory
     from memidx.store.reconcile import wipe_forgotten
-    from memidx.store.removals import blank_text
+    from memidx.store.removals import blank_texts
 
     own = {record.hashes for record in copy.forgets()}
     forgotten = Forgotten(record for record in read_markers(copy.folder) if record.hashes not in own)
@@ -50,8 +50,25 @@ def _wipe(context: Context, copy: JournalCopy, projects: set[str]) -> None:
     states = [state for commit in GitHistory(copy.folder).commits for state in commit.added]
     states += states_in(*context.home.documents(copy.folder))
     texts = {state.fact.content for state in states if forgotten.names(state.hash, *state.ids)}
-    for text in sorted(texts, key=len, reverse=True):
-        for project in projects:  # what a repository brings has no say over other projects' turns
-            blank_text(context.home, text, t("history.blank"), only=project)
+    texts |= _forgotten_passages(context, copy, forgotten)
+    for project in projects:  # what a repository brings has no say over other projects' turns
+        blank_texts(context.home, texts, t("history.blank"), only=project)
     wipe_forgotten(copy, _LOCK_SECONDS)
     context.index.discard()
+
+
+def _forgotten_passages(context: Context, copy: JournalCopy, forgotten: Forgotten) -> set[str]:
+    """Return the passages of the forgotten pages, but for those that were saved anew. Raises ReadError."""
+    from memidx.core.pages.quotations import quotations_of  # as in `_wipe`
+    from memidx.features.pages.page_folder import PageFolder
+    from memidx.features.pages.past_texts import texts_ever_had, titles_ever_used
+    from memidx.store.git_history import PageHistory
+    from memidx.store.page_files import remembered_page_paths
+
+    page_folder, passages = PageFolder(context.home, copy.folder), set[str]()
+    remembered = remembered_page_paths(context.home, copy.folder)
+    for title in {*titles_ever_used(page_folder), *PageHistory(copy.folder).titles()}:
+        if forgotten.covers(Record("page", topic=title)):
+            anew = page_folder.text(title) if title in remembered else None
+            passages |= texts_ever_had(page_folder, title).quotations() - quotations_of(anew or "")
+    return passages

@@ -134,10 +134,11 @@ def _plan_undo(home: Home, draft: Draft, txn: str) -> Result:
     for step, fact in current:
         _log_reversal(draft, step, fact)
     _revert_entries(draft, current)
-    if pages := [record for record in records if record.op == "page"]:
-        undo_page_changes(home, draft, pages)
+    pages = [record for record in records if record.op == "page"]
+    notes = undo_page_changes(home, draft, pages) if pages else []
     draft.undoes = txn
-    return Result("undone", next((x["id"] for x in reversed(draft.records) if x.get("id")), None), "")
+    last_id = next((x["id"] for x in reversed(draft.records) if x.get("id")), None)
+    return Result("undone", last_id, " ".join(notes))
 
 
 def _check_has_exact_text(record: Record) -> None:

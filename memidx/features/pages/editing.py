@@ -1,6 +1,5 @@
 """What only the person does to a page: rewriting its whole text, deleting it, and forgetting it."""
 
-import os
 from collections.abc import Callable, Iterable
 from datetime import date
 from typing import Any
@@ -11,19 +10,23 @@ from memidx.core.journal.records import BLANKED, Record, parse_fields, timestamp
 from memidx.core.masking import mask_secrets
 from memidx.core.pages import front_matter
 from memidx.core.pages.page import Page, edited_text, parse_page
+from memidx.core.pages.quotations import is_telling
 from memidx.core.pages.titles import file_key
 from memidx.errors import AmbiguousError, ChangedError, NotFoundError
 from memidx.features.changes import apply_change
 from memidx.features.facts.admission import rejection_reason
 from memidx.features.pages.page_folder import PageFolder, changing_pages
+from memidx.features.pages.past_texts import texts_ever_had, titles_ever_used
 from memidx.features.pages.saving import check_page_text
-from memidx.store import files, git, journal
+from memidx.store import files, journal
 from memidx.store.draft import Draft
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import write_markers
 from memidx.store.forgotten_pages import page_hash
 from memidx.store.journal_copy import copy_of
+from memidx.store.page_copies import drop_versions
 from memidx.store.reconcile import wipe_other_worktrees
+from memidx.store.removals import blank_texts
 from memidx.texts import t
 from memidx.types import Result, Scope
 
@@ -61,21 +64,17 @@ def delete_page(context: Context, title: str, scope: Scope | None, seen: Page | 
 
 
 def forget_page(context: Context, title: str, scope: Scope | None) -> Result:
-    """Delete a page for good, and wipe every text that it has had from the journal and the index."""
-
-    def titles_ever_used(folder: Folder) -> list[str]:
-        recorded = (record.topic for record in journal.read(folder).records if record.op == "page")
-        return [*PageFolder(context.home, folder).paths, *filter(None, recorded)]
+    """Delete a page for good, and wipe every text that it has had from the journal, turns and index."""
 
     def plan(draft: Draft) -> Result:
         with changing_pages(context.home, folder) as page_folder:
-            hashes = _wipe_records(folder, title) | {title_hash(title)}
-            if folder.project:
-                name = os.path.basename(page_folder.paths.get(title, f"{title}.md"))
-                path = os.path.relpath(os.path.join(page_folder.directory, name), folder.project)
-                hashes.update(map(page_hash, git.committed_texts(folder.project, path)))
+            texts = texts_ever_had(page_folder, title)
+            # The journal goes last: until then it knows the texts, so a run that failed can be repeated.
+            _blank_in_turns(context, folder, texts.quotations())
+            if copy := page_folder.kept_copy():
+                drop_versions(copy, title)
+            hashes = _wipe_records(folder, title) | {title_hash(title), *map(page_hash, texts.whole)}
             if title in page_folder.paths:
-                hashes.add(page_hash(page_folder.text(title)))
                 page_folder.remove(title)
         cover = Record("forget", timestamp(), hashes=",".join(sorted(filter(None, hashes))))
         draft.log("forget", topic=title, hashes=cover.hashes)
@@ -85,13 +84,22 @@ def forget_page(context: Context, title: str, scope: Scope | None) -> Result:
         write_markers(folder, [cover])
         return result._replace(message=f"{result.message} {t('history.commit_marker')}")
 
-    folder, title = _find_title(context, title, scope, titles_ever_used)
+    folder, title = _find_title(
+        context, title, scope, lambda x: titles_ever_used(PageFolder(context.home, x))
+    )
     try:
         result = apply_change(context, folder, plan, allow_unmerged=True)
         wipe_other_worktrees(context.home, folder)
         return result
     finally:
         context.index.discard()
+
+
+def _blank_in_turns(context: Context, folder: Folder, quotations: set[str]) -> None:
+    """Wipe a page's passages from the conversations; a project's short ones only from that project's."""
+    short = {text for text in quotations if folder.project and not is_telling(text)}
+    blank_texts(context.home, quotations - short, t("history.blank"))
+    blank_texts(context.home, short, t("history.blank"), only=context.identity)
 
 
 def _change_page(

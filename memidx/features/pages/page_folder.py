@@ -3,11 +3,12 @@
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cached_property
 from typing import Any
 
 from memidx import limits
-from memidx.core.masking import MASK, mask_secrets
+from memidx.core.masking import MASK, mask_secrets_dropped, secrets_in
 from memidx.core.pages.delta import delta_between
 from memidx.core.pages.page import Page, index_text
 from memidx.errors import MemidxError, MemidxWarning, ReadError
@@ -16,6 +17,8 @@ from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
 from memidx.store.forgotten_pages import page_hash
 from memidx.store.home import Home
+from memidx.store.journal_copy import JournalCopy, any_copy_of, existing_user_copy
+from memidx.store.page_copies import keep_page
 from memidx.store.page_files import INDEX_NAME, page_paths, pages_directory
 from memidx.store.page_reading import read_page
 
@@ -28,6 +31,17 @@ class PageFolder:
     def __init__(self, home: Home, folder: Folder) -> None:
         self.folder, self.directory = folder, pages_directory(home, folder)
         self.paths = page_paths(folder, self.directory)
+        self._home = home
+
+    @cached_property
+    def copy(self) -> JournalCopy | None:
+        """Where the pages' last texts are kept; None if git cannot discard these pages."""
+        is_beside_facts = os.path.dirname(self.directory) == self.folder.directory
+        return any_copy_of(self._home, self.folder) if is_beside_facts else None
+
+    def kept_copy(self) -> JournalCopy | None:
+        """Return the copy that may hold texts of these pages, even if they have left git since."""
+        return self.copy if self.folder.project else existing_user_copy(self._home)
 
     def pages(self, warn: bool = True) -> Iterator[Page]:
         """Yield the pages by title. One that cannot be read is left out, with a warning if `warn` is set."""
@@ -54,6 +68,9 @@ class PageFolder:
             self.paths[title] = path
         fields |= _way_back(old, text, draft.settings.sensitive_scan)
         draft.log("page", topic=title, hash=page_hash(text), **fields)
+        if draft.settings.audit_enabled and self.copy and not secrets_in(title):
+            with suppress(MemidxError):  # a sandbox may keep the home folder read-only
+                keep_page(self.copy, draft, title, text, old)
 
     def remove(self, title: str) -> None:
         """Remove the page's file, if there is one, and log nothing. Raises WriteError."""
@@ -92,11 +109,20 @@ def changing_pages(home: Home, folder: Folder) -> Iterator[PageFolder]:
 def _way_back(old: str | None, new: str | None, scan: bool) -> Fields:
     """Return the journal's fields from which undo makes the old text.
 
-    The whole texts are masked, since a passage alone may no longer look like the secret that it is part of.
+    The whole text is masked, since a passage alone may no longer look like the secret that it is part of.
     """
     delta = delta_between(old, new)
-    if scan and old and delta.lost and (masked_old := mask_secrets(old)) != old:
-        lost = delta_between(masked_old, new and mask_secrets(new)).lost or ""
-        if lost != delta.lost:
-            return {"was": lost if MASK in lost else lost + MASK, "masked": True}
-    return {"was": delta.lost, "wasParts": delta.parts}
+    if not (scan and old and delta.lost):
+        return {"was": delta.lost, "wasParts": delta.parts}
+    masked_old = mask_secrets_dropped(old, new or "")
+    # Side by side, the passages may show a secret that the page did not.
+    if masked_old != old:
+        delta = delta_between(masked_old, new)
+    if secrets := secrets_in(delta.lost):
+        for secret in secrets:
+            masked_old = masked_old.replace(secret, MASK)
+        delta = delta_between(masked_old, new)
+    if masked_old == old:
+        return {"was": delta.lost, "wasParts": delta.parts}
+    # A masked record with no parts is an earlier version's, which kept too little to make the text from.
+    return {"was": delta.lost, "wasParts": delta.parts or str(len(masked_old)), "masked": True}

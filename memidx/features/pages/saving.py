@@ -70,8 +70,11 @@ def default_page_scope(context: Context, domain: Domain) -> Scope:
     return "user" if domain == "persona" or context.settings.wiki_dir else "project"
 
 
-def undo_page_changes(home: Home, draft: Draft, records: Sequence[Record]) -> None:
-    """Undo the journal's `page` records, all or none. Raises ChangedError, saying why it cannot."""
+def undo_page_changes(home: Home, draft: Draft, records: Sequence[Record]) -> list[str]:
+    """Undo the journal's `page` records, all or none, and return a note on each page that lacks a secret.
+
+    Raises ChangedError, saying why it cannot.
+    """
     with changing_pages(home, draft.folder) as page_folder:
         titles = {mask_secrets(title): title for title in page_folder.paths}  # as the journal spells them
         changes = {titles.get(record.topic or "", record.topic or ""): record for record in records}
@@ -79,13 +82,15 @@ def undo_page_changes(home: Home, draft: Draft, records: Sequence[Record]) -> No
         before = {title: _text_before(record, title, now[title]) for title, record in changes.items()}
         for title, text in before.items():
             page_folder.put(draft, title, text, now[title])
+    masked = (title for title, record in changes.items() if record.masked and holds_mask(record.was or ""))
+    return [t("pages.back_masked", title=title) for title in masked]
 
 
 def _text_before(record: Record, title: str, now: str | None) -> str | None:
     """Return the page's text before the record's change; None if it was made by it. Raises ChangedError."""
     if page_hash(now) != record.hash or (now is None and title_fault(title)):
         raise ChangedError(t("pages.changed_since", title=title))
-    if record.masked and holds_mask(record.was or ""):
+    if record.masked and record.was_parts is None and holds_mask(record.was or ""):
         raise ChangedError(t("pages.was_masked", title=title))
     try:
         return old_text(Delta(record.was, record.was_parts), now)

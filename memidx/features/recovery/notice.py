@@ -11,6 +11,7 @@ from memidx.store import files
 from memidx.store.git_state import is_in_an_operation, reference_signatures
 from memidx.store.home import Home
 from memidx.store.journal_copy import JournalCopy, files_checksum
+from memidx.store.page_files import PAGES_FOLDER
 from memidx.texts import t
 
 _NAMED = 3
@@ -42,25 +43,26 @@ def _new_losses(context: Context, copy: JournalCopy) -> list[str]:
     if checked.get(root) == now and files.UNSETTLED not in now:
         return []
     # Every command gets as far as this, so these are imported only now.
-    from memidx.features.recovery.lost import lost_tips, name_of
+    from memidx.features.recovery.lost import all_lost, name_of, to_lost
     from memidx.store.reconcile import wipe_forgotten
 
     if os.path.isdir(copy.folder.directory):  # a pull may have brought a teammate's forget marker
         wipe_forgotten(copy, _LOCK_SECONDS)
-    lost = lost_tips(home, copy)
+    lost = all_lost(home, copy)
     with files.locked(os.path.dirname(copy.path), seconds=_LOCK_SECONDS):
         checked, told = _read_notes(copy)
         new = [tip for tip in lost if tip.key not in told]
         notes = {"checked": checked | {root: now}, "told": told + [tip.key for tip in new]}
         files.write_text(copy.notice_path, json.dumps(notes))
-    return [f"{name_of(context, copy, tip)} {tip.subject.fact.topic or ''}".rstrip() for tip in new]
+    return [f"{name_of(context, copy, x.id)} {x.topic or ''}".rstrip() for x in map(to_lost, new)]
 
 
 def _state(home: Home, copy: JournalCopy) -> list[str]:
-    """Return what differs whenever a change may have been lost. A write by memidx leaves it as it is."""
+    """Return what differs whenever a change may have been lost. A saved fact leaves it as it is."""
     tail, checksum = copy.tail(), files_checksum(copy.folder, *home.documents(copy.folder))
     changed_since = "" if checksum == tail.left else f"{tail.left} {checksum}"
-    return [tail.since or "", changed_since, *reference_signatures(copy.checkout)]
+    pages = files.signature_if_present(copy.folder.path(PAGES_FOLDER))  # git replaces a file by a new one
+    return [tail.since or "", changed_since, pages, *reference_signatures(copy.checkout)]
 
 
 def _read_notes(copy: JournalCopy) -> tuple[dict[str, list[str]], list[str]]:

@@ -6,15 +6,18 @@ from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.core.journal.chains import Holdings, State, Tip, masked, states_in
 from memidx.core.journal.replay import is_a_conclusion
-from memidx.core.masking import holds_mask
+from memidx.core.masking import MASK, holds_mask, with_secrets_of
 from memidx.core.placement import add_by_topic
+from memidx.core.text import fact_hash
 from memidx.errors import NotFoundError
 from memidx.features.changes import apply_change
 from memidx.features.projects.addresses import HERE
 from memidx.features.recovery.copies import copies_in_reach
-from memidx.features.recovery.lost import lost_tips, name_of
+from memidx.features.recovery.lost import all_lost, name_of
+from memidx.features.recovery.lost_pages import LostPage, recover_pages
 from memidx.store.draft import Draft
 from memidx.store.journal_copy import JournalCopy
+from memidx.store.page_copies import drop_versions
 from memidx.store.rivals import are_on_one_subject
 from memidx.texts import t
 from memidx.types import Result
@@ -26,63 +29,86 @@ def recover(context: Context, ids: Sequence[str], dismiss: bool) -> Result:
     Raises NotFoundError, changing nothing, for an id that has no lost change.
     """
     wanted, found = {name.lower().removeprefix(f"{HERE}:") for name in ids}, set()
-    chosen: dict[JournalCopy, list[Tip]] = {}
+    chosen: dict[JournalCopy, list[Tip | LostPage]] = {}
     for copy in copies_in_reach(context):
-        for tip in lost_tips(context.home, copy):
-            found.add(name := name_of(context, copy, tip).lower())
+        for change in all_lost(context.home, copy):
+            found.add(name := name_of(context, copy, _handle_of(change)).lower())
             if not wanted or name in wanted:
-                chosen.setdefault(copy, []).append(tip)
+                chosen.setdefault(copy, []).append(change)
     if unknown := wanted - found:
         raise NotFoundError(t("recovery.not_lost", ids=", ".join(sorted(unknown))))
-    results = [_recover_in(context, copy, tips, dismiss) for copy, tips in chosen.items()]
+    results = [_recover_in(context, copy, changes, dismiss) for copy, changes in chosen.items()]
     if not results:
         return Result("unchanged", None, t("recovery.nothing"))
     outcome = next((result for result in results if result.action != "rejected"), results[0])
     return outcome._replace(message=" ".join(result.message for result in results))
 
 
-def _recover_in(context: Context, copy: JournalCopy, chosen: Sequence[Tip], dismiss: bool) -> Result:
+def _recover_in(
+    context: Context, copy: JournalCopy, chosen: Sequence[Tip | LostPage], dismiss: bool
+) -> Result:
     """Bring back, or dismiss, these changes to one memory."""
-    if dismiss:
-        copy.settle([tip.key for tip in chosen], "dismissed")
-        return Result("dismissed", None, t("recovery.dismissed", ids=_names(chosen)))
+    tips, pages = [x for x in chosen if isinstance(x, Tip)], [x for x in chosen if isinstance(x, LostPage)]
     recovered: list[Tip] = []
 
     def plan(draft: Draft) -> Result:
         recovered.clear()
-        return _plan_recovery(draft, chosen, recovered)
+        notes = _recover_facts(draft, tips, recovered)
+        if pages:
+            notes += recover_pages(context.home, draft, pages)
+        if not (recovered or pages):
+            return Result("rejected", None, " ".join(notes))
+        last_id = next((x["id"] for x in reversed(draft.records) if x.get("id")), None)
+        told = t("recovery.recovered", ids=_names([*recovered, *pages]))
+        return Result("recovered", last_id, " ".join([told, *notes]))
 
-    result = apply_change(context, copy.folder, plan, budgeted=False)
-    copy.settle([tip.key for tip in recovered], "recovered")
+    if dismiss:
+        result = Result("dismissed", None, t("recovery.dismissed", ids=_names(chosen)))
+    else:
+        result = apply_change(context, copy.folder, plan, budgeted=False)
+    copy.settle([tip.key for tip in (tips if dismiss else recovered)], result.action)
+    for page in pages:
+        drop_versions(copy, page.title, only=page.record)
     return result
 
 
-def _names(changes: Sequence[Tip]) -> str:
-    return ", ".join(dict.fromkeys(tip.subject.fact.handle for tip in changes))
+def _handle_of(change: Tip | LostPage) -> str:
+    return change.subject.fact.handle if isinstance(change, Tip) else change.handle
 
 
-def _plan_recovery(draft: Draft, chosen: Sequence[Tip], recovered: list[Tip]) -> Result:
-    """Make each change again, and add it to `recovered` unless its text is masked in the journal."""
+def _names(changes: Sequence[Tip | LostPage]) -> str:
+    return ", ".join(dict.fromkeys(map(_handle_of, changes)))
+
+
+def _recover_facts(draft: Draft, chosen: Sequence[Tip], recovered: list[Tip]) -> list[str]:
+    """Make each change again and add it to `recovered`, unless all its text is masked; return notes."""
     notes = []
     there_before = {fact.identity for fact in draft.in_use()}
     # Removals go first, so that nothing is frozen against an entry that is about to leave.
     for tip in sorted(chosen, key=lambda tip: tip.state is not None and tip.state.is_in_use):
         here = Holdings(states_in(draft.memory, draft.archive))
         old, new = here.reverted(tip), tip.state
-        if new and old and masked(old.fact).content == new.fact.content:
-            new = new._replace(fact=new.fact._replace(content=old.fact.content))
-        if new and holds_mask(new.fact.content):
+        if new and old and holds_mask(new.fact.content):
+            new = new._replace(fact=_unmasked(new.fact, old.fact, tip.record.hash))
+        if new and new.fact.content == MASK:
             notes.append(t("recovery.masked", id=new.fact.handle))
             continue
+        if new and tip.record.masked and holds_mask(new.fact.content):
+            notes.append(t("recovery.back_masked", id=new.fact.handle))
         recovered.append(tip)
         if old:
             _change_again(draft, tip, old, new)
         elif new and not here.shows(tip):
             notes += _save_again(draft, tip, new, there_before)
-    if not recovered:
-        return Result("rejected", None, " ".join(notes))
-    last_id = draft.records[-1].get("id") if draft.records else None
-    return Result("recovered", last_id, " ".join([t("recovery.recovered", ids=_names(recovered)), *notes]))
+    return notes
+
+
+def _unmasked(fact: Fact, old: Fact, text_hash: str | None) -> Fact:
+    """Return the journal's entry with the old one's secrets, if those are what the journal masked."""
+    if masked(old).content == fact.content:
+        return fact._replace(content=old.content)
+    content = with_secrets_of(old.content, fact.content)
+    return fact._replace(content=content) if fact_hash(fact.topic, content) == text_hash else fact
 
 
 def _change_again(draft: Draft, tip: Tip, old: State, new: State | None) -> None:

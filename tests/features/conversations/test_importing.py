@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memidx import AmbiguousError, InputError, MemidxWarning, Memory, NotFoundError, WriteError
-from memidx.core.fingerprints import fingerprint_of, with_matches_replaced
+from memidx.core.fingerprints import Matcher, fingerprints_of
 from memidx.core.journal.records import timestamp
 from tests.features.conversations.talks import Talk, is_stored, said
 from tests.hosts.transcripts.samples import append
@@ -231,7 +231,7 @@ def test_a_forgotten_fact_is_blanked_in_what_is_imported_later(memory, project, 
 
 @given(st.text().filter(str.strip))
 def test_any_text_is_found_by_its_fingerprint(text):
-    assert with_matches_replaced(f"zq1 {text} zq2", [fingerprint_of(text)], "\0").count("\0") >= 1
+    assert Matcher(fingerprints_of(text)).replace(f"zq1 {text} zq2", "\0").count("\0") >= 1
 
 
 def test_limits_apply_only_when_set(memory, project, home):

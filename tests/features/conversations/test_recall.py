@@ -7,7 +7,7 @@ import pytest
 
 from memidx import MemidxWarning, Memory
 from memidx.store.home import Home
-from memidx.store.removals import blank_text
+from memidx.store.removals import blank_texts
 from tests.support import delete_index, eventually, git, lay_out_older_plugins, needs_data, read, write
 
 
@@ -162,8 +162,8 @@ def test_turns_follow_a_project_that_moves(memory, project, tmp_path):
 
 def test_blanking_takes_whole_words_and_leaves_the_structure(memory):
     memory.capture("session", "The SHOP\nuser, not the workshop user", "shop user")
-    blank_text(Home(), "shop user.", "[gone]")
-    blank_text(Home(), "user", "U")
+    blank_texts(Home(), ["shop user."], "[gone]")
+    blank_texts(Home(), ["user"], "U")
     assert [(x.user, x.assistant) for x in memory.turns()] == [("The [gone], not the workshop U", "[gone]")]
 
 

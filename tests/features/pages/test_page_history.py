@@ -98,6 +98,50 @@ def test_no_part_of_a_removed_secret_reaches_the_journal(memory, memory_file, pa
     assert "masked" in memory.undo(txn=journal_of(memory_file)[-1]["txn"]).message
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_save_that_removed_a_secret_is_undone_but_for_that_secret(memory, memory_file, path, line_end):
+    other = TOKEN[:-3] + "Zq8"
+    text = f"## Core content\n\nTag first.\nCI uses {TOKEN}\n\n## Mine\n\nCI uses {other}\n"
+    before = read(write(path, text.replace("\n", line_end)))
+    save(memory, "Push.")
+    assert "ghp_" not in read(memory_file.with_name("runs.jsonl"))
+    undone = memory.undo()
+    assert undone.action == "undone" and "secret masked" in undone.message
+    assert read(path) == before.replace(TOKEN, "[memidx:masked]")
+
+
+def test_a_save_is_undone_whose_removed_lines_look_like_a_secret_only_together(memory, path):
+    save(memory, "Log in with the password\nof the day.\nThen open\nMaple#1384 and wait.")
+    save(memory, "of the day.\nThen open")
+    assert (
+        memory.undo().action == "undone"
+        and "password\nof the day.\nThen open\n[memidx:masked] and" in read(path)
+    )
+
+
+def test_a_forgotten_page_leaves_past_and_future_conversations(memory, project, home):
+    code = "```sh\nmake test\nssh -J quokka-gate deploy@quokka-prod\n```"
+    save(memory, "The quokka sleeps at night.")
+    save(memory, f"## Steps\n\n1. Feed the `quokka` first. Then wait.\n- 先给袋鼠喂食。再部署。\n\n{code}")
+    said = (
+        "Steps: feed the **quokka** first. 先给袋鼠喂食。 `ssh -J quokka-gate deploy@quokka-prod`, make test"
+    )
+    for session in ("before", "after"):
+        memory.capture(session, "The quokka sleeps at night?", said)
+        if session == "before":
+            memory.page_forget("Deploy")
+    assert holders("quokka", project, home) == holders("袋鼠", project, home) == []
+    assert [x.assistant for x in memory.turns()] == [
+        "Steps: [forgotten]. [forgotten]。 `[forgotten]`, make test"
+    ] * 2
+
+
+def test_a_forgotten_fact_is_kept_out_of_later_turns_also_in_bold(memory, home):
+    memory.forget(memory.save("door", "The door code is zebrafinch.").id)
+    memory.capture("later", "Which code?", "The door code is **zebrafinch**.")
+    assert holders("zebrafinch", home) == []
+
+
 def test_forgetting_a_fact_wipes_its_words_from_a_pages_records(memory, project):
     fact = memory.save("office", "The office is on Quokka Street.")
     save(memory, "Intro.\nThe office is on Quokka Street.")
