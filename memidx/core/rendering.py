@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.core.code_lines import indented_below
-from memidx.core.fact import PENDING_MARKER
+from memidx.core.fact import PENDING_MARKER, id_number
 from memidx.core.masking import mask, mask_under_topic
+from memidx.errors import InputError
 from memidx.texts import t
 from memidx.types import Hit, Scope
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 PAGE_BYTES = 32_000  # under what hosts let a tool return
 MESSAGE_BYTES = 4_000
+_OVERFLOW_BYTES = 8_000
 _TITLES_BYTES = 1_000
 _MOST_FILES = 5  # named beside one fact
 
@@ -33,6 +35,7 @@ class ScopeListing(NamedTuple):
     fault: str | None = None
     pages: Sequence[str] = ()  # their titles
     most_bytes: int = 0  # of its facts in the reply, where that is less than the budget
+    overflow: Sequence[Hit] = ()  # the facts in use for which MEMORY.md had no room
 
 
 class Masker:
@@ -117,16 +120,34 @@ def render_all(hits: Sequence[Hit], notes: Sequence[str], budget: int, scan: boo
     return in_memory_tag([cut(body, budget) or t("reading.no_match"), *map(masker, notes)], masker)
 
 
-def render_page(page: "Page", scan: bool, own_project: str | None = None) -> str:
-    """Return the reply that shows one page. Its project is named unless it is `own_project`."""
+def render_page(page: "Page", scan: bool, own_project: str | None = None, part: int = 1) -> str:
+    """Return the reply that shows one page, or one part of a long one.
+
+    Its project is named unless it is `own_project`. Raises InputError if there is no such part.
+    """
     masker = Masker(scan)
     labels = {"title": page.title, "scope": page.scope, "domain": page.domain, "updated": page.updated}
     labels["project"] = None if page.project == own_project else page.project
     attributes = " ".join(f'{name}="{masker.attribute(value)}"' for name, value in labels.items() if value)
     related = {"aliases": [x for x in page.aliases if x != page.title], "backlinks": page.backlinks}
     lines = [_names_line(f"reading.{key}", names, masker) for key, names in related.items() if names]
-    body = cut(masker(page.content), PAGE_BYTES, "reading.cut_page")
-    return in_memory_tag([*lines, f"<memory_page {attributes}>", body, "</memory_page>"], masker)
+    parts = _in_parts(masker(page.content), PAGE_BYTES)
+    if part > len(parts):
+        raise InputError(t("reading.no_part", count=len(parts)))
+    lines += [f"<memory_page {attributes}>", parts[part - 1], "</memory_page>"]
+    if len(parts) > 1:
+        lines.append(t("reading.page_part", part=part, count=len(parts)))
+    return in_memory_tag(lines, masker)
+
+
+def _in_parts(text: str, most_bytes: int) -> list[str]:
+    """Split the text into parts that fit, each at the end of a line where there is one."""
+    parts = []
+    while len(head := text[:most_bytes].encode()[:most_bytes].decode(errors="ignore")) < len(text):
+        end = head.rfind("\n", len(head) // 2) + 1 or len(head)
+        parts.append(text[:end])
+        text = text[end:]
+    return [*parts, text]
 
 
 def render_message(message: str, scan: bool) -> str:
@@ -138,6 +159,19 @@ def render_message(message: str, scan: bool) -> str:
 def _names_line(key: str, names: Sequence[str], masker: Masker) -> str:
     """Return the message with this key, filled in with as many of the names as fit."""
     return t(key, names=cut(", ".join(map(masker, names)), _TITLES_BYTES, "reading.cut_plain"))
+
+
+def _overflow_lines(hits: Sequence[Hit], masker: Masker) -> list[str]:
+    """Return a heading and the newest of the overflow facts, and say how many more there are."""
+    lines, room = [], _OVERFLOW_BYTES
+    for hit in sorted(hits, key=lambda hit: (hit.at or "", id_number(hit.id)), reverse=True):
+        if room <= 0:
+            break
+        lines.append(cut(fact_line(hit, masker), _OVERFLOW_BYTES))
+        room -= len(lines[-1].encode()) + 1
+    if len(lines) < len(hits):
+        lines.append(t("reading.more_overflow", count=len(hits) - len(lines)))
+    return [f"## {t('reading.overflow')}", *lines] if lines else []
 
 
 def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[str]:
@@ -166,8 +200,9 @@ def _scope_lines(listing: ScopeListing, filtered: bool, masker: Masker) -> list[
         room += sum(len(f" ({mark})".encode()) for hit in listing.hits for mark in hit.marks)
     if text := cut("\n".join(body), room):
         lines.append(text)
-    elif filtered or not listing.archived:
+    elif filtered or not (listing.archived or listing.overflow):
         lines.append(t("reading.no_match" if filtered else "reading.empty"))
+    lines += _overflow_lines(listing.overflow, masker)
     if listing.unmerged:
         lines.append(t("store.unmerged_read", path=path))
     if listing.archived and not filtered:

@@ -3,6 +3,7 @@
 import re
 
 from memidx.core.masking import mask_secrets, without_private
+from memidx.haste import has_deadline
 
 PROMPT_CHARS = 4000  # of a prompt, as much as any excerpt is made from
 
@@ -17,7 +18,8 @@ _HOST_TAGS = (
     "environment_context",
 )
 _OWN_FRAME = r"(?s)(?:<|&lt;)(memidx-[a-z]{1,20})(?:>|&gt;)\s.*?(?:(?:<|&lt;)/\1(?:>|&gt;)|\Z)"
-_END_CHARS = 500_000  # at each end of a longer text: a hook has no time to mask more
+_HOOK_CHARS = 1_000_000  # of one text: a hook has no time to mask more
+_MOST_CHARS = 10_000_000  # more than a model takes in, and so little that a digest has room to go on
 _MASKED_BEYOND = 8000  # so that a secret which straddles a cut is still recognised
 
 
@@ -49,10 +51,11 @@ def both_ends(text: str, most: int) -> str:
 def text_to_store(text: str, most: int, scan: bool) -> str:
     """Return what is stored of a text: nothing injected or private and, with `scan`, no secrets.
 
-    Unless `most` is 0, that is cut to so many characters.
+    Unless `most` is 0, that is cut to so many characters. A text past all bounds loses its middle.
     """
     if "<" in text or "&lt;" in text:  # asking first is much quicker
         text = without_private(without_injected(text))
-    text = both_ends(text.strip(), 2 * (_END_CHARS + _MASKED_BEYOND)).encode(errors="replace").decode()
-    text = both_ends(mask_secrets(text) if scan else text, 2 * _END_CHARS)
+    bound = _HOOK_CHARS if has_deadline() else _MOST_CHARS
+    text = both_ends(text.strip(), bound + 2 * _MASKED_BEYOND).encode(errors="replace").decode()
+    text = both_ends(mask_secrets(text) if scan else text, bound)
     return shortened(text, most) if most else text

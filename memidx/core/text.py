@@ -69,16 +69,10 @@ def fold(text: str) -> str:
     return " ".join(bare.split())
 
 
-def as_whole_words(text: str, marked_up: bool = False) -> str:
-    """Return a pattern for the text with any spacing, by which `Use Go` is not a part of `Use Google`.
-
-    Given `marked_up`, it also matches with other words in bold, in italics or in backticks.
-    """
+def as_whole_words(text: str) -> str:
+    """Return a pattern for the text with any spacing, by which `Use Go` is not a part of `Use Google`."""
     words = text.split()
     pattern = r"\s+".join(map(re.escape, words))
-    if marked_up and len(words) > 1 and all(plain := [word.strip("*`") for word in words]):
-        between = r"[*`]{0,3}\s+[*`]{0,3}"
-        pattern = f"(?:{pattern}|{between.join(map(re.escape, plain))})"
     first, last = words[0][0], words[-1][-1]
     if first.isascii() and first.isalnum():
         pattern = r"(?<![A-Za-z0-9])" + pattern

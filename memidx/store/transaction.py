@@ -17,7 +17,7 @@ from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import marker_names
 from memidx.store.home import Home, team_budget
-from memidx.store.journal_copy import JournalCopy, Tail, copy_of, files_checksum
+from memidx.store.journal_copy import JournalCopy, Tail, any_copy_of, files_checksum
 from memidx.store.reconcile import blank_forgotten, settle_merge
 from memidx.store.rivals import have_a_shared_topic
 from memidx.texts import t
@@ -47,7 +47,7 @@ def change(
     """
     with folder.locked():
         folder.write_gitignore()
-        copy = copy_of(home, folder)
+        copy = any_copy_of(home, folder)
         tail = _prepare_copy(home, copy) if copy else Tail()
         try:
             summary = journal.summarize(folder)

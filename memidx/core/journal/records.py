@@ -72,6 +72,7 @@ class Record(NamedTuple):
     author: str | None = None  # of a record that is worked out from a commit
     commit: str | None = None
     follows: str | None = None  # in a project's journal: the user's journal's last `txn` then; "" if none
+    run: str | None = None  # in the copy: the same for changes between which only memidx wrote, and git idled
 
     @property
     def was_archived(self) -> bool:

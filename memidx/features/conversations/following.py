@@ -8,7 +8,10 @@ from memidx.core.transcript import Readers, Transcript
 from memidx.features.conversations.cleaning import stretches_of
 from memidx.features.conversations.placing import place_of
 from memidx.features.conversations.recording import Piece, progress_of, record
+from memidx.haste import has_deadline
 from memidx.store.ledger import open_ledger
+
+_LONGEST_IN_HOOK = 250_000  # characters of one text, which at worst take half a second to mask
 
 
 class Followed(NamedTuple):
@@ -18,6 +21,7 @@ class Followed(NamedTuple):
     has_turns: bool  # False if the transcript is empty so far, or in a format that is not understood
     has_grown: bool  # whether there were events that had not been read
     ending: int | None  # the `ending_of` the last event, if that is an answer
+    is_too_long: bool = False  # whether it stopped before a text that a hook has no time to mask
 
 
 def follow(
@@ -36,6 +40,8 @@ def follow(
                 progress.folder, before = folder, here
             if before is None or reading.header.subagent:
                 break
+            if has_deadline() and any(len(event.text) > _LONGEST_IN_HOOK for event in reading.events):
+                return Followed(False, True, True, None, is_too_long=True)
             has_grown = has_grown or bool(reading.events)
             parts = [(before, reading.events)]
             if here and here.project != before.project and reading.events and not reading.more:

@@ -125,21 +125,25 @@ def _scope_listing(context: Context, folder: Folder, query: Query, filtered: boo
     except ReadError as error:
         return ScopeListing(folder.scope, folder.memory, fault=str(error))
     passed = rank_rows(query, rows)
+    overflow: list[Hit] = []
     if filtered:
         hits = best_hits(passed, query.limit)
     else:
+        overflow = [to_hit(row, 0) for *_, row in passed if row.overflow and row.kind != "fact"]
         hits = [hit for hit in (to_hit(row, 0) for *_, row in passed) if hit.kind == "fact"]
     pending = sum(row.pending for row in rows if row.kind == "fact" or row.overflow)
     conflicts = folder.path(CONFLICTS_NAME)
+    shown = for_reader(context, hits + overflow, matched=any(query.keywords))
     return ScopeListing(
         folder.scope,
         folder.memory,
         document.size,
         budget,
-        for_reader(context, hits, matched=any(query.keywords)),
+        [hit for hit in shown if filtered or hit.kind == "fact"],
+        overflow=[hit for hit in shown if not filtered and hit.kind != "fact"],
         most_bytes=context.home.reply_bytes(folder, len(context.places())),
         pending=pending,
-        archived=len(passed) - len(hits),
+        archived=len(passed) - len(hits) - len(overflow),
         conflicts_path=conflicts if pending and os.path.exists(conflicts) else "",
         unmerged=bool(document.unmerged),
         pages=() if filtered else _page_titles(context, folder),

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,11 +24,6 @@ if TYPE_CHECKING:
 _SECONDS_WITH_MARKS, _SECONDS_WITHOUT_MARKS = 60, 600
 _SECONDS_BETWEEN_STARTS = 10
 _UNUSED_SECONDS = 30 * 24 * 3600
-# Isolated, since the working directory may be a stranger's repository.
-_PROGRAM = (
-    "import json, sys; sys.path[:], *arguments = json.loads(sys.argv[1]); "
-    f"from {__name__} import refresh_as_process; refresh_as_process(*arguments)"
-)
 
 
 class _LastCheck(NamedTuple):
@@ -140,26 +134,15 @@ def _start_process(context: Context, checkout: CodeFolder) -> None:
             return
     with open(stamp, "w", encoding="utf-8") as file:
         file.write(f"{os.getpid()}\n")
-    import subprocess  # slow to import, and seldom needed
-    import threading
+    from memidx.background import start_process  # slow to import, and seldom needed
 
     settings = context.settings
-    import_path = [os.path.abspath(folder) for folder in sys.path]
-    job = [
-        import_path,
+    start_process(
+        refresh_as_process,
         context.home.path,
         context.directory,
         checkout.memory_root,
         settings.project_memory_dir,
         settings.project_file_name,
-    ]
-    process = subprocess.Popen(
-        [sys.executable, "-I", "-c", _PROGRAM, json.dumps(job)],
-        cwd=cache_folder(context.home),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        directory=cache_folder(context.home),
     )
-    threading.Thread(target=process.wait, daemon=True).start()  # or a server would collect zombies

@@ -94,7 +94,9 @@ def _similar(context: Context, folder: Folder) -> Iterator[ReviewItem]:
 
 
 def _lost(context: Context, folder: Folder) -> Iterator[ReviewItem]:
-    for change in lost_changes(context.at(folder.project).alone()) if folder.project else ():
+    for change in lost_changes(context.at(folder.project).alone()):
+        if change.scope != folder.scope:
+            continue
         fact = Fact(change.content or change.was or "", change.id, change.topic)
         entry = folder.entry(fact)._replace(line=0)  # it is on no line of the file
         reason = t(f"review.lost_{change.kind}", was=change.was)

@@ -49,7 +49,8 @@ def settle(context: Context, item: ReviewItem, action: Action, content: str | No
         case "not-the-same":
             return not_the_same(context, last.handle, first.handle, item.scope, (last, first))
         case "recover" | "dismiss":
-            return recover(context, [first.handle], dismiss=action == "dismiss")
+            name = f"user:{first.handle}" if item.scope == "user" else first.handle
+            return recover(context, [name], dismiss=action == "dismiss")
         case "keep-a" | "keep-b" | "keep-both":
             pending = next(entry for entry in item.entries if entry.pending and entry.handle == item.id)
             others = tuple(entry for entry in item.entries if entry is not pending)

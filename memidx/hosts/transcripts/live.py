@@ -1,9 +1,11 @@
 """Reading on in the transcripts of conversations that are under way, in the time that a hook has."""
 
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from memidx.api import Memory
 from memidx.context import Context
 from memidx.core.journal.records import timestamp
 from memidx.core.transcript import Transcript
@@ -37,6 +39,9 @@ def capture_turn(
     mark_unread(context.home, source)
     for pause in (*_PAUSES, None):
         followed = follow(context, AllReaders(), transcript, deadline, context.project or source.directory)
+        if followed.is_too_long:
+            _hand_over(context, source)
+            return True
         has_grown = has_grown or followed.has_grown
         has_ended = followed.to_the_end and has_grown and followed.ending is not None
         if has_ended or not answer or pause is None or time.monotonic() + pause > deadline:
@@ -56,5 +61,22 @@ def catch_up(context: Context, sources: list[Source]) -> None:
         mark_read(context.home, source)  # first, so that a transcript that fails troubles only one start
         if transcript := transcript_of(source):
             followed = follow(context, AllReaders(), transcript, deadline)
+            if followed.is_too_long:
+                _hand_over(context, source)
             if not followed.to_the_end or transcript.modified > timestamp(datetime.now(UTC) - _IDLE):
                 mark_unread(context.home, source)
+
+
+def follow_as_process(home: str, *fields: str) -> None:
+    """Store all that is new in the conversation whose `Source` has these fields, however long that takes."""
+    with Memory(None, home) as memory:
+        if transcript := transcript_of(Source(*fields)):
+            follow(memory.context, AllReaders(), transcript, float("inf"))
+
+
+def _hand_over(context: Context, source: Source) -> None:
+    """Leave the conversation to a process that has no deadline. If that fails, the next hook tries again."""
+    from memidx.background import start_process  # slow to import, and seldom needed
+
+    with suppress(OSError):
+        start_process(follow_as_process, context.home.path, *source, directory=context.home.own_folder)
