@@ -17,13 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import chart, peers, workload
-from benchmarks.harness import Bench, Layout, milliseconds, peak_megabytes, read_once
+from benchmarks.harness import Bench, Layout, milliseconds, peak_megabytes, read_once, wait_until_idle
 from memidx import Memory
 from memidx.core.masking import MASK, mask
 
 MODEL, PERSON = "memidx, as a model", "memidx, as a person"
 SLOW_PEER_SECONDS = 10  # a slow peer answers as many whole rounds of the kinds as fit in this
-_IDLE_SECONDS = 0.01  # of processor time in a second
 _MASKED_DEPTH = 100  # of the best facts, among which the reference looks for a model's ten
 
 _REBUILD = """
@@ -151,22 +150,13 @@ def _in_turns(engines: dict[str, Callable[[str], list]], queries: list[str]) -> 
     """
     for find in engines.values():
         find("warmup")
-    _wait_until_idle()
+    wait_until_idle()
     answers: dict[str, dict[int, _Answer]] = {name: {} for name in engines}
     for turn in range(len(queries)):
         for place, (name, find) in enumerate(engines.items()):
             number = (turn + place * len(queries) // len(engines)) % len(queries)
             answers[name][number] = _timed(find, queries[number])
     return {name: [found[number] for number in sorted(found)] for name, found in answers.items()}
-
-
-def _wait_until_idle() -> None:
-    """Wait until the watchers have settled and the newest rows are in memory, as in a running server."""
-    while True:
-        before = time.process_time()
-        time.sleep(1)
-        if time.process_time() - before < _IDLE_SECONDS:
-            return
 
 
 def _while_there_is_time(find: peers.Finder, queries: list[str], kinds: int) -> list[_Answer]:

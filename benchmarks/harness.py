@@ -19,6 +19,7 @@ MEMIDX = [shutil.which("memidx", path=os.path.dirname(sys.executable)) or "memid
 BASELINE = [sys.executable, "-c", "import sqlite3, json, click"]
 FACTS_PER_PROJECT = 100
 CHANGES = 2000
+_IDLE_SECONDS = 0.01  # of processor time in a second
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,15 @@ def read_once(files: Iterable[Path]) -> None:
         with file.open("rb") as opened:
             while opened.read(1 << 20):
                 pass
+
+
+def wait_until_idle() -> None:
+    """Wait until the watchers have settled and taken what they hold into memory, as in a running server."""
+    while True:
+        before = time.process_time()
+        time.sleep(1)
+        if time.process_time() - before < _IDLE_SECONDS:
+            return
 
 
 def milliseconds(call: Callable[[], object]) -> float:

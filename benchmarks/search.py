@@ -12,7 +12,7 @@ import bm25s
 import Stemmer
 import tantivy
 
-from benchmarks.harness import Bench, Layout, milliseconds
+from benchmarks.harness import Bench, Layout, milliseconds, wait_until_idle
 from benchmarks.retrieval import collections
 from benchmarks.workload import Fact
 from memidx import Memory
@@ -85,6 +85,7 @@ def _times(layout: Layout, peers: dict[str, Engine], questions: Sequence[str], s
         first = milliseconds(partial(engines[MODEL], "warm"))
         for name, engine in engines.items():
             assert len(engine("file")) == LIMIT, name
+        wait_until_idle()
         means = mean_ms_in_turns(engines, questions, seed)
     return [first, *means.values(), means[MODEL] / means[TANTIVY]]
 

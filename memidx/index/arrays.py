@@ -10,7 +10,8 @@ Integer = TypeVar("Integer", bound=np.integer)
 
 def changes(values: NDArray[np.integer]) -> NDArray[np.bool_]:
     """Return a mask of the values that differ from the one before them. The first always does."""
-    differs = np.ones(len(values), np.bool_)
+    differs = np.empty(len(values), np.bool_)
+    differs[:1] = True
     np.not_equal(values[1:], values[:-1], out=differs[1:])
     return differs
 
@@ -19,6 +20,15 @@ def distinct(values: NDArray[Integer]) -> NDArray[Integer]:
     """Return the distinct values in order, much more quickly than `np.unique`."""
     values = np.sort(values)
     return values[changes(values)]
+
+
+def tally(values: NDArray[Integer]) -> tuple[NDArray[Integer], NDArray[np.intp]]:
+    """Return the distinct values in order, and how often each occurs."""
+    values = np.sort(values)
+    starts = np.flatnonzero(changes(values))
+    counts = np.empty_like(starts)
+    counts[:-1], counts[-1:] = starts[1:], len(values)
+    return values.take(starts), counts - starts
 
 
 def look_up(

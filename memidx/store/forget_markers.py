@@ -12,6 +12,8 @@ from memidx.store.folder import Folder
 
 _PREFIX, _SUFFIX = "forgotten-", ".json"
 
+_without_markers: dict[str, str] = {}  # the signature that each such folder had
+
 
 def is_marker(name: str) -> bool:
     """Tell whether a file in a memory folder is a marker, by its name."""
@@ -27,6 +29,17 @@ def read_markers(folder: Folder) -> list[Record]:
     """Return the `forget` record in each of the folder's markers. Raises ReadError."""
     paths = (folder.guard(folder.path(name)) for name in marker_names(folder))
     return list(forgets_in(files.read_plain(path).encode() for path in paths))
+
+
+def markers_if_any(folder: Folder) -> list[Record]:
+    """Return `read_markers`, without listing again an unchanged folder that had none. Raises ReadError."""
+    signature = files.signature(folder.directory)
+    if files.is_unchanged(_without_markers.get(folder.directory), signature):
+        return []
+    if not marker_names(folder):
+        _without_markers[folder.directory] = signature
+        return []
+    return read_markers(folder)
 
 
 def write_markers(folder: Folder, forgets: Iterable[Record]) -> None:

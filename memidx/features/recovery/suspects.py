@@ -8,17 +8,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from memidx.context import Context
-from memidx.core.journal.records import Record, forgets_in, split_commas
+from memidx.core.journal.records import forgets_in, split_commas
 from memidx.core.text import fact_hash
 from memidx.errors import ReadError
 from memidx.store import files
-from memidx.store.folder import Folder
-from memidx.store.forget_markers import marker_names, read_markers
+from memidx.store.forget_markers import markers_if_any
 from memidx.types import Entry, Hit
 
 REPLACED_HASH = rb'"wasHash":"([0-9a-f]{64})"'
-
-_without_markers: dict[str, str] = {}  # the signature that each such folder had
 
 
 def suspect_projects(context: Context, found: Sequence[Entry | Hit]) -> set[str]:
@@ -38,7 +35,7 @@ def suspect_projects(context: Context, found: Sequence[Entry | Hit]) -> set[str]
             continue
         try:
             gone = _gone_from_copy(home.journal_copy_path(place.identity))
-            for record in _markers_of(home.folder(root, settings)):
+            for record in markers_if_any(home.folder(root, settings)):
                 gone = gone.union(split_commas(record.hashes))
         except ReadError:  # what can still be read is judged
             suspects.add(root)
@@ -46,17 +43,6 @@ def suspect_projects(context: Context, found: Sequence[Entry | Hit]) -> set[str]
         if gone and any(fact_hash(item.topic, item.content) in gone for item in items):
             suspects.add(root)
     return suspects
-
-
-def _markers_of(folder: Folder) -> list[Record]:
-    """Return the folder's markers. One that had none is not listed until it changes. Raises ReadError."""
-    signature = files.signature(folder.directory)
-    if files.is_unchanged(_without_markers.get(folder.directory), signature):
-        return []
-    if not marker_names(folder):
-        _without_markers[folder.directory] = signature
-        return []
-    return read_markers(folder)
 
 
 def _gone_from_copy(path: str) -> frozenset[str]:

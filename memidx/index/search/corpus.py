@@ -14,7 +14,7 @@ from memidx.types import Kind
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _KEPT_CORPORA = 3
-_KEPT_MATCHES = 4_000_000  # of 8 bytes each
+_KEPT_MATCHES = 8_000_000  # of 8 bytes each
 _TERM_COST = 50  # what a remembered term takes up beside its matches, in the same unit
 
 
@@ -40,7 +40,7 @@ class Corpus:
             while self._room < 0 and self._matches:
                 self._room += len(self._matches.pop(next(iter(self._matches))).positions) + _TERM_COST
         self._matches[key] = found
-        return found if term.weight == 1 else found._replace(weights=found.weights * np.float32(term.weight))
+        return found if term.weight == 1 else found.times(term.weight)
 
 
 def corpus_of(database: Database, selection: Selection) -> Corpus:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from memidx.index.arrays import changes, distinct, look_up
+from memidx.index.arrays import distinct, look_up, tally
 from memidx.index.search.columns import Column, Columns
 
 _SORTED_FIRST = 500  # few callers read further
@@ -40,9 +40,7 @@ class NumpyColumns(Columns):
         return formula(*columns)
 
     def tally(self, places: Column) -> tuple[Column, Column]:
-        places = np.sort(places)
-        starts = np.flatnonzero(changes(places))
-        return places[starts], np.diff(starts, append=len(places))
+        return tally(places)
 
     def others(self, places: Column, tallied: Column) -> Column:
         places = distinct(places)

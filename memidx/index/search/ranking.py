@@ -4,13 +4,14 @@ Everything is measured among the texts in reach, so nothing outside them can mov
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memidx.index.arrays import changes, distinct, look_up
+from memidx.index.arrays import changes, distinct, look_up, tally
 from memidx.index.search import bm25
 from memidx.index.search.periods import Period
 from memidx.index.search.terms import Term
@@ -46,6 +47,10 @@ class Matches(NamedTuple):
         weights: Weights = self.weights.take(nearest, mode="clip") * found
         return weights
 
+    def times(self, factor: float) -> "Matches":
+        """Return these matches with each weight multiplied."""
+        return self._replace(weights=self.weights * np.float32(factor))
+
 
 class Collection:
     """The texts in reach, each known by its position: file after file, in the order of writing."""
@@ -61,32 +66,49 @@ class Collection:
         # Zeros follow, for a neighbour that is off either end.
         self._day_groups = np.pad(starts.cumsum(dtype=np.int32), (0, max(map(abs, bm25.NEIGHBOUR_SHARES))))
         self._day_sizes = np.bincount(self._day_groups)
+        self._totals = np.zeros(self.size, np.float32)  # kept, as new memory is slow at its first use
 
     def matches(self, found: Occurrences) -> Matches:
         """Return the weight that a term gives to each text that holds it or a related word."""
-        positions, (mentions, in_topic, _) = _count_by_position(found)
-        length_norms = self._length_norms[positions]
-        frequency = bm25.frequency((mentions - in_topic).clip(0), in_topic, length_norms)
+        positions, mentions = _count_own(found.everywhere, found.relatives)
+        norms = self._length_norms.take(positions)
         rarity = self._rarity(np.count_nonzero(mentions))
-        topic_rarity = bm25.topic_rarity(rarity, self.size)
-        is_in_topic = in_topic > 0
-        weights = bm25.saturated(frequency) * np.where(
-            is_in_topic, np.float32(topic_rarity), np.float32(rarity)
-        )
-        related = bm25.related_weight(self._rarity(len(positions)), length_norms)
-        weights = np.maximum(weights, related).astype(np.float32, copy=False)
-        return Matches(positions, weights, rarity, positions[is_in_topic])
+        weights = bm25.saturated(mentions / norms) * np.float32(rarity)
+        if len(found.relatives):
+            others = np.flatnonzero(mentions == 0)
+            weights[others] = bm25.related_weight(self._rarity(len(positions)), norms[others])
+        named = found.in_topic
+        if len(named):
+            named, in_topic = tally(named)
+            at, in_topic = positions.searchsorted(named), in_topic.astype(np.float32)
+            frequency = bm25.frequency(np.maximum(mentions[at] - in_topic, 0), in_topic, norms[at])
+            weights[at] = bm25.saturated(frequency) * np.float32(bm25.topic_rarity(rarity, self.size))
+        return Matches(positions, weights, rarity, named)
 
     def dated(self, period: Period) -> Matches:
         """Return the texts of that period, as if its name were a word in them."""
-        weights = np.zeros(self.size, np.float32)
-        dates = self.days[self.days > 0]
-        for first, last in period.spans(int(dates.min()), int(dates.max())) if len(dates) else ():
-            weights[(self.days > last) & (self.days <= last + _DAYS_LATE)] = _LATE_WEIGHT
-            weights[(self.days >= first) & (self.days <= last)] = 1
-        positions = np.flatnonzero(weights).astype(np.int32)
+        first_day, last_day = self._dates
+        by_day = np.zeros(last_day + 1, np.float32)
+        for first, last in period.spans(first_day, last_day) if last_day else ():
+            by_day[max(last + 1, 1) : max(last + 1 + _DAYS_LATE, 1)] = _LATE_WEIGHT
+            by_day[max(first, 1) : max(last + 1, 1)] = 1
+        positions = np.flatnonzero((by_day > 0).take(self.days)).astype(np.int32)
         rarity = self._rarity(len(positions))
-        return Matches(positions, weights[positions] * np.float32(bm25.PERIOD_WEIGHT * rarity), rarity)
+        weights = by_day.take(self.days[positions]) * np.float32(bm25.PERIOD_WEIGHT * rarity)
+        return Matches(positions, weights, rarity)
+
+    @cached_property
+    def _dates(self) -> tuple[int, int]:
+        """The earliest and the latest day; the latest is 0 if no text has one."""
+        last = int(self.days.max(initial=0))
+        return int(self.days.min(initial=last, where=self.days > 0)), last
+
+    def totals(self, terms: Sequence[Matches]) -> Weights:
+        """Return each text's sum of the terms' weights. The next call overwrites it."""
+        self._totals.fill(0)
+        for term in terms:
+            np.add.at(self._totals, term.positions, term.weights)
+        return self._totals
 
     def _rarity(self, holders: int | np.integer) -> float:
         """Return BM25's inverse document frequency for a term that this many texts hold."""
@@ -118,15 +140,16 @@ class Collection:
         return np.lexsort((positions, -self.days[positions], -scores))[:count]
 
 
-def _count_by_position(lists: Occurrences) -> tuple[Integers, Weights]:
-    """Return the positions that are in any of the lists, and how often each list holds each of them."""
-    # The two lowest bits say which list a position came from, so that one sort serves for all.
-    tagged = np.sort(np.concatenate([positions << 2 | tag for tag, positions in enumerate(lists)]))
-    is_new = changes(tagged >> 2)
-    positions = tagged[is_new] >> 2
-    cells = (tagged & 3) * len(positions) + is_new.cumsum(dtype=np.int32) - 1
-    counts = np.bincount(cells, minlength=len(lists) * len(positions))
-    return positions, counts.astype(np.float32).reshape(len(lists), len(positions))
+def _count_own(own: Integers, related: Integers) -> tuple[Integers, Weights]:
+    """Return the positions that are in either list, and how often the first list holds each of them."""
+    if not len(related):
+        positions, counts = tally(own)
+        return positions, counts.astype(np.float32)
+    # Each related position is listed once more, so that one sort serves for both lists.
+    related = distinct(related)
+    positions, counts = tally(np.concatenate([own, related]))
+    counts[positions.searchsorted(related)] -= 1
+    return positions, counts.astype(np.float32)
 
 
 def without_overlap(found: dict[Term, Matches]) -> dict[Term, Matches]:
@@ -136,7 +159,7 @@ def without_overlap(found: dict[Term, Matches]) -> dict[Term, Matches]:
     for term, matches in found.items():
         if term.overlaps:
             share = bm25.new_share(term, rarities)
-            reweighted[term] = matches._replace(weights=matches.weights * np.float32(share))
+            reweighted[term] = matches.times(share)
     return reweighted
 
 
@@ -212,15 +235,14 @@ def _candidates(
     allowed: NDArray[np.bool_] | None,
 ) -> Integers:
     """Return the texts that do best on their own words, their neighbours, and the closest in meaning."""
-    totals = np.zeros(collection.size, np.float32)
-    for term in terms:
-        np.add.at(totals, term.positions, term.weights)
+    totals = collection.totals(terms)
     if allowed is not None:
         totals *= allowed
         similarity = None if similarity is None else similarity * allowed
     # Any `count` totals give a floor for the best `count`; the rarest term's are likely to be high.
+    # Skipping the common terms where they cannot matter costs more look-ups than it saves additions.
     sample = min((term.positions for term in terms if len(term.positions) >= count), key=len, default=None)
-    floor = 0 if sample is None else np.partition(totals[sample], -count)[-count]
+    floor = 0 if sample is None else np.partition(totals.take(sample), -count)[-count]
     leaders = _top_positions(collection, totals, floor, count)
     borrowers = [collection.neighbours(leaders, -offset) for offset in bm25.NEIGHBOUR_SHARES]
     found = [

@@ -11,6 +11,7 @@ from memidx.index import sync
 from memidx.index.database import Database, needs_rebuild
 from memidx.index.watch.follower import Follower
 from memidx.store.folder import Folder
+from memidx.store.forget_markers import markers_if_any
 from memidx.store.home import Home
 
 T = TypeVar("T")
@@ -36,6 +37,10 @@ class WatchedIndex(Protocol):
 
 def keep_up_to_date(index: WatchedIndex, follower: Follower) -> None:
     """Take in changes and rebuild when due, until the index is closed. Run it on a thread of its own."""
+    # Each answer to a model looks for markers in its hits' folders, which is quicker the second time.
+    with suppress(MemidxError):
+        for folder in index.known_folders().values():
+            markers_if_any(folder)
     next_sweep = time.monotonic() + SWEEP_SECONDS
     while not index.closed:
         if follower.changed.wait(max(0, next_sweep - time.monotonic())):
