@@ -12,6 +12,8 @@ from memidx.store.folder import Folder
 
 _PREFIX, _SUFFIX = "forgotten-", ".json"
 
+_without_markers: dict[str, str] = {}  # the signature that each such folder had
+
 
 def is_marker(name: str) -> bool:
     """Tell whether a file in a memory folder is a marker, by its name."""
@@ -29,8 +31,24 @@ def read_markers(folder: Folder) -> list[Record]:
     return list(forgets_in(files.read_plain(path).encode() for path in paths))
 
 
+def markers_if_any(folder: Folder) -> list[Record]:
+    """Return `read_markers`, without listing again an unchanged folder that had none. Raises ReadError."""
+    signature = files.signature(folder.directory)
+    if files.is_unchanged(_without_markers.get(folder.directory), signature):
+        return []
+    if not marker_names(folder):
+        _without_markers[folder.directory] = signature
+        return []
+    return read_markers(folder)
+
+
 def write_markers(folder: Folder, forgets: Iterable[Record]) -> None:
-    """Give each of these `forget` records a marker, unless it has one. Hold the lock. Raises MemidxError."""
+    """Give each of a project's `forget` records a marker, unless it has one.
+
+    Hold the lock. Raises MemidxError.
+    """
+    if folder.project is None:
+        return
     present = marker_names(folder)
     for record in forgets:
         name = f"{_PREFIX}{crc32(f'{record.ids} {record.hashes}'.encode()):08x}{_SUFFIX}"
