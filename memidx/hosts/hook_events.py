@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from memidx.agent.tool_use import CHANGING_TOOLS, OWN_TOOLS, ToolUse
+from memidx.core.patches import patched_files
 from memidx.texts import t
 
 Json = dict[str, Any]
@@ -14,7 +15,6 @@ EventKind = Literal["start", "subagent", "prompt", "tool", "edit", "answer", "st
 # Whether a conversation may be stored: a host may have been told to keep no transcript of it.
 Keeping = Literal["anyhow", "from_transcript", "never"]
 
-_PATHS_IN_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.*\S)"
 PING_EVENT = "memidx-doctor"  # the hook answers it with "pong", which shows that the payload arrived
 
 
@@ -176,7 +176,7 @@ class HostHooks:
         if isinstance(response, dict) and response.get("error"):
             return ToolUse()
         named = first_text(arguments, *self.path_keys)
-        paths = [named] if named else re.findall(_PATHS_IN_PATCH, first_text(arguments, *self.patch_keys))
+        paths = [named] if named else patched_files(first_text(arguments, *self.patch_keys))
         paths = [os.path.join(directory, path) for path in paths]
         return ToolUse(
             written=paths if name in self.writing_tools else (),

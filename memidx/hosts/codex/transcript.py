@@ -11,8 +11,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
 
+from memidx.core.patches import patched_files
 from memidx.core.transcript import Transcript
-from memidx.hosts.transcripts.events import Record, Time, optional_text, patched_files, text_of
+from memidx.hosts.transcripts.events import Record, Time, optional_text, text_of
 from memidx.hosts.transcripts.logs import Call, LogReader, Parser
 from memidx.hosts.transcripts.reader import host_folder
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from memidx.core.patches import patched_files
 from memidx.core.transcript import Transcript
 from memidx.hosts.copilot.hooks import EXIT_CODE
-from memidx.hosts.transcripts.events import Record, optional_text, patched_files
+from memidx.hosts.transcripts.events import Record, optional_text
 from memidx.hosts.transcripts.logs import Call, LogReader, Parser
 from memidx.hosts.transcripts.reader import host_folder
 

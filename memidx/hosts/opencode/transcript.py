@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from memidx.core.patches import patched_files
 from memidx.core.transcript import Header, Position, Reading, Transcript
 from memidx.errors import ReadError
-from memidx.hosts.transcripts.events import Events, Record, checksum, journal_time, patched_files
+from memidx.hosts.transcripts.events import Events, Record, checksum, journal_time
 from memidx.hosts.transcripts.reader import MALFORMED, Reader, host_folder, unreadable
 from memidx.store.files import sqlite_uri
 

@@ -1,7 +1,6 @@
 """Turning what a host recorded into events, by the rules that all hosts share."""
 
 import os
-import re
 from datetime import UTC, datetime
 from typing import Any
 from zlib import crc32
@@ -16,7 +15,6 @@ Time = str | float  # in ISO form, or milliseconds since 1970
 
 _FULL_CHARS = 1_000_000
 _EVENT_OVERHEAD_CHARS = 300
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 
 
 class Events:
@@ -104,8 +102,3 @@ def inside(tag: str, text: str) -> str:
 def checksum(text: str, before: int = 0) -> int:
     """Return a number that stands for the text, and for those whose checksum is `before`."""
     return crc32(text.encode(errors="replace"), before)
-
-
-def patched_files(patch: str) -> list[str]:
-    """Return the paths that an `apply_patch` call names."""
-    return [path.strip() for path in _PATCHED_FILE.findall(patch)]
