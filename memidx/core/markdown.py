@@ -13,7 +13,8 @@ from memidx.core.fact import Fact, has_id, parse_fact, plain_fact
 
 _AS_SAVED = re.compile(
     r"- ([^\s\[].*) <!-- id:(m[0-9]+) topic:((?!null )[^\s<>]+) at:([0-9]{4}-[0-9]{2}-[0-9]{2})"
-    r"(?: area:((?!null )[\w./-]+))?(?: files:((?!null )[\w./*,-]+))? -->"
+    r"(?: area:((?!null )[\w./-]+))?(?: files:((?!null )[\w./*,-]+))?"
+    r"(?: found:((?!null )[\w,-]+))?( overflow:1)? -->"
 ).fullmatch
 # The rest are compiled on first use: most files never need them.
 _MARKER = r"([-+*]|[0-9]{1,9}[.)])(?: +|$)"
@@ -171,12 +172,14 @@ class _Scanner:
         if saved and not (self.fence or self.html_end or self.in_conflict):
             if self.paragraph:
                 self.close_paragraph()
-            content, entry_id, topic, at, area, files = saved.groups()
+            content, entry_id, topic, at, area, files, found, overflow = saved.groups()
             if "  " in content or content[-1] == " " or not content.isprintable():
                 content = " ".join(content.split())
             fact = plain_fact(content, entry_id, topic, at, self.section, number)
-            if area or files:
-                fact = fact._replace(area=area, files=tuple(filter(None, (files or "").split(","))))
+            if area or files or found or overflow:
+                fact = fact._replace(
+                    area=area, files=_parts(files), found=_parts(found), overflow=bool(overflow)
+                )
             self.facts.append(fact)
             self.open_entries = {1: fact}
             self.containers = [2]
@@ -392,3 +395,7 @@ def _prefix_before(source: str, text: str) -> str:
             return source[:index]
         column += 4 - column % 4 if char == "\t" else 1
     return source
+
+
+def _parts(listed: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, listed.split(","))) if listed else ()
