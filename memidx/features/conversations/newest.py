@@ -1,45 +1,24 @@
-"""Which digests are whose, and how recent, without opening thousands of files.
+"""Which digests are whose, and how recent, without opening thousands of files."""
 
-What each file said is kept beside the index, with its signature, and is as disposable.
-"""
-
-import json
 import os
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from itertools import islice
 
 from memidx.core.digest_format import Conversation, summary
-from memidx.errors import MemidxError, MemidxWarning, ReadError
+from memidx.errors import MemidxWarning, ReadError
 from memidx.haste import is_time_short
 from memidx.store import files
-from memidx.store.digests import (
-    CANDIDATES_NAME,
-    digest_folder,
-    digest_names,
-    listing_path,
-    read_turns,
-    written_folder,
-)
+from memidx.store.digest_listing import Listing, Summary, listed_projects, load_listing, store_listing
+from memidx.store.digests import CANDIDATES_NAME, digest_folder, digest_names, read_turns, written_folder
 from memidx.store.home import Home
 
 _FEW = 200  # files whose signatures even a hook has the time to check
 _WORTH_KEEPING = 24  # reading fewer files again is quicker than writing down what they said
 _CHECKPOINT_SECONDS = 0.4  # a hook that runs out of time still leaves less for the next to do
 
-
-class _Summary(NamedTuple):
-    """What one digest said when it was last read."""
-
-    signature: str
-    newest_time: str  # empty if it has no turn
-    project: str  # empty if it names none
-    details: list[Any]  # the fields of its `Conversation` from `title` on
-
-
-Listing = dict[str, _Summary]  # by file name
 Wanted = Callable[[str | None], bool]
 
 
@@ -56,34 +35,69 @@ def newest_conversations(
     Among many, `quick` checks only those that are new, that memidx wrote, or that were the newest.
     A hook that is short of time leaves out the older of those that were never read; the next goes on.
     """
-    folder, started = digest_folder(home), time.time()
+    folder = digest_folder(home)
     names = set(digest_names(folder)) - {CANDIDATES_NAME}
-    listing, written = _load_listing(home, folder), digest_names(written_folder(home))
+    quick = quick and len(names) > _FEW
+    listing = _top_of_listing(home, names, is_wanted, most) if quick and most else None
+    if listing is None:
+        listing = _whole_listing(home, names, is_wanted, most, quick)
+    return [_conversation(folder, x, listing[x]) for x in _wanted_newest_first(listing, is_wanted)[:most]]
+
+
+def _whole_listing(home: Home, names: set[str], is_wanted: Wanted, most: int | None, quick: bool) -> Listing:
+    """Return the listing of the digests with these names, and store it if that is worth while."""
+    folder, started = digest_folder(home), time.time()
+    listing, written = load_listing(home), digest_names(written_folder(home))
     gone = listing.keys() - names
     for name in gone:
         del listing[name]
     suspects = names
-    if quick and len(names) > _FEW:
+    if quick:
         suspects = (names - listing.keys()).union(
             _wanted_newest_first(listing, is_wanted)[:most], names.intersection(written)
         )
-    read = _refresh_listing(home, folder, listing, suspects)
-    if (gone or read > _WORTH_KEEPING or len(written) > _FEW) and _store_listing(home, folder, listing):
+    read = _refresh_listing(home, folder, listing, _changed(folder, listing, suspects))
+    if (gone or read > _WORTH_KEEPING or len(written) > _FEW) and store_listing(home, listing):
         _remove_old_marks(home, written, started)
-    return [_conversation(folder, x, listing[x]) for x in _wanted_newest_first(listing, is_wanted)[:most]]
+    return listing
 
 
-def _conversation(folder: str, name: str, said: _Summary) -> Conversation:
+def _top_of_listing(home: Home, names: set[str], is_wanted: Wanted, most: int) -> Listing | None:
+    """Return a part of the listing that holds the newest wanted digests; None if much has changed."""
+    folder, written = digest_folder(home), names.intersection(digest_names(written_folder(home)))
+    projects = listed_projects(home)
+    if len(written) > _FEW or not names.issuperset(projects):
+        return None
+    wanted = {project for project in set(projects.values()) if is_wanted(project or None)}
+    # With as many to spare as may turn out to have changed, and so to be among the newest no more.
+    newest = list(islice((name for name in projects if projects[name] in wanted), most + _WORTH_KEEPING))
+    listing = load_listing(home, only=written.union(newest).intersection(projects))
+    changed = _changed(folder, listing, names.difference(projects).union(newest[:most], written))
+    if len(changed) > _WORTH_KEEPING:
+        return None
+    for name, signature in changed.items():
+        _read_into(listing, folder, name, signature)
+    return listing
+
+
+def _conversation(folder: str, name: str, said: Summary) -> Conversation:
     path = f"{folder}{os.sep}{name}"
     return Conversation(name.removesuffix(".md"), path, said.project or None, *said.details)
 
 
-def _read_summary(path: str, signature: str) -> _Summary:
-    """Return what a digest says now. Raises ReadError."""
-    if (found := summary(read_turns(path))) is None:
-        return _Summary(signature, "", "", [])
-    _session, _path, project, *details = found
-    return _Summary(signature, found.last_at, project or "", details)
+def _read_into(listing: Listing, folder: str, name: str, signature: str) -> None:
+    """Note in the listing what a digest says now. One that cannot be read is warned of, and left out."""
+    try:
+        found = summary(read_turns(f"{folder}{os.sep}{name}"))
+    except ReadError as error:
+        listing.pop(name, None)
+        warnings.warn(str(error), MemidxWarning, stacklevel=1)
+        return
+    if found is None:
+        listing[name] = Summary(signature, "", "", [])
+    else:
+        _session, _path, project, *details = found
+        listing[name] = Summary(signature, found.last_at, project or "", details)
 
 
 def _wanted_newest_first(listing: Listing, is_wanted: Wanted) -> list[str]:
@@ -93,22 +107,22 @@ def _wanted_newest_first(listing: Listing, is_wanted: Wanted) -> list[str]:
     return [name for _, name in sorted(found, reverse=True)]
 
 
-def _refresh_listing(home: Home, folder: str, listing: Listing, names: Iterable[str]) -> int:
-    """Read those of the named files that have changed into the listing, the latest first, and count them."""
-    read, checkpoint = 0, time.monotonic() + _CHECKPOINT_SECONDS
+def _changed(folder: str, listing: Listing, names: Iterable[str]) -> dict[str, str]:
+    """Return the signature of each of the named files that is not as the listing has it."""
     now = {name: files.signature(f"{folder}{os.sep}{name}") for name in names}
-    changed = [x for x in now if not (x in listing and files.is_unchanged(listing[x].signature, now[x]))]
+    return {x: now[x] for x in now if not (x in listing and files.is_unchanged(listing[x].signature, now[x]))}
+
+
+def _refresh_listing(home: Home, folder: str, listing: Listing, changed: dict[str, str]) -> int:
+    """Read the changed files into the listing, the latest first, and count them."""
+    read, checkpoint = 0, time.monotonic() + _CHECKPOINT_SECONDS
     for name in sorted(changed, key=lambda name: _modified(f"{folder}{os.sep}{name}"), reverse=True):
         if read > _WORTH_KEEPING and is_time_short():
             break
         read += 1
-        try:
-            listing[name] = _read_summary(f"{folder}{os.sep}{name}", now[name])
-        except ReadError as error:
-            listing.pop(name, None)
-            warnings.warn(str(error), MemidxWarning, stacklevel=1)
+        _read_into(listing, folder, name, changed[name])
         if time.monotonic() > checkpoint:
-            _store_listing(home, folder, listing)
+            store_listing(home, listing)
             checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
     return read
 
@@ -117,24 +131,6 @@ def _modified(path: str) -> float:
     with suppress(OSError):
         return os.path.getmtime(path)
     return 0.0
-
-
-def _load_listing(home: Home, folder: str) -> Listing:
-    """Return the stored listing of this folder; an empty one if it is absent or broken."""
-    with suppress(MemidxError, ValueError, TypeError, AttributeError, LookupError):
-        stored = json.loads(files.read_text(listing_path(home)) or "{}")[folder]
-        return {name: _Summary._make(fields) for name, fields in stored.items()}
-    return {}
-
-
-def _store_listing(home: Home, folder: str, listing: Listing) -> bool:
-    """Store the listing, and tell whether that worked: the home may be read-only."""
-    # Stored by time, which makes the next sort quick.
-    in_order = {name: listing[name] for name in sorted(listing, key=lambda name: listing[name].newest_time)}
-    with suppress(MemidxError), files.locked_for_turns(os.path.dirname(listing_path(home))):
-        files.write_text(listing_path(home), json.dumps({folder: in_order}, separators=(",", ":")))
-        return True
-    return False
 
 
 def _remove_old_marks(home: Home, names: list[str], started: float) -> None:
