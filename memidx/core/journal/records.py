@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 from zlib import crc32
 
-from memidx.core.document import fact_in
-from memidx.core.pages.titles import file_key
 from memidx.core.text import fact_key, without_bom
 from memidx.errors import InputError
 from memidx.texts import t
@@ -19,6 +17,7 @@ OPS = CHANGES | {"dedupe", "reject", "clear", "renumber", "merge", "forget"}
 BLANKED = ("text", "was", "reason")
 
 _TIMESTAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z"
+_REPLACED_HASH = rb'"wasHash":"([0-9a-f]{64})"'
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -154,7 +153,9 @@ def wording_hash(content: str) -> str:
 
 def title_hash(title: str) -> str:
     """Return the hash by which a `forget` record names every text that a page has had, in any clone."""
-    from hashlib import sha256  # slow to import, and hooks rarely need it
+    from hashlib import sha256  # these are slow to import, and hooks rarely need them
+
+    from memidx.core.pages.titles import file_key
 
     return sha256(f"page\0{file_key(title)}".encode(errors="replace")).hexdigest()
 
@@ -164,6 +165,23 @@ def forgets_in(blocks: Iterable[bytes]) -> Iterator[Record]:
     lines = (line for block in blocks if b'"forget"' in block for line in block.split(b"\n"))
     records = (parse_record(line) for line in lines if b'"forget"' in line)
     return (record for record in records if record and record.op == "forget")
+
+
+def replaced_hashes(data: bytes) -> frozenset[str]:
+    """Return the hash of each text that the changes on these lines replaced, retired or removed."""
+    lines = (line for line in data.split(b"\n") if not is_mere_move(line))
+    return frozenset(map(bytes.decode, re.findall(_REPLACED_HASH, b"\n".join(lines))))
+
+
+def is_mere_move(line: bytes) -> bool:
+    """Tell, without parsing it, that a line only moves an entry into the archive or out of it.
+
+    A full memory writes one for nearly every fact.
+    """
+    if b'"op":"archive"' not in line and b'"op":"restore"' not in line:
+        return False
+    before = re.search(_REPLACED_HASH, line)
+    return bool(before and b'"hash":"%s"' % before[1] in line and b" obsolete:" not in line)
 
 
 def split_commas(ids: str | None) -> list[str]:
@@ -245,6 +263,8 @@ class Forgotten:
         sources = [source for source in (record.text, record.was) if source]
         if text_hash in self._in_any_wording or record.op == "page" or not sources:
             return True
+        from memidx.core.document import fact_in  # most hooks parse no entry
+
         return any(wording_hash(fact_in(source).content) in self._wordings for source in sources)
 
     def blank_record(self, record: Record) -> Record:

@@ -3,7 +3,6 @@
 This can be on any hook's path: it runs no git, and parses only the records of the facts in question.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -12,10 +11,9 @@ from typing import NamedTuple, TypeVar
 from memidx.context import Context
 from memidx.core.fact import Fact
 from memidx.core.journal.chains import Holdings, State, Tip, tips
-from memidx.core.journal.records import Forgotten, forgets_in
+from memidx.core.journal.records import Forgotten, forgets_in, replaced_hashes
 from memidx.core.text import fact_hash
 from memidx.errors import ReadError
-from memidx.features.recovery.suspects import REPLACED_HASH
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.store.forget_markers import read_markers
@@ -140,4 +138,4 @@ def _text_of(copy: JournalCopy) -> _CopyText:
 def _read(copy: JournalCopy, signature: str) -> _CopyText:
     """Read the copy. `signature` serves only as a part of the cache's key."""
     data = copy.read()
-    return _CopyText(data, frozenset(map(bytes.decode, re.findall(REPLACED_HASH, data))))
+    return _CopyText(data, replaced_hashes(data))
