@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Un
 from memidx import features
 from memidx.context import Context
 from memidx.features.projects.addresses import address
-from memidx.index.index import Index
 from memidx.store.home import Home
 
 if TYPE_CHECKING:
@@ -147,7 +146,7 @@ class Memory:
         `config` is a host's settings. No file is created. Raises ProjectError, SettingsError.
         """
         store = Home(None if home is None else os.fspath(home), config)
-        self.context = Context(store, Index(store, watch), project)
+        self.context = Context(store, project, watch)
 
     def _with(self, context: Context) -> Self:
         other = copy.copy(self)
@@ -168,7 +167,7 @@ class Memory:
 
     def close(self) -> None:
         """Close the index, and stop watching."""
-        self.context.index.close()
+        self.context.close()
 
     def __enter__(self) -> Self:
         return self

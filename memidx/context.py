@@ -5,15 +5,14 @@ import os
 import warnings
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from memidx import texts
 from memidx.arguments import check_choice
-from memidx.core.document import Document
 from memidx.core.fact import Fact
 from memidx.errors import InputError, MemidxWarning, ProjectError, ReadError, WriteError
 from memidx.index.database import Database
-from memidx.index.index import Index, Requirement
+from memidx.index.on_demand import IndexOnDemand
 from memidx.store.discovery import ProjectLocation, locate, real_path
 from memidx.store.folder import Folder
 from memidx.store.home import Home
@@ -22,6 +21,10 @@ from memidx.store.repositories import follow_repository, is_ignored_elsewhere, i
 from memidx.store.settings import Settings
 from memidx.texts import t
 from memidx.types import Actor, PathLike, ReadScope
+
+if TYPE_CHECKING:  # most hooks load neither
+    from memidx.core.document import Document
+    from memidx.index.index import Index
 
 T = TypeVar("T")
 
@@ -52,9 +55,9 @@ class Coverage(NamedTuple):
 class Context:
     """One caller's view of one home folder from one project. Features are functions of it."""
 
-    def __init__(self, home: Home, index: Index, project: PathLike | None) -> None:
+    def __init__(self, home: Home, project: PathLike | None, watch: bool = False) -> None:
         """Start as the person, in the project that holds this folder. Raises ProjectError, SettingsError."""
-        self.home, self.index = home, index
+        self.home, self._index = home, IndexOnDemand(home, watch)
         self.actor = Actor()
         self._enter(project)
 
@@ -93,6 +96,15 @@ class Context:
         """Raise InputError if a model is asking for an operation that is not in `MODEL_MAY`."""
         if self.actor.is_model and operation not in MODEL_MAY:
             raise InputError(t("facts.not_for_models", command=operation.strip("_").replace("_", " ")))
+
+    def close(self) -> None:
+        """Close the index, and stop watching."""
+        self._index.close()
+
+    @property
+    def index(self) -> "Index":
+        """The index, which every context that is made from this one shares."""
+        return self._index.get()
 
     @property
     def settings(self) -> Settings:
@@ -256,7 +268,7 @@ class Context:
         others = sorted(root for root in coverage.projects.difference(x.project for x in near) if root)
         return [*near, *(everywhere[root] for root in others if root in everywhere)]
 
-    def documents(self, scope: ReadScope, archived: bool = False) -> Iterator[tuple[Folder, Document]]:
+    def documents(self, scope: ReadScope, archived: bool = False) -> Iterator[tuple[Folder, "Document"]]:
         """Yield each MEMORY.md, or each ARCHIVE.md, that the scope covers.
 
         Raises ReadError for a file that cannot be read; under `all` that is only a warning.
@@ -279,5 +291,7 @@ class Context:
 
         The index may hold projects that are not covered, so the question must filter by project.
         """
+        from memidx.index.index import Requirement
+
         requirement = Requirement(loaders, coverage.near, coverage.everywhere)
         return self.index.ask(requirement, question, coverage.projects)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from hashlib import sha256
 from typing import NamedTuple
 from zlib import crc32
 
@@ -95,4 +94,6 @@ def _anchor(unit: str) -> int:
 
 
 def _hash(units: list[str]) -> str:
+    from hashlib import sha256  # slow to import, and most texts get nowhere near a match
+
     return sha256(" ".join(units).lower().encode(errors="replace")).hexdigest()

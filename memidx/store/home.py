@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from memidx import texts
-from memidx.core.document import Document
 from memidx.errors import MemidxError, UnmergedError
 from memidx.store import files, settings
 from memidx.store.folder import Folder
 from memidx.store.projects import PROJECTS_FILE, Project, read_projects
 from memidx.store.settings import Settings
+
+if TYPE_CHECKING:
+    from memidx.core.document import Document
 
 _KEPT_DOCUMENTS = 32
 _TEAM_REPLY_BYTES = 32_000  # under what hosts let a tool return
@@ -135,7 +137,7 @@ class Home:
             return self.budget(folder)
         return min(self.budget(folder), max(self.settings().project_max_bytes, _TEAM_REPLY_BYTES // memories))
 
-    def document(self, folder: Folder, archived: bool = False) -> Document:
+    def document(self, folder: Folder, archived: bool = False) -> "Document":
         """Return the scope's MEMORY.md or ARCHIVE.md as it is now; empty if absent. Raises ReadError."""
         path = folder.archive if archived else folder.memory
         now = files.signature_if_present(path) if archived else files.signature(path)
@@ -143,11 +145,13 @@ class Home:
         if document is None or not files.is_unchanged(seen, now):
             text = files.read_text(folder.guard(path)) or ""
             if document is None or text != document.text:
+                from memidx.core.document import Document  # most hooks parse no memory file
+
                 document = Document(text)
             self.remember(path, document, now)
         return document
 
-    def documents(self, folder: Folder, merged: bool = False) -> tuple[Document, Document]:
+    def documents(self, folder: Folder, merged: bool = False) -> tuple["Document", "Document"]:
         """Return the scope's MEMORY.md and ARCHIVE.md.
 
         Raises ReadError; and given `merged`, UnmergedError if either has git's conflict markers.
@@ -158,7 +162,7 @@ class Home:
             raise UnmergedError(texts.t("store.unmerged", path=path))
         return memory, archive
 
-    def remember(self, path: str, document: Document, signature: str = files.UNSETTLED) -> None:
+    def remember(self, path: str, document: "Document", signature: str = files.UNSETTLED) -> None:
         """Cache the document, so that the file is not parsed again while it holds the same text."""
         if len(self._documents) >= _KEPT_DOCUMENTS and path not in self._documents:
             self._documents = {}

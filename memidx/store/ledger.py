@@ -6,10 +6,10 @@ It holds times, paths and hashes, and nothing that was said. Unlike the index, i
 import json
 import os
 import sqlite3
+from _blake2 import blake2b  # the one that hashlib gives, without its slow loading of OpenSSL
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
-from hashlib import blake2b
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 

@@ -109,6 +109,8 @@ def test_a_hook_imports_nothing_slow(project, memory):
         imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
         assert "memidx.api" in imported
         assert imported.isdisjoint({"click", "numpy", "pydantic", "sqlite_utils"})
+        if event != "SessionStart":
+            assert imported.isdisjoint({"hashlib", "memidx.index.index"})
 
 
 def test_the_answer_after_another_hook_sent_the_model_back_is_the_one_kept(project, memory):

@@ -21,7 +21,6 @@ from memidx.core.sizes import size
 from memidx.core.speech import in_own_tag
 from memidx.errors import MemidxError, ReadError
 from memidx.features.briefing.layout import HOST_BYTES
-from memidx.features.conversations.accounts import AccountWriter
 from memidx.features.conversations.fixes import Fix, fixes_in
 from memidx.haste import is_time_short
 from memidx.index.loaders import turns as turn_loader
@@ -102,6 +101,8 @@ def _closest_fix(context: Context, session: str, command: str, kind: str) -> Fix
 
 
 def _notice(context: Context, fix: Fix) -> str:
+    from memidx.features.conversations.accounts import AccountWriter  # most failures have no known fix
+
     writer = AccountWriter(context)
 
     def command(label: str, text: str) -> str:

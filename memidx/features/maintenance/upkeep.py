@@ -18,7 +18,6 @@ from memidx.features.maintenance.indexing import rebuild
 from memidx.features.maintenance.timer_state import TimerState, read_state, record_run, timer_folder
 from memidx.features.outdated.refreshing import refresh_known_projects
 from memidx.features.pages.saving import reindex_pages
-from memidx.index.index import Index
 from memidx.store import files
 from memidx.store.conflicts_file import refresh_conflicts_file
 from memidx.store.conversation_state import remove_old_states
@@ -112,7 +111,7 @@ def _take_steps(context: Context) -> _Outcome:
     """Take every step; return what was done, what went wrong, and the number of findings."""
     findings = 0
     # With an index of its own, so that none of the caller's other threads waits for it.
-    own = Context(context.home, Index(context.home), None)
+    own = Context(context.home, None)
 
     def compact() -> str:
         context.register_project_if_used()
@@ -136,7 +135,7 @@ def _take_steps(context: Context) -> _Outcome:
             done.append(step())
         except Exception as error:  # nobody is watching, so even a bug must end up in the receipt
             errors.append(str(error) if isinstance(error, MemidxError) else repr(error))
-    own.index.close()
+    own.close()
     return _Outcome(done, errors, findings)
 
 

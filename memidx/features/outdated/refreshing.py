@@ -7,12 +7,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from memidx.context import Context
-from memidx.core.document import still_archived
 from memidx.core.fact import Fact
 from memidx.errors import MemidxError, WriteError
 from memidx.features.outdated.checkout import CodeFolder, cache_folder, checkouts_of
-from memidx.features.outdated.marks import store_marks
-from memidx.index.index import Index
 from memidx.store import files
 from memidx.store.folder import Folder
 from memidx.store.home import Home
@@ -61,7 +58,8 @@ def refresh_if_due(context: Context, may_wait: bool = False) -> None:
 
 def refresh(context: Context, checkout: CodeFolder, thorough: bool = False) -> "Checked":
     """Check the project's facts now, and keep the marks if the home folder allows. Raises ReadError."""
-    from memidx.features.outdated.checking import check  # a hook must not pay for importing it
+    from memidx.features.outdated.checking import check  # a hook must not pay for importing these
+    from memidx.features.outdated.marks import store_marks
 
     home, folder = context.home, context.home.folder(checkout.memory_root)
     of_git = (os.path.join(checkout.git_folder, name) for name in ("HEAD", "index", "logs/HEAD"))
@@ -98,7 +96,7 @@ def refresh_as_process(home_path: str, directory: str, root: str, memory_dir: st
     """Check a project as the process that `refresh_if_due` starts, unless another is at it."""
     with suppress(MemidxError):
         home = Home(home_path, {"projectMemoryDir": memory_dir, "projectFileName": file_name})
-        context = Context(home, Index(home), directory)
+        context = Context(home, directory)
         if checkout := checkouts_of(context).get(root):
             lock = os.path.basename(checkout.cache_path(home, ".lock"))
             with files.locked(cache_folder(home), seconds=0, name=lock):
@@ -115,6 +113,8 @@ def _checkouts_to_check(context: Context) -> list[CodeFolder]:
 
 def _facts_to_check(home: Home, folder: Folder) -> list[Fact]:
     """Return the project's facts that a reader may meet: the archive's too, but for the obsolete."""
+    from memidx.core.document import still_archived  # a hook must not pay for importing it
+
     memory, archive = home.documents(folder)
     return [fact for fact in (*memory.facts, *still_archived(memory, archive)) if not fact.obsolete]
 

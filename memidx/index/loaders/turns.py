@@ -4,7 +4,6 @@ import os
 import time
 from array import array
 from collections.abc import Iterable
-from hashlib import blake2b
 from sqlite3 import Connection
 
 from memidx.core.digest_format import Turn
@@ -79,6 +78,8 @@ def unload(connection: Connection, file: int) -> None:
 
 def _checksum(turn: Turn, scan: bool) -> int:
     """Return a number that stands for all that is stored of the turn, but for its line."""
+    from hashlib import blake2b  # slow to import, and a hook asks only for the `sources`
+
     steps = (f"{x.kind} {x.line - turn.line} {x.failed} {x.text} {x.error}" for x in turn.steps)
     described = "\0".join([f"{turn.at} {turn.host} {scan}", *steps])
     return int.from_bytes(blake2b(described.encode(), digest_size=8).digest(), signed=True)
