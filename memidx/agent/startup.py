@@ -1,6 +1,5 @@
 """The check that tells the person of trouble when a conversation starts."""
 
-import os
 from contextlib import suppress
 
 from memidx.api import Memory
@@ -14,7 +13,6 @@ from memidx.texts import language, t
 
 _NAMED = 3
 _GIT_SECONDS = 0.8
-_LONG_JOURNAL_BYTES = 50_000
 
 
 def check(memory: Memory) -> str | None:
@@ -36,14 +34,10 @@ def check(memory: Memory) -> str | None:
 
 
 def _remembered_notes(memory: Memory) -> list[str]:
-    """Return the notes on the files; git or a long journal is read only after a change."""
+    """Return the notes on the files; they are worked out only after a change."""
     folders = [memory.store.folder(root) for root in (memory.project, None)]
     location = memory.context.location
     checkout = location and location.checkout
-    if not checkout and all(
-        not os.path.exists(x.journal) or os.path.getsize(x.journal) < _LONG_JOURNAL_BYTES for x in folders
-    ):
-        return _notes(memory)
     seen = [files.signature(path) for x in folders for path in (x.memory, x.archive, x.journal)]
     seen += [
         language(),
