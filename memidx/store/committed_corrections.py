@@ -14,8 +14,7 @@ from memidx.store import files, git
 from memidx.store.forget_markers import read_markers
 from memidx.store.git_history import GitHistory
 from memidx.store.git_state import head_of
-from memidx.store.home import Home
-from memidx.store.journal_copy import JournalCopy, files_checksum
+from memidx.store.journal_copy import JournalCopy, checksum_on_disk
 
 _GIT_SECONDS = 1.0
 _LOCK_SECONDS = 0.2
@@ -27,12 +26,12 @@ class _Note(NamedTuple):
     sources: list[str]
 
 
-def corrected_by_commits(home: Home, copy: JournalCopy) -> list[Fact]:
+def corrected_by_commits(copy: JournalCopy) -> list[Fact]:
     """Return the entries as they were before a commit reworded them. Raises ReadError.
 
     Git runs only if both the last commit and the memory's files have changed, as they do in a pull.
     """
-    head, checksum = head_of(copy.checkout).commit, files_checksum(copy.folder, *home.documents(copy.folder))
+    head, checksum = head_of(copy.checkout).commit, checksum_on_disk(copy.folder)
     note = _read_note(copy)
     if checksum != note.checksum and (head is None or head != note.head):
         note = note._replace(head=head, checksum=checksum)

@@ -1,4 +1,4 @@
-"""What one hook worked out from a large memory, kept for the next. It is as disposable as the index.
+"""What one hook worked out from a memory, kept for the next. It is as disposable as the index.
 
 These files hold facts' words, so they are removed whenever the index is discarded or built anew.
 """

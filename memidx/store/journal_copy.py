@@ -198,7 +198,18 @@ def existing_copy(home: Home, folder: Folder) -> JournalCopy | None:
 
 def files_checksum(folder: Folder, memory: Document, archive: Document) -> int:
     """Return a number that differs if the folder's facts or markers do. Raises ReadError."""
-    return crc32("\0".join([memory.text, archive.text, *marker_names(folder)]).encode(errors="replace"))
+    return _checksum(folder, memory.text, archive.text)
+
+
+def checksum_on_disk(folder: Folder) -> int:
+    """Return the `files_checksum` of the files as they are now, without parsing them. Raises ReadError."""
+    return _checksum(
+        folder, *(files.read_text(folder.guard(x)) or "" for x in (folder.memory, folder.archive))
+    )
+
+
+def _checksum(folder: Folder, *texts: str) -> int:
+    return crc32("\0".join([*texts, *marker_names(folder)]).encode(errors="replace"))
 
 
 def wipe_copies(home: Home, identities: Iterable[str]) -> None:

@@ -1,14 +1,16 @@
 """The facts that memidx may give a model unasked."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 from zlib import crc32
 
 from memidx.context import Context
-from memidx.core.rows import to_hit
 from memidx.errors import ReadError
-from memidx.features.briefing.stored_rows import rows_of
-from memidx.features.facts.presenting import for_reader
+from memidx.features.briefing.kept import worked_out_once
+from memidx.features.outdated.marks import with_marks
+from memidx.features.projects.addresses import with_prefixes
+from memidx.store.folder import Folder
 from memidx.types import Hit
 
 _RULE_WORDS = (
@@ -36,14 +38,27 @@ def gather(context: Context) -> Candidates:
     model = context.as_model()
     for folder in model.coverage("both").near:
         try:
-            rows = rows_of(context.home, folder)
+            stored = worked_out_once(model, folder, "facts", partial(_in_force, model, folder))
         except ReadError as error:
             faults.append(str(error))
             continue
-        in_force = [to_hit(row, 0) for row in rows if not (row.pending or row.obsolete)]
-        for fact in for_reader(model, in_force):
-            facts.setdefault(fingerprint(fact), fact)
+        shown = with_prefixes(model, with_marks(model, list(map(Hit._make, stored.values()))))
+        for key, fact in zip(stored, shown, strict=True):
+            facts.setdefault(key, fact)
     return Candidates(facts, faults)
+
+
+def _in_force(model: Context, folder: Folder) -> dict[str, tuple[object, ...]]:
+    """Return the fields of each fact that a model may be given, by fingerprint. Raises ReadError."""
+    from memidx.core.rows import to_hit  # a hook that finds the facts stored does without these
+    from memidx.features.briefing.stored_rows import rows_of
+    from memidx.features.facts.presenting import screened
+
+    hits = [to_hit(row, 0) for row in rows_of(model.home, folder) if not (row.pending or row.obsolete)]
+    facts: dict[str, tuple[object, ...]] = {}
+    for fact in screened(model, hits):
+        facts.setdefault(fingerprint(fact), tuple(fact))
+    return facts
 
 
 def fingerprint(fact: Hit) -> str:

@@ -9,8 +9,7 @@ from memidx.errors import MemidxError
 from memidx.features.recovery.copies import copies_in_reach
 from memidx.store import files
 from memidx.store.git_state import is_in_an_operation, reference_signatures
-from memidx.store.home import Home
-from memidx.store.journal_copy import JournalCopy, files_checksum
+from memidx.store.journal_copy import JournalCopy, checksum_on_disk
 from memidx.store.page_files import PAGES_FOLDER
 from memidx.texts import t
 
@@ -38,7 +37,7 @@ def new_losses(context: Context) -> str | None:
 def _new_losses(context: Context, copy: JournalCopy) -> list[str]:
     """Return the name and topic of each lost change to one memory that was not told before."""
     home = context.home
-    root, now = copy.folder.project or "", _state(home, copy)
+    root, now = copy.folder.project or "", _state(copy)
     checked, told = _read_notes(copy)
     if checked.get(root) == now and files.UNSETTLED not in now:
         return []
@@ -57,9 +56,9 @@ def _new_losses(context: Context, copy: JournalCopy) -> list[str]:
     return [f"{name_of(context, copy, x.id)} {x.topic or ''}".rstrip() for x in map(to_lost, new)]
 
 
-def _state(home: Home, copy: JournalCopy) -> list[str]:
+def _state(copy: JournalCopy) -> list[str]:
     """Return what differs whenever a change may have been lost. A saved fact leaves it as it is."""
-    tail, checksum = copy.tail(), files_checksum(copy.folder, *home.documents(copy.folder))
+    tail, checksum = copy.tail(), checksum_on_disk(copy.folder)
     changed_since = "" if checksum == tail.left else f"{tail.left} {checksum}"
     pages = files.signature_if_present(copy.folder.path(PAGES_FOLDER))  # git replaces a file by a new one
     return [tail.since or "", changed_since, pages, *reference_signatures(copy.checkout)]

@@ -72,7 +72,7 @@ def test_damage_to_what_was_kept_changes_nothing(archive, project, home):
 
 def test_forget_wipes_what_was_kept(archive, project, home, memory):
     given_for_prompt(project, "a")
-    assert [b"zeppelin" in path.read_bytes() for path in kept_files(home)] == [True, True]
+    assert [b"zeppelin" in path.read_bytes() for path in kept_files(home)] == [True] * 3
     memory.forget("m900")
     assert kept_files(home) == []
 
