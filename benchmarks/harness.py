@@ -172,9 +172,15 @@ def median_ms(call: Callable[[], object], runs: int = 21) -> float:
     return statistics.median(milliseconds(call) for _ in range(runs))
 
 
-def against_baseline(command: Callable[[], object], runs: int = 21) -> tuple[float, float]:
+def against_baseline(
+    command: Callable[[], object], runs: int = 21, before: Callable[[], object] | None = None
+) -> tuple[float, float]:
     """Median milliseconds of something that starts a process, and its ratio to `BASELINE`, taken in turns."""
-    pairs = [(milliseconds(command), milliseconds(lambda: subprocess.run(BASELINE))) for _ in range(runs)]
+    pairs = []
+    for _ in range(runs):
+        if before:
+            before()
+        pairs.append((milliseconds(command), milliseconds(lambda: subprocess.run(BASELINE))))
     ours, theirs = map(statistics.median, zip(*pairs, strict=True))
     return ours, ours / theirs
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 from benchmarks.conversations import imported
 from benchmarks.harness import MEMIDX, Bench, against_baseline, clean_env
@@ -20,6 +21,7 @@ from memidx.hosts.hook_failures import last_failures
 
 RUNS = 11
 FITTING = 45
+CORRECTED_EVERY = 12
 PROMPT, ANSWER = "Why is the build slow?", "The cache key included the date."
 
 
@@ -46,6 +48,12 @@ def run(bench: Bench) -> None:
     _project(history.project, facts[FITTING:], "ARCHIVE.md")
     times = _hook_times(history.project, history.home, gives=True)
     rows += [(f"{len(facts)}, and the conversations", *row) for row in times]
+    used = imported(bench.data / "conversations", bench.scratch / "recall-used")
+    (used.home / "memidx" / "config.toml").unlink()
+    _save_one_by_one(used.project, used.home, facts)
+    for label, after_a_save in (("saved one by one", False), ("each just after a save", True)):
+        times = _hook_times(used.project, used.home, gives=True, after_a_save=after_a_save)
+        rows += [(f"the same, {label}", *row) for row in times]
     title = "Hooks in a git repository (a new process each)"
     bench.table(title, ("facts", "event", "ms", "× the floor"), rows)
 
@@ -62,6 +70,23 @@ def _project(root: Path, facts: Sequence[dict], file_name: str) -> Path:
     (root / ".dsh-memory" / file_name).write_text("\n".join(map(format_fact, entries)), encoding="utf-8")
     time.sleep(0.1)  # files younger than the clock's grain are read again
     return root
+
+
+def _save_one_by_one(project: Path, home: Path, facts: Sequence[dict]) -> None:
+    """Have a model save the facts, which overflows MEMORY.md and fills the journals; some are corrected."""
+    _git(project, home, "init")
+    with Memory(project, home) as memory:
+        model = memory.as_model("saving")
+        for number, fact in enumerate(facts):
+            model.save(fact["topic"], fact["text"], "append", files=[*filter(None, [fact["path"]])])
+            if number % CORRECTED_EVERY == 0:
+                model.save(f"queue-{number}", f"Queue {number} holds {number} jobs.")
+                memory.save(f"queue-{number}", f"Queue {number} now has no limit.", "update")
+
+
+def _git(project: Path, home: Path, *arguments: str) -> None:
+    command = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments]
+    subprocess.run(command, cwd=project, env=clean_env(home), check=True, capture_output=True)
 
 
 def _asker(memory: Memory) -> Callable[[str], list[str]]:
@@ -90,12 +115,12 @@ def _quality(prompts: Sequence[dict], ask: Callable[[str], list[str]]) -> tuple[
     return tuple(sum(results) / len(results) for results in (helped, on_subject, silent))
 
 
-def _hook_times(project: Path, home: Path, gives: bool) -> list[tuple[str, float, float]]:
+def _hook_times(
+    project: Path, home: Path, gives: bool, after_a_save: bool = False
+) -> list[tuple[str, float, float]]:
     """Time each event in conversations that have been briefed, and check whether it brings facts."""
-    identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
-    for arguments in (["init"], ["add", "-A"], [*identity, "commit", "-m", "Start"]):
-        subprocess.run(["git", *arguments], cwd=project, env=clean_env(home), check=True, capture_output=True)
-    sessions = count()
+    for arguments in (["init"], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"]):
+        _git(project, home, *arguments)
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read"}
     failure = {
         "hook_event_name": "PostToolUseFailure",
@@ -116,8 +141,14 @@ def _hook_times(project: Path, home: Path, gives: bool) -> list[tuple[str, float
     }
     rows = []
     with Memory(project, home) as memory:
+
+        def save() -> None:
+            """Save a fact, so that the next hook finds nothing that an earlier one has kept."""
+            memory.as_model("saving").save(f"job-{uuid4().hex[:8]}", "It runs at night.")
+            time.sleep(0.05)
+
         for name, (fields, expected) in events.items():
-            waiting = [f"timed-{next(sessions)}" for _ in range(RUNS)]
+            waiting = [f"timed-{uuid4()}" for _ in range(RUNS)]
             for session in waiting:
                 Briefer(memory.context, session).started("startup")
                 if name == "stop":
@@ -130,9 +161,10 @@ def _hook_times(project: Path, home: Path, gives: bool) -> list[tuple[str, float
                 payload = json.dumps(fields | where | {"session_id": session}).encode()
                 options = {"input": payload, "env": clean_env(home), "capture_output": True}
                 reply = subprocess.run([*MEMIDX, "hook", "claude-code"], **options).stdout
-                assert (b"- [m" in reply) == expected, reply
+                has_news = after_a_save and "prompt" in fields
+                assert (b"- [m" in reply) == (expected or has_news), reply
 
-            rows.append((name, *against_baseline(send, RUNS)))
+            rows.append((name, *against_baseline(send, RUNS, save if after_a_save else None)))
         assert sum(turn.assistant == ANSWER for turn in memory.turns(RUNS)) == RUNS
     assert not last_failures(str(home))
     return rows
