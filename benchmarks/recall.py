@@ -144,7 +144,8 @@ def _hook_times(
 
         def save() -> None:
             """Save a fact, so that the next hook finds nothing that an earlier one has kept."""
-            memory.as_model("saving").save(f"job-{uuid4().hex[:8]}", "It runs at night.")
+            job = f"job-{uuid4().hex[:8]}"
+            memory.as_model("saving").save(job, f"The {job} runs at night.")
             time.sleep(0.05)
 
         for name, (fields, expected) in events.items():
@@ -155,14 +156,14 @@ def _hook_times(
                     Conversation(memory, session).prompted(PROMPT)
                     write_transcript(home.parent / f"{session}.jsonl", session, project)
 
-            def send(fields=fields, expected=expected, waiting=waiting) -> None:
+            def send(name=name, fields=fields, expected=expected, waiting=waiting) -> None:
                 session = waiting.pop()
                 where = {"cwd": str(project), "transcript_path": str(home.parent / f"{session}.jsonl")}
                 payload = json.dumps(fields | where | {"session_id": session}).encode()
                 options = {"input": payload, "env": clean_env(home), "capture_output": True}
                 reply = subprocess.run([*MEMIDX, "hook", "claude-code"], **options).stdout
                 has_news = after_a_save and "prompt" in fields
-                assert (b"- [m" in reply) == (expected or has_news), reply
+                assert (b"- [m" in reply) == (expected or has_news), (name, reply)
 
             rows.append((name, *against_baseline(send, RUNS, save if after_a_save else None)))
         assert sum(turn.assistant == ANSWER for turn in memory.turns(RUNS)) == RUNS

@@ -14,7 +14,7 @@ from memidx.errors import MemidxError
 from memidx.store import files
 from memidx.store.home import Home
 
-T = TypeVar("T", bound=list[Any] | dict[str, Any])
+T = TypeVar("T", bound=list[Any] | dict[Any, Any])
 
 _CHECKSUM_BYTES = 4
 

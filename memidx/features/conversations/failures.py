@@ -13,7 +13,6 @@ from zlib import crc32
 
 from memidx.context import Context
 from memidx.core.commands import error_kind, last_action, likeness, may_share_cause, runs
-from memidx.core.journal.display import local_time
 from memidx.core.journal.records import timestamp
 from memidx.core.masking import mask_secrets
 from memidx.core.shell_text import telling_lines
@@ -23,7 +22,7 @@ from memidx.errors import MemidxError, ReadError
 from memidx.features.briefing.layout import HOST_BYTES
 from memidx.features.conversations.fixes import Fix, fixes_in
 from memidx.haste import is_time_short
-from memidx.index.loaders import turns as turn_loader
+from memidx.index.loaders.digest_owners import names_by_project
 from memidx.store import files
 from memidx.store.conversation_state import file_stem
 from memidx.store.digests import CANDIDATES_NAME, digest_folder, read_turns
@@ -101,7 +100,8 @@ def _closest_fix(context: Context, session: str, command: str, kind: str) -> Fix
 
 
 def _notice(context: Context, fix: Fix) -> str:
-    from memidx.features.conversations.accounts import AccountWriter  # most failures have no known fix
+    from memidx.core.journal.display import local_time  # most failures have no known fix
+    from memidx.features.conversations.accounts import AccountWriter
 
     writer = AccountWriter(context)
 
@@ -131,11 +131,11 @@ def _digests_with(context: Context, checksum: int, own: str) -> list[str]:
     cache = os.path.join(home.index_folder, "fixes", f"{_checksum(ascii(context.identity)):08x}.json")
     stored, known = _stored(cache), {}
     deadline = time.monotonic() + _READING_SECONDS
-    signatures = turn_loader.sources(home, home.folder(context.identity))
-    for path, signature in signatures.items():
-        name = os.path.basename(path)
+    folder = digest_folder(home)
+    for name in _digests_of_project(context):
         if name == CANDIDATES_NAME or name.partition(".")[0] == own:
             continue
+        signature = files.signature(path := f"{folder}{os.sep}{name}")
         if name in stored and files.is_unchanged(stored[name][0], signature):
             known[name] = stored[name]
         elif time.monotonic() < deadline and not is_time_short():
@@ -147,9 +147,14 @@ def _digests_with(context: Context, checksum: int, own: str) -> list[str]:
         ):  # the home may be read-only
             files.write_text(cache, json.dumps(known))
     times = {name: fixed[str(checksum)] for name, (_, fixed) in known.items() if str(checksum) in fixed}
-    return [
-        os.path.join(digest_folder(home), name) for name in sorted(times, key=times.__getitem__, reverse=True)
-    ]
+    return [os.path.join(folder, name) for name in sorted(times, key=times.__getitem__, reverse=True)]
+
+
+def _digests_of_project(context: Context) -> list[str]:
+    with suppress(ReadError):  # a search reports it
+        if context.identity not in context.home.ignored_projects():
+            return list(names_by_project(context.home).get(context.identity or "", ()))
+    return []
 
 
 def _stored(path: str) -> dict[str, tuple[str, dict[str, str]]]:

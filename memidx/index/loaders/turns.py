@@ -78,7 +78,7 @@ def unload(connection: Connection, file: int) -> None:
 
 def _checksum(turn: Turn, scan: bool) -> int:
     """Return a number that stands for all that is stored of the turn, but for its line."""
-    from hashlib import blake2b  # slow to import, and a hook asks only for the `sources`
+    from hashlib import blake2b  # slow to import, and a search that finds no new turn does without it
 
     steps = (f"{x.kind} {x.line - turn.line} {x.failed} {x.text} {x.error}" for x in turn.steps)
     described = "\0".join([f"{turn.at} {turn.host} {scan}", *steps])
