@@ -19,6 +19,14 @@ def for_reader(context: Context, items: list[Shown], matched: bool = False) -> l
     `matched` says that a query chose them. A model then gets no bare password's entry at all, since being
     found would confirm a guess.
     """
+    return with_prefixes(context, with_marks(context, screened(context, items, matched)))
+
+
+def screened(context: Context, items: list[Shown], matched: bool = False) -> list[Shown]:
+    """Return the entries or hits under their own handles, without what this caller must not get.
+
+    Hooks keep the result, so all that it depends on must be among the `_grounds` in `briefing/kept.py`.
+    """
     items = with_own_handles(items)
     if context.actor.is_model:
         if roots := suspect_projects(context, items):
@@ -28,7 +36,7 @@ def for_reader(context: Context, items: list[Shown], matched: bool = False) -> l
             items = corrections.with_corrections(context, kept, roots)
         if context.settings.sensitive_scan:
             items = _without_bare_passwords(items, matched)
-    return with_prefixes(context, with_marks(context, items))
+    return items
 
 
 def _without_bare_passwords(items: list[Shown], drop: bool) -> list[Shown]:

@@ -3,19 +3,16 @@
 Every answer to a model passes here, so it finds no checkout and parses no change.
 """
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 from memidx.context import Context
-from memidx.core.journal.records import forgets_in, split_commas
+from memidx.core.journal.records import forgets_in, replaced_hashes, split_commas
 from memidx.core.text import fact_hash
 from memidx.errors import ReadError
 from memidx.store import files
 from memidx.store.forget_markers import markers_if_any
 from memidx.types import Entry, Hit
-
-REPLACED_HASH = rb'"wasHash":"([0-9a-f]{64})"'
 
 
 def suspect_projects(context: Context, found: Sequence[Entry | Hit]) -> set[str]:
@@ -62,4 +59,4 @@ def _read_gone(path: str, signature: object) -> frozenset[str]:
     except OSError as error:
         raise files.read_error(path, error) from error
     forgotten = (text_hash for record in forgets_in([data]) for text_hash in split_commas(record.hashes))
-    return frozenset({*map(bytes.decode, re.findall(REPLACED_HASH, data)), *forgotten})
+    return replaced_hashes(data).union(forgotten)
