@@ -410,9 +410,9 @@ class Memory:
         return features.review.settling.still_true(self.context, id, seen)
 
     @_operation
-    def not_the_same(self, id: str, other: str, *, scope: Scope | None = None) -> Result:
-        """Note that two similar facts are both wanted, until either is reworded."""
-        return features.review.settling.not_the_same(self.context, id, other, scope)
+    def not_the_same(self, id: str, other: str, *more: str, scope: Scope | None = None) -> Result:
+        """Note that similar facts are all wanted. It holds for each two of them until either is reworded."""
+        return features.review.settling.not_the_same(self.context, (id, other, *more), scope)
 
     @_operation
     def merge_facts(

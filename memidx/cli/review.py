@@ -36,9 +36,10 @@ Pair = tuple[str, str]
 @click.option("--list", "only_list", is_flag=True, help=t("review.list_help"))
 @click.option("--check", is_flag=True, help=t("review.check_help"))
 @click.option("--still-true", metavar="ID", help=t("review.still_true_help"))
-@click.option("--not-the-same", nargs=2, metavar="ID ID", help=t("review.not_the_same_help"))
+@click.option("--not-the-same", nargs=2, metavar="ID ID...", help=t("review.not_the_same_help"))
 @click.option("--merge", nargs=2, metavar="KEEP DROP", help=t("review.merge_help"))
 @click.option("--scope", type=click.Choice(["project", "user"]), help=t("review.scope_help"))
+@click.argument("more_ids", nargs=-1, metavar="")  # an option cannot take any number of values
 @with_memory
 def review(
     memory: Memory,
@@ -49,7 +50,10 @@ def review(
     not_the_same: Pair | None,
     merge: Pair | None,
     scope: Scope | None,
+    more_ids: tuple[str, ...],
 ) -> None:
+    if more_ids and not not_the_same:
+        raise click.UsageError(t("review.stray_ids"))
     if sum(map(bool, (check, still_true, not_the_same, merge))) > 1:
         raise click.UsageError(t("review.one_option"))
     if scope == "user" and (check or still_true):
@@ -57,7 +61,7 @@ def review(
     if still_true:
         output.result(memory.still_true(still_true))
     elif not_the_same:
-        output.result(memory.not_the_same(*not_the_same, scope=scope))
+        output.result(memory.not_the_same(*not_the_same, *more_ids, scope=scope))
     elif merge:
         output.result(memory.merge_facts(*merge, scope=scope))
     elif check:
@@ -83,7 +87,10 @@ def _describe(item: ReviewItem, mask: Mask) -> str:
     kind = t(f"review.kind.{item.kind}") + (f" ({t('reading.user')})" if item.scope == "user" else "")
     reason = t("review.outdated") if item.kind == "outdated" else mask(item.reason)
     lines = [f"{style(f'[{kind}]', fg='magenta', bold=True)} {reason}"]
-    for entry in item.entries:
+    entries = item.entries
+    if item.kind == "similar":  # the two that the actions name stand together
+        entries = (entries[0], entries[-1], *entries[1:-1])
+    for entry in entries:
         side = ""
         if item.kind in ("conflict", "similar"):
             side = {item.entries[0]: "A ", item.entries[-1]: "B "}.get(entry, "+ ")
@@ -107,8 +114,10 @@ def _commands(item: ReviewItem) -> str:
                 command = f"archive ID {scope}"
             case "archive":
                 command = f"archive {ids[0]} {scope} --obsolete"
-            case "merge" | "not-the-same":
-                command = f"review --{action} {ids[-1]} {ids[0]} {scope}"
+            case "merge":
+                command = f"review --merge {ids[-1]} {ids[0]} {scope}"
+            case "not-the-same":
+                command = f"review --not-the-same {ids[-1]} {' '.join(ids[:-1])} {scope}"
             case "recover":
                 command = f"recover {own}"
             case "dismiss":
@@ -122,6 +131,8 @@ def _commands(item: ReviewItem) -> str:
 def _label(item: ReviewItem, action: Action) -> str:
     if action == "archive" and item.kind in ("similar", "full"):
         return t(f"review.action.archive_{item.kind}")
+    if action == "not-the-same" and len(item.entries) > 2:
+        return t("review.action.keep_all")
     return t(f"review.action.{action}")
 
 

@@ -55,7 +55,7 @@ def test_each_kind_is_settled_by_one_key_or_click(repository, page, memory, memo
     expect(items).to_have_count(2)
     assert "- 启动时读取一次。 <!-- id:m002" in read(memory_file)
     before = read(memory_file)
-    press(page, "Merge into B")
+    press(page, "Merge A into B")
     expect(items).to_have_count(1)
     assert read(memory_file).count("pytest") == 1
     keys.press("u")
@@ -144,3 +144,15 @@ def test_a_bare_password_is_masked_everywhere_and_asked_about_before_it_is_lost(
     replies += [panel.post("browse", action="confirm", key=asked.keys[-1]), panel.get("audit")]
     assert "id:m001" not in read(memory_file)
     assert [reply.text for reply in replies if reply.status != 200 or "Tr0ub4dor" in reply.text] == []
+
+
+def test_any_fact_of_a_group_is_archived_and_the_rest_are_kept(panel, memory, memory_file):
+    for number, ending in enumerate(("", " at most", " with jitter", " on the old server")):
+        memory.save(f"topic{number}", f"Failed uploads are retried 3 times with exponential backoff{ending}.")
+    (item,) = memory.review()
+    shown = panel.post("review", action="settle", obsolete="2", key=panel.get("review").keys[0])
+    assert f"id:{item.entries[2].id}" in (archive := read(memory_file.with_name("ARCHIVE.md")))
+    assert archive.count("obsolete:1") == 1
+    assert "Keep all" in shown.text
+    panel.post("review", action="settle", choice="not-the-same", key=shown.keys[0])
+    assert memory.review() == [] and len(memory.list()) == 3

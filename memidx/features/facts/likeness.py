@@ -13,6 +13,7 @@ from memidx.index.search.vocabulary import FUNCTION_WORDS
 Terms = Mapping[str, float]  # each of a text's terms, with how much the text dwells on it
 
 _COMMON = 100  # a term that more texts than this have does not make two of them worth comparing
+_ROUNDING = 1e-9
 
 
 @lru_cache(maxsize=4096)
@@ -57,15 +58,30 @@ class Likeness:
     def pairs(self, least: float) -> Iterator[tuple[int, int, float]]:
         """Yield the positions of every two texts that are at least this alike, and the score."""
         lengths = list(map(self._length, self._texts))
-        holders: dict[str, list[int]] = {}
+        holders: dict[str, list[tuple[int, float]]] = {}
         for later, text in enumerate(self._texts):
-            for earlier in sorted(set(chain.from_iterable(holders.get(term, ()) for term in text))):
+            candidates = set()
+            for term, share in self._telling_terms(text, least):
+                # If this is the rarest term that two texts share, their score is at most this product.
+                earlier_holders = holders.setdefault(term, [])
+                candidates.update([earlier for earlier, its in earlier_holders if share * its >= least])
+                earlier_holders.append((later, share))
+            for earlier in sorted(candidates):
                 score = self._product(text, self._texts[earlier]) / (lengths[earlier] * lengths[later])
                 if score >= least:
                     yield earlier, later, score
-            for term in text:
-                if self._holders[term] <= _COMMON:
-                    holders.setdefault(term, []).append(later)
+
+    def _telling_terms(self, text: Terms, least: float) -> Iterator[tuple[str, float]]:
+        """Yield the terms of which a text must share one to score `least`, each with a share of its length.
+
+        The share is what the term and all commoner ones make up.
+        """
+        length, squares = self._length(text), 0.0
+        for count, term in sorted(((self._holders[term], term) for term in text), reverse=True):
+            squares += (text[term] * self._rarity[count]) ** 2
+            share = sqrt(squares) / length + _ROUNDING
+            if share >= least and 1 < count <= _COMMON:
+                yield term, share
 
     def _product(self, one: Terms, other: Terms) -> float:
         total = 0.0

@@ -1,16 +1,17 @@
 """The facts that may say the same as another, or the opposite. Whoever is shown them does the judging."""
 
 from contextlib import suppress
+from functools import cache, lru_cache
 from heapq import nlargest
 from typing import NamedTuple
 
 from memidx import limits
 from memidx.context import Context
-from memidx.core.document import facts_in_use, still_archived
+from memidx.core.document import Document, facts_in_use, still_archived
 from memidx.core.fact import Fact, areas_overlap, id_number
 from memidx.core.masking import MASK, mask_secrets
 from memidx.errors import MemidxError
-from memidx.features.facts.likeness import Likeness, terms_in
+from memidx.features.facts.likeness import Likeness, Terms, terms_in
 from memidx.features.facts.lookup import as_presented, listed
 from memidx.store.folder import Folder
 from memidx.store.rivals import are_on_one_subject
@@ -34,21 +35,27 @@ class SimilarPair(NamedTuple):
     score: float  # up to 1, for the same words
 
 
-def similar_pairs(context: Context) -> list[SimilarPair]:
-    """Return the likely repeats among each scope's facts in use, the most alike first."""
-    pairs = []
-    for folder, memory in context.documents("both"):
-        archive = context.home.document(folder, archived=True)
-        facts = sorted(filter(_is_current, facts_in_use(memory, archive)), key=_age)
-        in_memory = set(memory.facts)
-        for older, newer, score in Likeness(terms_in(x.topic, _unmasked_part(x)) for x in facts).pairs(
-            _LIKELY_REPEAT
-        ):
-            two = facts[older], facts[newer]
-            if areas_overlap(*two) and facts[older].under == facts[newer].under:
-                first, second = (folder.entry(fact, fact not in in_memory) for fact in two)
-                pairs.append(SimilarPair(first, second, round(score, 3)))
+def similar_pairs(folder: Folder, memory: Document, archive: Document) -> list[SimilarPair]:
+    """Return the likely repeats among one memory's facts in use, the most alike first."""
+    facts = tuple(sorted(filter(_is_current, facts_in_use(memory, archive)), key=_age))
+    in_memory = set(memory.facts)
+    entry_of = cache(lambda fact: folder.entry(fact, fact not in in_memory))
+    pairs = [
+        SimilarPair(entry_of(older), entry_of(newer), round(score, 3))
+        for older, newer, score in _likely_repeats(facts)
+    ]
     return sorted(pairs, key=lambda pair: -pair.score)
+
+
+@lru_cache(maxsize=4)  # the panel asks at every visit, and mostly nothing has changed
+def _likely_repeats(facts: tuple[Fact, ...]) -> list[tuple[Fact, Fact, float]]:
+    """Return each two facts that are much alike and could clash, in their order here, and their score."""
+    likeness = Likeness(_unmasked_terms(fact.topic, fact.quoted) for fact in facts)
+    return [
+        (facts[older], facts[newer], score)
+        for older, newer, score in likeness.pairs(_LIKELY_REPEAT)
+        if areas_overlap(facts[older], facts[newer]) and facts[older].under == facts[newer].under
+    ]
 
 
 def note_on_neighbours(context: Context, folder: Folder, saved: Fact) -> str:
@@ -87,7 +94,7 @@ def _scores_by_words(others: list[Fact], saved: Fact) -> dict[Fact, float]:
     )
     near = likeness.like(terms, _NEAR_IN_WORDS)
     best = (others[position] for position in nlargest(2 * _MOST_NAMED, near, key=near.__getitem__))
-    scores = {fact: likeness.between(terms, terms_in(fact.topic, _unmasked_part(fact))) for fact in best}
+    scores = {fact: likeness.between(terms, _unmasked_terms(fact.topic, fact.quoted)) for fact in best}
     return {fact: score for fact, score in scores.items() if score >= _NEAR_IN_WORDS}
 
 
@@ -125,13 +132,19 @@ def _age(fact: Fact) -> tuple[str, int]:
     return fact.at or "", id_number(fact.id)
 
 
-def _unmasked_part(fact: Fact) -> str:
+@lru_cache(maxsize=4096)
+def _unmasked_terms(topic: str | None, content: str) -> Terms:
+    return terms_in(topic, _unmasked_part(content))
+
+
+def _unmasked_part(content: str) -> str:
     """Return the content without its secrets, or being named would confirm a guess at one."""
-    return mask_secrets(fact.quoted).replace(MASK, " ")
+    return mask_secrets(content).replace(MASK, " ")
 
 
 def _as_sentence(fact: Fact) -> str:
-    return f"{fact.topic}: {_unmasked_part(fact)}" if fact.topic else _unmasked_part(fact)
+    words = _unmasked_part(fact.quoted)
+    return f"{fact.topic}: {words}" if fact.topic else words
 
 
 def _shortened(fact: Fact) -> str:

@@ -41,7 +41,7 @@ def check(context: Context, checkout: CodeFolder, facts: Sequence[Fact], thoroug
         return Checked({}, {}, str(error))
 
 
-def _check(tree: Tree, names_of: Mapping[Fact, list[Name]], thorough: bool) -> Checked:
+def _check(tree: Tree, names_of: Mapping[Fact, Sequence[Name]], thorough: bool) -> Checked:
     tree.catch_up()
     if tree.is_sparse:
         return Checked({}, {}, t("outdated.sparse"))
@@ -54,7 +54,7 @@ def _check(tree: Tree, names_of: Mapping[Fact, list[Name]], thorough: bool) -> C
     return checked
 
 
-def _judge(tree: Tree, names_of: Mapping[Fact, list[Name]]) -> Checked:
+def _judge(tree: Tree, names_of: Mapping[Fact, Sequence[Name]]) -> Checked:
     every_name = {name for names in names_of.values() for name in names}
     holders = {name: path for name in every_name if (path := tree.holder_of(name))}
     missing_of = {fact: [x for x in names if x not in holders] for fact, names in names_of.items()}

@@ -1,8 +1,8 @@
 """The files and identifiers that a fact names, and the short codes that stand for them in its comment."""
 
 import re
-from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from zlib import crc32
 
@@ -50,7 +50,8 @@ def short_code(text: str, length: int) -> str:
     return "".join(_DIGITS[number // len(_DIGITS) ** place % len(_DIGITS)] for place in range(length))
 
 
-def names_in(content: str, files: Iterable[str]) -> list[Name]:
+@lru_cache(maxsize=4096)  # a process that stays, such as the panel, checks the same facts again and again
+def names_in(content: str, files: tuple[str, ...]) -> tuple[Name, ...]:
     """Return a fact's files, and then whatever in its text has the shape of a path or an identifier.
 
     A plain word or a dotted name counts only as a call, or alone between backticks.
@@ -65,7 +66,7 @@ def names_in(content: str, files: Iterable[str]) -> list[Name]:
     first_with_text: dict[str, Name] = {}
     for name in names:
         first_with_text.setdefault(name.text, name)
-    return [name for name in first_with_text.values() if name.text][:_MOST_NAMES]
+    return tuple(name for name in first_with_text.values() if name.text)[:_MOST_NAMES]
 
 
 def _names_in_token(token: str, is_quoted: bool, is_called: bool) -> list[Name]:

@@ -1,5 +1,6 @@
 """Noting in a fact's comment which of its names the repository has, at the moment that it is written."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from memidx.context import Context
@@ -32,14 +33,14 @@ def with_names_found(context: Context, folder: Folder, fact: Fact, old: Fact | N
 
 
 def _found_now(context: Context, folder: Folder, fact: Fact) -> tuple[str, ...]:
-    names = names_in(fact.content, fact.files) if folder.project else []
+    names = names_in(fact.content, fact.files) if folder.project else ()
     if names and (checkout := checkouts_of(context).get(folder.project)) and not context.ignored:
         with suppress(ReadError):
             return tuple(with_tree(context, checkout, _WAIT_SECONDS, lambda tree: _look_up(tree, names)))
     return ()
 
 
-def _look_up(tree: Tree, names: list[Name]) -> list[str]:
+def _look_up(tree: Tree, names: Sequence[Name]) -> list[str]:
     missing, is_sure = [name for name in names if not tree.holder_of(name)], True
     if missing:
         if tree.is_small:

@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from memidx.core.text import fact_key
-from memidx.features.outdated.names import short_code
 from memidx.types import Entry, Scope
 
 NEARLY_FULL = 0.8  # of a memory's budget
@@ -26,8 +24,9 @@ Action = Literal[
 class ReviewItem(NamedTuple):
     """One thing that waits for the person.
 
-    Its `entries` are, by kind: a conflict's sides from A to B; the outdated fact, with its marks; the older
-    and the newer of two similar facts; the lost fact; the facts that are easiest to archive.
+    Its `entries` are, by kind: a conflict's sides from A to B; the outdated fact, with its marks; similar
+    facts, with the older of the two most alike first (A) and the newer last (B); the lost fact; the facts
+    that are easiest to archive.
     """
 
     kind: ItemKind
@@ -36,8 +35,3 @@ class ReviewItem(NamedTuple):
     reason: str
     entries: tuple[Entry, ...]
     actions: tuple[Action, ...]
-
-
-def pair_code(one: str, other: str) -> str:
-    """Return what stands for two facts' texts in `unlike`. It outlasts a new id, but not new wording."""
-    return short_code(repr(sorted(map(fact_key, (one, other)))), 4)

@@ -9,14 +9,14 @@ from memidx.core.conflicts import find_disputes
 from memidx.core.document import facts_in_use
 from memidx.core.fact import Fact
 from memidx.errors import MemidxWarning, ReadError
-from memidx.features.facts.neighbours import similar_pairs
 from memidx.features.facts.overflow import easiest_to_spare
 from memidx.features.outdated.checkout import checkouts_of
 from memidx.features.outdated.marks import describe
 from memidx.features.outdated.refreshing import refresh
-from memidx.features.projects.addresses import with_prefixes, without_prefix
+from memidx.features.projects.addresses import with_prefixes
 from memidx.features.recovery.lost import lost_changes
-from memidx.features.review.items import NEARLY_FULL, Action, ReviewItem, pair_code
+from memidx.features.review.items import NEARLY_FULL, Action, ReviewItem
+from memidx.features.review.repeats import group_repeats, open_pairs
 from memidx.store.folder import Folder
 from memidx.texts import t
 from memidx.types import Entry, Scope
@@ -83,14 +83,10 @@ def _conflicts(context: Context, folder: Folder) -> Iterator[ReviewItem]:
 
 
 def _similar(context: Context, folder: Folder) -> Iterator[ReviewItem]:
-    settled = {code for fact in _in_use(context, folder) for code in fact.unlike}
     actions: tuple[Action, ...] = ("merge", "not-the-same", "archive")
-    for pair in similar_pairs(context):
-        older, newer = (x._replace(handle=without_prefix(x.handle)) for x in (pair.older, pair.newer))
-        if newer.project == folder.project and pair_code(older.content, newer.content) not in settled:
-            yield ReviewItem(
-                "similar", newer.handle, folder.scope, t("review.similar"), (older, newer), actions
-            )
+    for group in group_repeats(open_pairs(folder, *context.home.documents(folder))):
+        reason = t("review.similar" if len(group) == 2 else "review.similar_group")
+        yield ReviewItem("similar", group[-1].handle, folder.scope, reason, group, actions)
 
 
 def _lost(context: Context, folder: Folder) -> Iterator[ReviewItem]:

@@ -1,7 +1,8 @@
 """The actions that settle a review's items."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import zip_longest
 
 from memidx.context import Context
 from memidx.core.fact import Fact
@@ -19,12 +20,11 @@ from memidx.features.outdated.recording import with_names_found
 from memidx.features.outdated.refreshing import refresh
 from memidx.features.projects.addresses import address, without_prefix
 from memidx.features.recovery.recovering import recover
-from memidx.features.review.items import Action, ReviewItem, pair_code
+from memidx.features.review.items import Action, ReviewItem
+from memidx.features.review.repeats import open_pairs, pair_code
 from memidx.store.draft import Draft
 from memidx.texts import t
 from memidx.types import Conflict, Entry, Result, Scope
-
-_Seen = tuple[Entry | None, Entry | None]
 
 
 def settle(context: Context, item: ReviewItem, action: Action, content: str | None) -> Result:
@@ -47,7 +47,8 @@ def settle(context: Context, item: ReviewItem, action: Action, content: str | No
         case "merge":
             return merge_facts(context, last.handle, first.handle, content, item.scope, (last, first))
         case "not-the-same":
-            return not_the_same(context, last.handle, first.handle, item.scope, (last, first))
+            group = (last, *entries[:-1])
+            return not_the_same(context, [entry.handle for entry in group], item.scope, group)
         case "recover" | "dismiss":
             name = f"user:{first.handle}" if item.scope == "user" else first.handle
             return recover(context, [name], dismiss=action == "dismiss")
@@ -88,10 +89,10 @@ def still_true(context: Context, id: str, seen: Entry | None) -> Result:
 
 
 def not_the_same(
-    context: Context, id: str, other: str, scope: Scope | None, seen: _Seen = (None, None)
+    context: Context, ids: Sequence[str], scope: Scope | None, seen: Sequence[Entry] = ()
 ) -> Result:
-    """Note on the fact `id` that it and `other` are both wanted."""
-    return _change_pair(context, id, other, scope, seen, _plan_not_the_same, budgeted=False)
+    """Note that the first two facts are both wanted, and so is each similar pair among them all."""
+    return _change_together(context, ids, scope, seen, _plan_not_the_same, budgeted=False)
 
 
 def merge_facts(
@@ -100,52 +101,66 @@ def merge_facts(
     other: str,
     content: str | None,
     scope: Scope | None,
-    seen: _Seen = (None, None),
+    seen: Sequence[Entry] = (),
 ) -> Result:
     """Make two facts one, under the id and topic of the first, in one step that `undo` takes back."""
     plan = partial(_plan_merge, context, None if content is None else fact_text(content))
-    return _change_pair(context, id, other, scope, seen, plan, budgeted=True)
+    return _change_together(context, (id, other), scope, seen, plan, budgeted=True)
 
 
-def _change_pair(
+def _change_together(
     context: Context,
-    id: str,
-    other: str,
+    ids: Sequence[str],
     scope: Scope | None,
-    seen: _Seen,
-    plan: Callable[[Draft, Fact, Fact], Result],
+    seen: Sequence[Entry],
+    plan: Callable[[Draft, Sequence[Fact]], Result],
     budgeted: bool,
 ) -> Result:
-    """Run a plan on two facts in use in one memory. Raises InputError if they are one, or in a conflict."""
-    there, other_handle = address(context, other, scope)
-    context, handle = address(context, id, scope)
-    if there.project != context.project:
-        raise InputError(t("review.not_a_pair", id=id, other=other))
+    """Run a plan on facts in use in one memory. Raises InputError if two are one, or one is in a conflict."""
+    refusal = InputError(t("review.not_together", ids=", ".join(ids)))
+    addresses = [address(context, id, scope) for id in ids]
+    context, handle = addresses[0]
+    if any(other.context.project != context.project for other in addresses):
+        raise refusal
     folder, _ = folder_holding(context, handle, scope, IN_USE)
 
-    def plan_for_pair(draft: Draft) -> Result:
-        one, another = (
-            find_unchanged(draft, *named) for named in zip((handle, other_handle), seen, strict=True)
-        )
-        if one is another or one.pending or another.pending:
-            raise InputError(t("review.not_a_pair", id=id, other=other))
-        return plan(draft, one, another)
+    def plan_for_facts(draft: Draft) -> Result:
+        facts = [find_unchanged(draft, x.handle, shown) for x, shown in zip_longest(addresses, seen)]
+        if len(set(facts)) < len(facts) or any(fact.pending for fact in facts):
+            raise refusal
+        return plan(draft, facts)
 
-    return apply_change(context, folder, plan_for_pair, budgeted=budgeted)
+    return apply_change(context, folder, plan_for_facts, budgeted=budgeted)
 
 
-def _plan_not_the_same(draft: Draft, old: Fact, other: Fact) -> Result:
-    code = pair_code(old.content, other.content)
-    told = t("review.not_the_same_done", id=old.handle, other=other.handle)
-    if code in (*old.unlike, *other.unlike):
-        return Result("unchanged", old.id, told)
-    new = old._replace(id=old.id or draft.new_id(), unlike=(*old.unlike, code))
-    draft.log_in_use("update", new, old, reason="not the same")
-    draft.change_in_use({old: new})
-    return Result("updated", new.id, told)
+def _plan_not_the_same(draft: Draft, facts: Sequence[Fact]) -> Result:
+    """Put each pair's code on one of its two facts, so that it goes when that fact does."""
+    first, second, *others = facts
+    pairs = [(first, second)]
+    if others:
+        by_content = {fact.content: fact for fact in facts}
+        pairs += [
+            (by_content[pair.newer.content], by_content[pair.older.content])
+            for pair in open_pairs(draft.folder, draft.memory, draft.archive)
+            if pair.newer.content in by_content and pair.older.content in by_content
+        ]
+    noted = {code for fact in facts for code in fact.unlike}
+    changes: dict[Fact, Fact] = {}
+    for old, other in pairs:
+        if (code := pair_code(old.content, other.content)) not in noted:
+            noted.add(code)
+            new = changes.get(old, old)
+            changes[old] = new._replace(id=new.id or draft.new_id(), unlike=(*new.unlike, code))
+    for old, new in changes.items():
+        draft.log_in_use("update", new, old, reason="not the same")
+    draft.change_in_use(changes)
+    *most, last = (fact.handle for fact in facts)
+    told = t("review.not_the_same_done", ids=", ".join(most), last=last)
+    return Result("updated" if changes else "unchanged", changes.get(first, first).id, told)
 
 
-def _plan_merge(context: Context, content: str | None, draft: Draft, old: Fact, dropped: Fact) -> Result:
+def _plan_merge(context: Context, content: str | None, draft: Draft, facts: Sequence[Fact]) -> Result:
+    old, dropped = facts
     files = tuple(dict.fromkeys(old.files + dropped.files))
     new = old._replace(content=old.content if content is None else content, files=files)
     if new.content != old.content and (refusal := reject_if_invalid(draft, new, [new.content])):

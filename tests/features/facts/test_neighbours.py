@@ -55,7 +55,9 @@ def test_the_same_sentence_under_another_topic_is_a_duplicate_but_a_bare_value_i
 def test_likely_repeats_are_listed_in_pairs(memory, model):
     model.save("payment-retries", "The payment client retries a failed request three times.")
     model.save("retry-policy", "The payment client retries failed requests 4 times.")
-    assert [(x.older.id, x.newer.id) for x in similar_pairs(memory.context)] == [("m001", "m003")]
+    folder = memory.store.folder(memory.project)
+    pairs = similar_pairs(folder, *memory.store.documents(folder))
+    assert [(x.older.id, x.newer.id) for x in pairs] == [("m001", "m003")]
 
 
 def test_a_model_that_cannot_be_loaded_does_not_stop_a_save(model, project):

@@ -200,3 +200,22 @@ def test_a_terminal_is_walked_through(memory, project, outdated):
             os.close(theirs)
     assert memory.list()[0].content == "parse_config caps at MAX_SIZE still"
     assert kinds(memory) == ["conflict"]
+
+
+def test_repeats_are_one_item_that_shrinks_or_is_kept_whole(memory, memory_file, cli):
+    texts = [*REPEATS.values(), "Failed uploads are retried with exponential backoff, 5 times in all"]
+    texts += ["Uploads that failed are retried 3 times with backoff and jitter", "Use pnpm"]
+    for number, text in enumerate(texts):
+        memory.save(f"topic{number}", text)
+    (item,) = memory.review()
+    assert {entry.id for entry in item.entries} == {"m001", "m002", "m003", "m004"}
+    assert (item.entries[0].id, item.entries[-1].id) == ("m001", "m002")
+    memory.settle(item, "merge")
+    (item,) = memory.review()
+    assert [entry.id for entry in item.entries] == ["m002", "m004", "m003"]
+    before = read(memory_file)
+    assert "--not-the-same m003 m002 m004" in cli("review").stdout
+    cli("review", "--not-the-same", "m003", "m002", "m004")
+    assert kinds(memory) == []
+    memory.undo()
+    assert read(memory_file) == before
