@@ -5,7 +5,9 @@ import time
 
 import pytest
 
+from memidx.store import files
 from memidx.store.host_notes import CLAUDE_CODE, notes_directory
+from memidx.web.conversation_list import ConversationList
 from memidx.web.markdown import render_speech
 from tests.support import read, write
 from tests.web.support import InputMethod, expect, press, slow_down, told, write_digest
@@ -112,3 +114,20 @@ def test_the_block_that_holds_a_passages_line_is_marked(line, marked):
 def test_a_huge_message_is_shown_as_plain_text():
     shown = render_speech("<b>**x**\n" * 20_000, 5)
     assert shown.count("&lt;b&gt;**x**") == 20_000 and "data-passage" in shown
+
+
+def test_a_new_turn_reorders_the_list_without_a_look_at_every_digest(memory, home, project, monkeypatch):
+    digest = write_digest(home, project)
+    for number in range(40):
+        write(digest.with_stem(f"other-{number:02}"), read(digest).replace("2026-10", "2026-11"))
+    listed = ConversationList(memory)
+    for _ in range(2):  # the first listing is stored, which the second notices
+        time.sleep(0.05)
+        listed.count(memory.identity)
+    memory.capture("slow-build", "And now?", "Quick.")
+    looked_at, signature = [], files.signature
+    monkeypatch.setattr(files, "signature", lambda path: looked_at.append(path) or signature(path))
+    assert [x.session for x in listed.of_project(memory.identity, 1)] == ["slow-build"]
+    assert sum("other-" in path for path in looked_at) <= 1
+    digest.unlink()
+    assert listed.count(memory.identity) == 40
