@@ -26,12 +26,6 @@ class Undoable(NamedTuple):
     operations: tuple[Operation, ...]
 
 
-class Opposite(NamedTuple):
-    """The form that takes back a change of which the journal has no record, such as a pin."""
-
-    form: Mapping[str, str]
-
-
 class ForGoodError(Exception):
     """Stops a change that would lose these texts for good, until the person has agreed to it."""
 

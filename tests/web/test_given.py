@@ -1,5 +1,7 @@
 """What the agent is given, and how a change in the panel reaches one that is running."""
 
+import re
+
 import pytest
 
 from tests.hosts.hook_senders import ClaudeCode
@@ -89,3 +91,22 @@ def test_with_briefings_off_it_says_so(panel, memory):
     memory.save("tool", "Use pnpm.")
     memory.config_set("briefing", False)
     assert "Briefings are off" in panel.get("briefing").text
+
+
+def test_pins_and_budgets_are_undone_later_from_the_timeline(start_panel, memory, home):
+    default = memory.settings.user_max_bytes
+    memory.save("tool", "Use pnpm.")
+    earlier = start_panel()
+    earlier.post("briefing", action="pin", key=earlier.get("briefing").keys[0])
+    earlier.post("usage", action="budget", scope="user", bytes="2000")
+    panel = start_panel()
+    timeline = panel.get("audit")
+    assert re.search(r"Budget .* → 2,000 .*Pinned tool\s*m001 .*Use pnpm\. .*Saved", timeline.text)
+    assert "Pinned" not in panel.get("audit?op=save").text
+    for key in timeline.keys[:2]:
+        undone = panel.post("audit", action="undo", key=key)
+    assert memory.settings.user_max_bytes == default and not memory.briefing().pinned
+    assert undone.body.count('"tag undo"') == undone.body.count('title="Redo"') == 2
+    memory.forget("m001")
+    assert "is gone" in panel.post("audit", action="undo", key=undone.keys[0]).text
+    assert "pnpm" not in panel.get("audit").text + read(home / "memidx" / "adjustments.jsonl")

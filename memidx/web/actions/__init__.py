@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from memidx.errors import InputError, MemidxError
 from memidx.texts import t
-from memidx.web.actions import conversations, facts, pages, pins, records, review
+from memidx.web.actions import adjusting, conversations, facts, pages, records, review
 from memidx.web.request_context import Form, Notice, Question, RequestContext
-from memidx.web.reversal import ForGoodError, Opposite
+from memidx.web.reversal import ForGoodError
 
 # An action returns what to say, or None if it has handed typed text back in the request's `unsaved`.
 ACTIONS: dict[str, Callable[[RequestContext, Form], Notice | None]] = {
@@ -19,7 +19,7 @@ ACTIONS: dict[str, Callable[[RequestContext, Form], Notice | None]] = {
     **dict.fromkeys(("keep-a", "keep-b", "keep-both", "later"), facts.resolve),
     "drop": facts.delete_pending,
     "settle": review.settle,
-    **dict.fromkeys(("pin", "unpin"), pins.set_pinned),
+    **dict.fromkeys(("pin", "unpin"), adjusting.set_pinned),
     "forget": conversations.forget,
     "edit-page": pages.edit,
     "delete-page": pages.delete,
@@ -28,7 +28,7 @@ ACTIONS: dict[str, Callable[[RequestContext, Form], Notice | None]] = {
     "accept": records.accept_findings,
     "mend": records.mend_files,
     "start-journal": records.start_journal,
-    "budget": records.set_budget,
+    "budget": adjusting.set_budget,
 }
 
 
@@ -45,8 +45,6 @@ def run_action(request: RequestContext, form: Form) -> None:
             form = answered.form
             request.watch.agreed.update(answered.texts)
             is_undo = form["action"] == "undo"
-        elif is_undo and request.snapshots.holds(form.get("key", ""), Opposite):
-            form = request.snapshots.recall(form["key"], Opposite).form
         if form.get("action") not in ACTIONS:
             raise InputError(t("panel.expired"))
         with request.watch.watching():

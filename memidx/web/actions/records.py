@@ -1,19 +1,23 @@
-"""The actions on the journal, on whole files and on settings."""
+"""The actions on the journal and on whole files."""
 
 from memidx.errors import ChangedError
 from memidx.features.history.verify import Report
 from memidx.index.audit.timeline import Run
-from memidx.store.settings import Settings
 from memidx.texts import t
 from memidx.types import Scope
-from memidx.web.request_context import Form, Notice, RequestContext, notice_of, scope_of
-from memidx.web.reversal import Opposite, Undoable
+from memidx.web.actions.adjusting import take_back
+from memidx.web.adjustments import Adjustment
+from memidx.web.request_context import Form, Notice, RequestContext, notice_of
+from memidx.web.reversal import Undoable
 
 
 def undo(request: RequestContext, form: Form) -> Notice:
-    """Take back some operations, newest first, and say of each how that went."""
+    """Take back an adjustment, or some operations, newest first, and say of each how that went."""
+    key = form.get("key", "")
+    if request.snapshots.holds(key, Adjustment):
+        return take_back(request, request.snapshots.recall(key, Adjustment))
     outcomes = []
-    for operation in reversed(request.snapshots.recall(form.get("key", ""), Undoable).operations):
+    for operation in reversed(request.snapshots.recall(key, Undoable).operations):
         scope: Scope = "project" if operation.project else "user"
         outcomes.append(request.memory_of(operation.project).undo(scope, txn=operation.txn))
     refusals = [outcome.message for outcome in outcomes if outcome.action == "rejected"]
@@ -53,30 +57,3 @@ def start_journal(request: RequestContext, form: Form) -> Notice:
     if not request.memory.settings.audit_enabled:
         return Notice(t("panel.setting_outranked"), failed=True)
     return Notice(t("panel.journal_started"))
-
-
-def set_budget(request: RequestContext, form: Form) -> Notice:
-    """Set a scope's budget, and say so if this project goes on using its own.
-
-    An undo's form has `from`, and raises ChangedError if the budget is no longer that.
-    """
-    memory, scope = request.memory, scope_of(form)
-    before = _budget(memory.settings, scope)
-    if form.get("from", str(before)) != str(before):
-        raise ChangedError(t("panel.budget_changed"))
-    memory.config_set(f"{scope}MaxBytes", form.get("bytes", "").strip() or None)
-    now = _budget(memory.settings, scope)
-    notice = Notice(t("panel.budget_set", limit=f"{now:,}"))
-    if scope == "project":
-        for usage in memory.usage("project"):
-            if usage.limit != now:
-                notice = Notice(t("panel.budget_outranked", limit=f"{usage.limit:,}"))
-    if now == before:
-        return notice
-    typed = "" if before == _budget(Settings(), scope) else str(before)
-    opposite = Opposite({"action": "budget", "scope": scope, "bytes": typed, "from": str(now)})
-    return notice._replace(undo=request.snapshots.keep(opposite))
-
-
-def _budget(settings: Settings, scope: Scope) -> int:
-    return settings.project_max_bytes if scope == "project" else settings.user_max_bytes

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from memidx.web.request_context import RequestContext
-from memidx.web.views import audit, browse, conversations, given, review, search, usage
+from memidx.web.views import audit, browse, conversations, given, review, search, timeline, usage
 
 VIEWS: dict[str, Callable[[RequestContext], dict[str, Any]]] = {
     "browse": browse.facts,
@@ -16,7 +16,7 @@ VIEWS: dict[str, Callable[[RequestContext], dict[str, Any]]] = {
     "given": given.given,
     "usage": usage.usage,
     "review": review.review,
-    "audit": audit.timeline,
+    "audit": timeline.timeline,
     "check": audit.check,
     "charts": audit.charts,
     "sql": audit.sql,
