@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from zlib import crc32
@@ -45,6 +45,17 @@ def file_stem(session: str) -> str:
     return f"{safe[:_NAME_CHARS]}-{crc32(session.encode(errors='backslashreplace')):08x}"
 
 
+def has_types_of(stored: Mapping[str, object], defaults: Mapping[str, object]) -> bool:
+    """Tell whether each value from a JSON file has its default's type. None stands for a text."""
+
+    def fits(value: object, default: object) -> bool:
+        if isinstance(default, list | tuple):
+            return isinstance(value, list) and set(map(type, value)) <= {str}
+        return isinstance(value, str | None if default is None else type(default))
+
+    return all(fits(value, defaults[name]) for name, value in stored.items() if name in defaults)
+
+
 @contextmanager
 def changing_state(home: Home, session: str) -> Iterator[ConversationState]:
     """Yield the session's state, to be changed in place.
@@ -81,7 +92,9 @@ def _editing_state(path: str) -> Iterator[ConversationState]:
     """Yield the state in this file, and write it back if it was changed. Hold the lock."""
     state = ConversationState()
     with suppress(ReadError, ValueError, TypeError):
-        state = ConversationState(**json.loads(files.read_text(path) or "{}"))
+        stored = dict(json.loads(files.read_text(path) or "{}"))
+        if has_types_of(stored, vars(ConversationState)):
+            state = ConversationState(**stored)
     before = vars(state).copy()
     yield state
     if vars(state) != before:

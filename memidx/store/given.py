@@ -5,11 +5,12 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import NamedTuple
 
 from memidx.errors import ReadError
 from memidx.store import files
-from memidx.store.conversation_state import file_stem
+from memidx.store.conversation_state import file_stem, has_types_of
 from memidx.store.home import Home
 from memidx.types import Scope
 
@@ -95,9 +96,12 @@ def remove_old_ledgers(home: Home) -> None:
 def _read(path: str) -> Ledger:
     with suppress(ReadError, ValueError, TypeError, LookupError):
         stored, ledger = json.loads(files.read_plain(path)), Ledger()
-        vars(ledger).update({name: stored[name] for name in vars(ledger)})
-        ledger.deliveries = list(map(Delivery._make, ledger.deliveries))
-        return ledger
+        fields = {name: stored[name] for name in vars(ledger)}
+        deliveries = list(map(Delivery._make, fields.pop("deliveries")))
+        are_texts = set(map(type, chain.from_iterable(deliveries))) <= {str, type(None)}
+        if are_texts and has_types_of(fields, vars(ledger)):
+            vars(ledger).update(fields, deliveries=deliveries)
+            return ledger
     return Ledger()
 
 

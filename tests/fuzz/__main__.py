@@ -16,13 +16,16 @@ def fuzz(name, seconds):
     with atheris.instrument_imports(include=["memidx"]):
         from tests.fuzz.targets import TARGETS
 
+        for seed in SEEDS[name]:  # most modules are imported on first use, and only here are they followed
+            TARGETS[name](seed)
+
     work = Path(tempfile.gettempdir())
     (work / "corpus").mkdir()
     for number, seed in enumerate(SEEDS[name]):
         (work / "corpus" / str(number)).write_bytes(seed.encode())
     spelt = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS)
     (work / "words").write_text("".join(f'"{word}"\n' for word in spelt))
-    options = [f"-max_total_time={seconds}", "-max_len=1000", "-timeout=20", f"-dict={work / 'words'}"]
+    options = [f"-max_total_time={seconds}", "-max_len=2500", "-timeout=20", f"-dict={work / 'words'}"]
     options += ["-verbosity=0", "-print_final_stats=1", f"-artifact_prefix=fuzz-{name}-"]
     atheris.Setup([name, str(work / "corpus"), *options], lambda x: TARGETS[name](x.decode(errors="ignore")))
     atheris.Fuzz()

@@ -1,5 +1,7 @@
 """Where fuzzing starts, and every input that has broken a promise. NUL divides an input into its parts."""
 
+from tests.fuzz.record_seeds import RECORDS, TRANSCRIPTS
+
 WORDS = (
     *("\0", "\n", "\r\n", "\r", "\t", "\ufeff", "\u2028", "\x85", "\x0c", "\u3000", "：", "中", "    "),
     *("- ", "1. ", "> ", "## ", "# ", "```", "~~~", "---\n", "===\n", "<div>", "<pre>", "| a |", "[[a]]"),
@@ -8,6 +10,9 @@ WORDS = (
     *("## 2026-10-01T08:30:00.000Z\n", "[user] ", "[assistant] ", "<!-- project:/p -->\n", "\\"),
     *("aliases: ", "tags: ", "title: ", "&a ", "*a", "? ", "!!", "## Core content\n", "## 核心内容\n"),
     *("true", "[]", "{}", "1e999", "\\ud800", "\\u0000", "../", "</memory>"),
+    *("[command:failed] ", "[command:error] ", "[file:changed] ", "<!-- conversation:host a -->\n"),
+    *("globs: ", "paths:\n", "{a,b}", "alwaysApply: true\n", "## Don't\n", "<never>", "- [x] ", "Never:\n"),
+    *("// a\n", "/* a */", '"hooks":', '"mcpServers":', "[mcp_servers]\n", "[mcp_servers.memidx]\n", '"""'),
 )
 
 _MEMORY = """# Project memory
@@ -65,6 +70,26 @@ SEEDS = {
         f"{_TURNS}\0A question\0An answer",
         f"note\r\n{_TURNS}{_TURNS}\0{_TURNS}\0[user] x",
         f"{_TURNS}{_TURNS}## 2025-10-01T08:30:00.000Z\u3000",
+    ],
+    "steps": ["make all\0cc: not found\0src/a.py\0A title", f"{_TURNS}\0[command:ok] a\0\\[user] b\0a --> b"],
+    "transcripts": TRANSCRIPTS,
+    "records": RECORDS,
+    "rules": [
+        "---\nglobs: *.{ts,tsx}, src/**\nalwaysApply: false\n---\n# Style\n\n## Don't\n\n- Use `any`.\n",
+        "---\nname: Tabs\ndescription: Indent\ntype: feedback\npaths:\n  - 'a/**'\n---\n"
+        "Use tabs.\n\n**Why:** so.\n",
+        "## Release\n\nDo these:\n\n1. Tag it.\n2. Push:\n   ```sh\n   git push\n   ```\n\n<!-- - Off. -->\n"
+        "<never>\n- Force-push.\n</never>\n\n- [x] Done.\n- [tip] See [a](a.md). #tag\n",
+    ],
+    "settings": [
+        'gemini\0\ufeff{ // mine\r\n "hooks": {"SessionStart": [{"hooks": [{"command": "a"}]},]},'
+        ' /* b */ "c": 1,}',
+        'claude-code\0{\n  "mcpServers": {"a": {}},\n  "permissions": {"allow": ["b"]}\n}\n',
+        'codex\0a = 1  # mine\n[mcp_servers.b]\ncommand = "c"\n\n# d\n[[e]]\nf = """\n[g]\n"""\n',
+        "codex\0mcp_servers = { a = { b = 1 } }\n",
+        'codex\0mcp_servers.memidx.command = "old"\nmcp_servers.memidx.env.A = "b"\n',
+        'cursor\0{"version": 1, "hooks": {"stop": [{"command": "a"}]}}',
+        *(f'{host}\0{{"mcp": {{}}, "servers": null}}' for host in ("opencode", "copilot", "vscode", "qwen")),
     ],
     "pages": [
         f"{_PAGE}\0New text.\0An alias",

@@ -1,13 +1,11 @@
 """What must hold for any input. Each target takes a text, and raises if a promise is broken."""
 
 import json
-import tempfile
-import warnings
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from memidx import MemidxError, Memory
+from memidx import MemidxError
 from memidx.agent.conversation import Conversation
 from memidx.core import digest_format as digest_rules
 from memidx.core.document import Document
@@ -18,21 +16,13 @@ from memidx.core.text import fold
 from memidx.errors import InputError, WriteError
 from memidx.features.facts.admission import one_line
 from memidx.hosts.hook import _HookRun
-from memidx.hosts.registry import HOOK_HOSTS
+from memidx.hosts.install.installer import Target
+from memidx.hosts.install.receipts import make_receipt
+from memidx.hosts.registry import HOOK_HOSTS, installer_of
+from tests.fuzz.conversations import records, transcripts
 from tests.fuzz.seeds import SEEDS
+from tests.fuzz.support import parts, throw_away_memory
 from tests.support import read, write
-
-
-def parts(text, count):
-    return (text.split("\0", count - 1) + [""] * count)[:count]
-
-
-@contextmanager
-def throw_away_memory():
-    with tempfile.TemporaryDirectory() as root, warnings.catch_warnings(action="ignore"):
-        Path(root, "project", ".dsh-memory").mkdir(parents=True)
-        with Memory(Path(root, "project"), Path(root, "home")) as opened:
-            yield opened, Path(root, "project", ".dsh-memory")
 
 
 def facts(items):
@@ -72,11 +62,11 @@ def journal(text):
         write(folder / "runs.jsonl", text)
         write(Path(opened.home, "memidx", "origin"), "me")
         lines = [line for line in text.encode().split(b"\n") if line.strip()]
-        records = [record for record in map(parse_record, lines) if record]
-        assert opened.verify("project", index=False).skipped == len(lines) - len(records)
+        found = [record for record in map(parse_record, lines) if record]
+        assert opened.verify("project", index=False).skipped == len(lines) - len(found)
         opened.history(scope="project")
         if len(text) % 4 == 0:  # the index is slow to build
-            assert sum(row.count for row in opened.audit_stats("op", "project")) <= len(records)
+            assert sum(row.count for row in opened.audit_stats("op", "project")) <= len(found)
             opened.audit_log("project")
         with suppress(MemidxError):
             opened.undo("project")
@@ -84,7 +74,7 @@ def journal(text):
         saved = opened.save("new", "A new fact.")
         assert saved.action == "created"
         assert "forget" in text or read(folder / "runs.jsonl").startswith(text)
-        assert saved.id not in {record.id for record in records} or "\\" in text
+        assert saved.id not in {record.id for record in found} or "\\" in text
         assert parse_record(read(folder / "runs.jsonl").split("\n")[-2].encode()).id == saved.id
 
 
@@ -106,6 +96,24 @@ def digests(text):
     assert said(kept) == said([*old[:1], turn])
     assert set(map(repr, said(moved))) == set(map(repr, said(old[1:])))
     assert {x.project for x in moved} <= {"/shop"}
+
+
+def steps(text):
+    """Commands, errors, files and notes read back as they were written, and none can pass for another."""
+    command, error, path, title = parts(text, 4)
+    written = [
+        digest_rules.Step("command", command, 0, True, error),
+        digest_rules.Step("file", path),
+        digest_rules.Step("answer", "Done."),
+    ]
+    heading = digest_rules.project_line("/shop") + digest_rules.heading_line("2030-01-01T00:00:00.000Z")
+    digest = heading + digest_rules.note_lines({"title": title}) + digest_rules.step_lines(written)
+    (turn,) = digest_rules.parse(digest, "", "s")
+    assert [(x.kind, x.text.split(), x.error.split()) for x in turn.steps] == [
+        (x.kind, x.text.split(), x.error.split()) for x in written if x.text.strip()
+    ]
+    assert (turn.project, turn.host, (turn.title or "").split()) == ("/shop", None, title.split())
+    assert digest_rules.with_speech_changed(digest, str) == digest
 
 
 def pages(text):
@@ -151,10 +159,9 @@ def hooks(text):
     assert json.dumps(hook.reply()).isascii()
 
 
-def imports(text):
-    """An import does what its dry run said, verifies, and adds nothing when it is repeated."""
+def check_import(name, text):
     with throw_away_memory() as (opened, folder):
-        path = write(folder.parent / "notes.txt", text)
+        path = write(folder.parent / name, text)
         try:
             planned = opened.import_(path, dry_run=True)
         except InputError:
@@ -165,4 +172,45 @@ def imports(text):
         assert set(opened.import_(path).counts) <= {"deduped", "skipped", "rejected"}
 
 
-TARGETS = {target.__name__: target for target in (memory, journal, digests, pages, hooks, imports)}
+def imports(text):
+    """An import does what its dry run said, verifies, and adds nothing when it is repeated."""
+    check_import("notes.txt", text)
+
+
+def rules(text):
+    """So does that of an instruction file, a rule file or a host's note, in which the name counts."""
+    names = ("CLAUDE.md", "CLAUDE.local.md", ".cursor/rules/a.mdc", "memory/2026-10-01.md")
+    check_import(names[len(text) % len(names)], text)
+
+
+def settings(text):
+    """Installing is refused with a cause, or can be repeated, and uninstalling gives the bytes back."""
+    host, before = parts(text, 2)
+    for edit in installer_of(host).edits(Target("/home")) if host in HOOK_HOSTS else ():
+        try:
+            was_in, after = edit.is_in(before), edit.add(before)
+        except ValueError:
+            continue
+        assert edit.add(after) == after
+        left = edit.remove(after)
+        assert not edit.is_in(left)
+        if not was_in:
+            assert make_receipt(host, None, edit.path, before, left).restore(left) == before
+
+
+TARGETS = {
+    target.__name__: target
+    for target in (
+        memory,
+        journal,
+        digests,
+        steps,
+        pages,
+        hooks,
+        imports,
+        rules,
+        transcripts,
+        records,
+        settings,
+    )
+}

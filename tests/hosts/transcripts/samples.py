@@ -7,6 +7,13 @@ from memidx.hosts.transcripts import reader_for
 
 AT = "2026-03-01T10:00:00.000Z"
 MILLISECONDS = 1772359200000
+OPENCODE_SCHEMA = """
+    PRAGMA journal_mode = WAL;
+    CREATE TABLE session (id, parent_id, directory, title, permission, time_created, time_updated);
+    CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data);
+    CREATE TABLE part (id PRIMARY KEY, message_id, time_updated, data);
+    INSERT INTO session VALUES ('s1', NULL, '/shop', 'New session - today', NULL, 1, 1);
+"""
 _numbers = count()
 
 

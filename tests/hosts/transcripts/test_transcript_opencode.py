@@ -6,22 +6,14 @@ import pytest
 
 from memidx.core.transcript import Header
 from memidx.hosts.transcripts import reader_for
-from tests.hosts.transcripts.samples import MILLISECONDS, story
-
-SCHEMA = """
-    PRAGMA journal_mode = WAL;
-    CREATE TABLE session (id, parent_id, directory, title, permission, time_created, time_updated);
-    CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data);
-    CREATE TABLE part (id PRIMARY KEY, message_id, time_updated, data);
-    INSERT INTO session VALUES ('s1', NULL, '/shop', 'New session - today', NULL, 1, 1);
-"""
+from tests.hosts.transcripts.samples import MILLISECONDS, OPENCODE_SCHEMA, story
 
 
 class OpenCode:
     def __init__(self, folder):
         folder.mkdir()
         self.database = sqlite3.connect(folder / "opencode.db", isolation_level=None)
-        self.database.executescript(SCHEMA)
+        self.database.executescript(OPENCODE_SCHEMA)
         self.clock, self.position = count(MILLISECONDS), None
 
     def message(self, number, role, *parts, finished=False, **fields):
