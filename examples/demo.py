@@ -100,6 +100,10 @@ def follow_the_code(machine: Machine) -> None:
     say("The agent reads src/payments.py, and is told:")
     path = machine.shop / "src" / "payments.py"
     click.echo(machine.hook("PostToolUse", tool_name="Read", tool_input={"file_path": str(path)}))
+    say("A command fails as one did in a past conversation. The agent is told what put it right:")
+    error = "Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:5432"
+    failed = {"tool_name": "Bash", "tool_input": {"command": "pnpm db:migrate"}, "error": error}
+    click.echo(machine.hook("PostToolUseFailure", **failed))
     machine.answer("restore", "m004")
     machine.commit()
     say("The code moves on. Review finds the fact that it left behind.")
@@ -120,6 +124,15 @@ def settle_a_conflict(machine: Machine) -> None:
     machine.memidx("history", "--limit", "3")
 
 
+def import_and_tidy(machine: Machine) -> None:
+    say("Other tools' rule files come in. Review finds what repeats a fact, and one command merges the two.")
+    rules = "## Caching\n\n- The Redis cache keeps product pages for 300 seconds.\n"
+    (machine.shop / "CLAUDE.md").write_text(rules, "utf-8")
+    machine.memidx("import", "CLAUDE.md")
+    machine.memidx("review", "--list")
+    machine.memidx("review", "--merge", "m002", "m007")
+
+
 def find_without_the_index(machine: Machine) -> None:
     say("Find by keywords, or parts of words, in every project.")
     machine.memidx("projects", "scan", "..")
@@ -134,10 +147,13 @@ def find_without_the_index(machine: Machine) -> None:
         sys.exit("The answers differ.")
 
 
+TOUR = (set_up_and_ask, follow_the_code, settle_a_conflict, import_and_tidy, find_without_the_index)
+
 if __name__ == "__main__":
     if not shutil.which("git"):
         sys.exit("The tour needs git.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         example_machine = Machine(Path(scratch).resolve())
-        for part in (set_up_and_ask, follow_the_code, settle_a_conflict, find_without_the_index):
+        for part in TOUR:
             part(example_machine)
+    say("In a project of your own, `memidx ui` shows all of this in a browser.")

@@ -71,7 +71,8 @@ def test_the_demo_runs():
     )
     assert done.returncode == 0, done.stderr
     assert "frozen" in done.stdout and done.stdout.count("ci-cache") == 2
-    for ability in ("<memidx-briefing>", "Memory about src/payments.py", "is now at", "Recovered m005"):
+    abilities = ("<memidx-briefing>", "Memory about src/payments.py", "then this worked", "is now at")
+    for ability in (*abilities, "Recovered m005", "[similar]", "Merged into m002"):
         assert ability in done.stdout
     in_readme = "".join(
         x.content for x in MarkdownIt().parse(read(ROOT / "README.md")) if x.info == "console"
