@@ -121,6 +121,7 @@ def _few_and_many(data: Path, scratch: Path) -> tuple[History, History]:
     (many.project / ".dsh-memory").mkdir(exist_ok=True)
     text = "".join(f"{format_fact(fact).rstrip()}\n" for fact in facts)
     (many.project / ".dsh-memory" / "MEMORY.md").write_text(text, encoding="utf-8")
+    subprocess.run(["git", "init", "-q", many.project], check=True)  # or Review would not check the facts
     shutil.copytree(many.home, few.home, ignore=shutil.ignore_patterns("index", "shortterm"))
     with Memory(many.project, many.home) as large, Memory(few.project, few.home) as small:
         digests = [Path(x.path) for x in large.conversations(limit=None)]

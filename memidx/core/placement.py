@@ -100,9 +100,10 @@ def _old_spot(document: Document, fact: Fact) -> _Spot | None:
             return _Spot(_empty_bullet_above(document, siblings[0].start), siblings[0].prefix)
         before = next((x for x in siblings if handle_of(None, x.content) == fact.was_after), siblings[-1])
         return _Spot(_end_of_item(document, before), _next_marker(before.prefix))
-    for parent in entries if fact.was_under else ():
-        if parent.words_for_children == fact.was_under:
-            return _Spot(_end_of_item(document, parent), _indent_under(parent.prefix) + "- ")
+    if fact.was_under:
+        for parent in entries:
+            if parent.words_for_children == fact.was_under:
+                return _Spot(_end_of_item(document, parent), _indent_under(parent.prefix) + "- ")
     return _Spot(_end_of_text(document, spans[0]))
 
 

@@ -154,9 +154,10 @@ class Ledger:
         if text := files.read_text(self._undo_path):
             with suppress(ValueError, TypeError, OverflowError):  # damage must not stop capture for good
                 serial, ends = json.loads(text)
-                for path, size, check in ends if serial == self._serial() + 1 else ():
-                    if check == _end_check(path, size):  # or it has been edited since
-                        cut_back(path, size)
+                if serial == self._serial() + 1:
+                    for path, size, check in ends:
+                        if check == _end_check(path, size):  # or it has been edited since
+                            cut_back(path, size)
             files.remove(self._undo_path)
 
     def _create_if_new(self) -> None:

@@ -133,7 +133,9 @@ class RequestContext:
 
     def note_bare_passwords(self) -> None:
         """Note the facts that are secrets only by their topics, before showing texts that lack a topic."""
-        for archived in (False, True) if self.scan else ():
+        if not self.scan:
+            return
+        for archived in (False, True):
             # The view says what is wrong with a file, if that is still so after the action.
             with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
                 entries = self.memory.list(archived=archived)

@@ -12,8 +12,10 @@ from markupsafe import Markup, escape
 
 from memidx.core.highlighting import Parts, split_differences, split_matches
 from memidx.core.journal.display import changed_fields, local_time
+from memidx.core.keywords import Keywords
 from memidx.core.masking import MASK, mask_secrets, mask_under_topic
 from memidx.core.passages import without_speakers
+from memidx.index.search.vocabulary import FUNCTION_WORDS
 from memidx.texts import catalogue, language, t
 from memidx.types import Entry
 from memidx.web.actions.facts import field_text
@@ -66,6 +68,7 @@ def _environment(scan: bool) -> Environment:
         "language": language,
         "key_of_entry": key_of_entry,
         "label_of": _label_of,
+        "reason_of": _reason_of,
         "t": t,
     }
     environment.filters |= {
@@ -74,7 +77,9 @@ def _environment(scan: bool) -> Environment:
         "markdown": lambda text, link_to, revealed: render_markdown(
             text if revealed else mask(text), link_to
         ),
-        "matches": lambda text, keywords: _wrap_marked(split_matches(mask(text), keywords), "mark"),
+        "matches": lambda text, keywords: _wrap_marked(
+            split_matches(mask(text), _worth_marking(keywords)), "mark"
+        ),
         "number": "{:,}".format,
         "plain": lambda text: plain_text(mask(text)),
         "short_path": _short_path,
@@ -125,6 +130,18 @@ def _counted(key: str, count: int) -> str:
 def _label_of(kind: str, name: str) -> str:
     """Return the label of an operation, a finding or a reason, or its own name if it has no label."""
     return catalogue("panel", language()).get(f"{kind}_{name}", name)
+
+
+def _reason_of(reason: str) -> str:
+    """Return a record's reason in the panel's language if memidx gave it, and else as it was typed."""
+    merged = re.fullmatch(r"merged into (m\d+)", reason)
+    return t("panel.merged_into", id=merged[1]) if merged else _label_of("reason", reason)
+
+
+def _worth_marking(keywords: Keywords) -> Keywords:
+    """Return the keywords without a question's "the" and "why", unless it has no others."""
+    telling = tuple(word for word in keywords.folded if word not in FUNCTION_WORDS)
+    return keywords._replace(folded=telling) if telling or keywords.literal else keywords
 
 
 def _format_size(size: float) -> str:

@@ -131,3 +131,9 @@ def test_only_whole_statements_count_as_stated(tmp_path):
     }
     others = {"use npm", "Timeout is 15 s.", "Mock it", "Use tabs.", "Run make test", "Don't: Redis", "Rules"}
     assert already_stated(stated | others, [str(path), str(tmp_path / "absent.md")]) == stated
+
+
+def test_forget_names_a_note_that_still_holds_the_words(memory, project):
+    path = write(notes_of(project) / "feeding.md", NOTE)
+    saved = memory.save("feeding", "The quokka eats leaves.")
+    assert str(path) in memory.forget(saved.id).message and read(path) == NOTE

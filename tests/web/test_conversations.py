@@ -131,3 +131,8 @@ def test_a_new_turn_reorders_the_list_without_a_look_at_every_digest(memory, hom
     assert sum("other-" in path for path in looked_at) <= 1
     digest.unlink()
     assert listed.count(memory.identity) == 40
+
+
+def test_a_questions_small_words_are_not_marked(panel, memory):
+    memory.save("zoo", "Feed the walrus at noon.")
+    assert re.findall("<mark>(.*?)</mark>", panel.get("search?q=where+is+the+walrus").body) == ["walrus"]

@@ -1,9 +1,11 @@
 """What the agent is given, and how a change in the panel reaches one that is running."""
 
+import json
 import re
 
 import pytest
 
+from memidx.web.adjustments import Adjustment, note_adjustment
 from tests.hosts.hook_senders import ClaudeCode
 from tests.support import read, write
 from tests.web.support import expect, press, slow_down, told
@@ -110,3 +112,14 @@ def test_pins_and_budgets_are_undone_later_from_the_timeline(start_panel, memory
     memory.forget("m001")
     assert "is gone" in panel.post("audit", action="undo", key=undone.keys[0]).text
     assert "pnpm" not in panel.get("audit").text + read(home / "memidx" / "adjustments.jsonl")
+
+
+def test_each_adjustment_is_on_the_timelines_page_for_its_time(panel, memory, memory_file):
+    memory.save("tool", "Use pnpm.")
+    times = [f"2026-10-01T08:{minute:02}:00.000Z" for minute in range(60)]
+    records = (json.dumps({"at": at, "op": "dedupe", "id": "m001"}) + "\n" for at in times[1:31])
+    write(memory_file.with_name("runs.jsonl"), "".join(records))
+    for minute in (0, 5, 6, 59):  # the first page ends with the record of minute 6
+        note_adjustment(memory.store, Adjustment(times[minute], "budget", "user", now=minute))
+    pages = [re.findall(r"<ins>(\d+)", panel.get(f"audit?page={number}").body) for number in (1, 2, 3)]
+    assert pages == [["59", "6"], ["5", "0"], []]

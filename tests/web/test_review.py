@@ -156,3 +156,11 @@ def test_any_fact_of_a_group_is_archived_and_the_rest_are_kept(panel, memory, me
     assert "Keep all" in shown.text
     panel.post("review", action="settle", choice="not-the-same", key=shown.keys[0])
     assert memory.review() == [] and len(memory.list()) == 3
+
+
+def test_the_timeline_says_why_in_the_panels_language(panel, memory, memory_file):
+    write(memory_file, "".join(f"- Uploads are retried {n} times. <!-- id:m00{n} -->\n" for n in (1, 2, 3)))
+    memory.merge_facts("m001", "m002")
+    memory.settle(memory.review()[0], "archive")
+    shown = panel.get("audit?lang=zh").text
+    assert "已合并到 m001" in shown and "与另一条记忆相似" in shown and "→" not in shown

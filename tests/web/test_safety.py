@@ -187,6 +187,7 @@ def test_no_message_claims_what_did_not_happen(page, memory, memory_file):
     assert journal_of(memory_file) == records
     expect(page.get_by_role("button", name="Accept")).to_have_count(0)
     press(page, "Mend the files")
+    press(page.get_by_role("dialog"), "Mend the files")
     expect(page.locator("main")).not_to_contain_text("conflict markers")
     assert "<<<" not in read(memory_file) and "Theirs." in read(memory_file)
     memory.config_set("auditEnabled", False)

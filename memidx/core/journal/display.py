@@ -38,6 +38,8 @@ def changed_fields(
     """Return what changed of an entry besides its words. `was_section` is None if it did not move."""
     if op == "page" or not (was and text):
         return ()
+    if op in ("archive", "restore") and not (was_section and section):
+        was_section = None  # the archive files an entry that had no heading under one
     old, new = fact_in(was), fact_in(text)
     fields = (
         FieldChange("topic", old.topic or "", new.topic or ""),

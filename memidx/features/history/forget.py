@@ -28,6 +28,7 @@ from memidx.store.draft import Draft
 from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.forget_markers import write_markers
 from memidx.store.home import Home
+from memidx.store.host_notes import LAYOUTS, note_paths
 from memidx.store.journal_copy import copy_of, existing_user_copy
 from memidx.store.page_files import page_paths, pages_directory
 from memidx.store.reconcile import wipe_other_worktrees
@@ -136,7 +137,7 @@ def _without_parents(fact: Fact, said: set[str]) -> Fact:
 
 
 def _files_still_mentioning(home: Home, folders: Iterable[Folder], texts: set[str]) -> list[str]:
-    """Return the files in which other entries or pages, not ours to reword, hold one of the texts."""
+    """Return the files in which other entries, pages or hosts' notes, not ours to reword, hold a text."""
     mentions, found = _matcher_for(texts), []
     for folder in folders:
         with suppress(ReadError):
@@ -146,6 +147,9 @@ def _files_still_mentioning(home: Home, folders: Iterable[Folder], texts: set[st
             for path in (folder.memory, folder.archive, *pages):
                 if mentions(files.read_text(folder.guard(path)) or ""):
                     found.append(path)
+            if root := folder.project:
+                notes = (path for layout in LAYOUTS for path in note_paths(home, layout, root))
+                found += [path for path in notes if mentions(files.read_plain(path))]
     return found
 
 

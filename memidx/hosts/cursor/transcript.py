@@ -37,10 +37,11 @@ class _Parser(Parser):
             self._take_user(text)
             return True
         self.events.answer(self._key(text), self._time(), text.replace("[REDACTED]", ""))
-        for block in content if isinstance(content, list) else ():
-            if block["type"] == "tool_use" and block["name"] == "Shell":
-                command = block["input"]["command"]
-                self.events.command(self._key(command), self._time(), command, None)
+        if isinstance(content, list):
+            for block in content:
+                if block["type"] == "tool_use" and block["name"] == "Shell":
+                    command = block["input"]["command"]
+                    self.events.command(self._key(command), self._time(), command, None)
         return True
 
     def _take_user(self, text: str) -> None:
