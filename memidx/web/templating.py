@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -23,6 +23,9 @@ from memidx.web.keys import key_of, key_of_entry
 from memidx.web.markdown import plain_text, render_markdown, render_speech, split_at_code
 from memidx.web.request_context import RequestContext
 
+_LONGEST_KEPT = 1000  # characters
+_masked_before = lru_cache(maxsize=4096)(mask_secrets)
+
 
 def render(template: str, request: RequestContext, values: Mapping[str, Any]) -> str:
     """Return the HTML of `templates/<template>.html`, filled with the values and the request."""
@@ -33,7 +36,7 @@ def render(template: str, request: RequestContext, values: Mapping[str, Any]) ->
 def _environment(scan: bool) -> Environment:
     """Build the Jinja environment with the panel's filters. It masks secrets if `scan` is set."""
     # Only secrets: a person should see the planted orders and odd tags that a model is spared.
-    mask: Callable[[str], str] = mask_secrets if scan else str
+    mask: Callable[[str], str] = _masked if scan else str
 
     def differences(a: str, b: str, tags: tuple[str, str], revealed: bool = False) -> list[Markup]:
         """Return both texts as HTML, with the words that differ inside the tag given for each."""
@@ -97,6 +100,11 @@ def _environment(scan: bool) -> Environment:
     environment.tests["holding_secret"] = holds_secret
     environment.tests["secret"] = lambda text: text is not None and mask(text) != text
     return environment
+
+
+def _masked(text: str) -> str:
+    """Return the text with its secrets masked. A view prints the same labels and facts many times over."""
+    return _masked_before(text) if len(text) <= _LONGEST_KEPT else mask_secrets(text)
 
 
 def _escape_with_mask_chips(text: str) -> Markup:
