@@ -149,7 +149,11 @@ RECORDS = [
     ),
     seed("unread", ["codex", "session", "PROJECT", ""]),
     seed("undo", [2, [["DIGEST", 40, 0]]]),
-    seed("listing", {"FOLDER": {"earlier.md": ["a", AT, "", ["A title", None, None, AT, AT, 1, False]]}}),
+    seed(
+        "listing",
+        {"FOLDER": {"names": ["earlier.md"], "projects": [""], "owners": [0]}},
+        ["a", AT, "", ["A title", None, None, AT, AT, 1, False]],
+    ),
     seed("adjustments", {"at": AT, "kind": "pin", "scope": "user", "handle": "m001"}),
     seed("receipts", [_RECEIPT | {"patch": [[0, 1, "c"]]}]),
     seed("marker", {"at": AT, "op": "forget", "ids": "m001", "hashes": "a", "wordings": "b"}),
