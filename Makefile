@@ -45,9 +45,12 @@ fuzz: $(VENV)/.with-test $(VENV)/.with-fuzz
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
 # Optional parts, such as EXTRAS="semantic browser dsh". `make test` skips the tests of those that are absent.
-extras: $(VENV)/.base
-	$(BIN)/python -m pip install --quiet --editable ".[$$(echo $(EXTRAS) | tr ' ' ,)]"
-	@touch $(EXTRAS:%=$(VENV)/.with-%)
+# uv installs these large packages in a third of pip's time.
+extras:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --system-certs --python $(VENV) --compile-bytecode --editable ".[$$(echo $(EXTRAS) | tr ' ' ,)]"
+	@touch $(VENV)/.base $(EXTRAS:%=$(VENV)/.with-%)
 
 clean:
 	rm -rf $(VENV) .hosts dist

@@ -229,9 +229,9 @@ def _commit(header: str, changes: Iterable[_FileChange], texts: dict[str, str]) 
             for entries in _entries_that_differ(versions, change.name == ARCHIVE_NAME)
         )
         commit.added.extend(x for key, x in after.items() if not any(key in parent for parent in before))
-        for key, entry in before[0].items() if before else ():
-            if key not in after and all(key in parent for parent in before):
-                commit.removed.append(entry)
+        if before:
+            gone = (key for key in before[0] if key not in after and all(key in parent for parent in before))
+            commit.removed.extend(before[0][key] for key in gone)
     return commit
 
 

@@ -76,7 +76,9 @@ def _by_commits(
         return own is None or (others is not None and others.name in history.ancestors(own))
 
     for group in by_topic.values():
-        for one, other in combinations(group if len(group) <= _MOST_ON_A_TOPIC else (), 2):
+        if len(group) > _MOST_ON_A_TOPIC:
+            continue
+        for one, other in combinations(group, 2):
             if not (
                 (is_journaled(one) and is_journaled(other)) or has_seen(one, other) or has_seen(other, one)
             ):
@@ -106,7 +108,7 @@ def _was_judged(comparison: Comparison, history: GitHistory | None, entry: Store
     life = comparison.life_of(entry)
     if life and any(record.op == "resolve" for record in life.records):
         return True
-    removed = (
-        state.fact for commit in (history.on_this_branch if history else ()) for state in commit.removed
-    )
+    if not history:
+        return False
+    removed = (state.fact for commit in history.on_this_branch for state in commit.removed)
     return any(fact.pending and fact.content == entry.fact.content for fact in removed)

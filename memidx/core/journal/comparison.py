@@ -145,7 +145,7 @@ class Comparison:
     def _versions_under_any_id(self, entry: StoredFact) -> list[Version]:
         """Return the entry's live versions that have its text, whatever their ids."""
         life = self._life_that_held(entry)
-        return [version for version in (life.versions if life else ()) if version.record.hash == entry.hash]
+        return [version for version in life.versions if version.record.hash == entry.hash] if life else []
 
     def _outlasted_deletion(self, entry: StoredFact, memory: Document) -> bool:
         """Tell whether one branch deleted the entry while another changed it or kept it in a conflict."""

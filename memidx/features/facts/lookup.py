@@ -123,7 +123,9 @@ def check_scope_of_update(
 def _check_topic_is_not_above(context: Context, key: str) -> None:
     """Raise AmbiguousError if this project has no fact on the topic, but a memory above it has."""
     places = context.places()
-    for place in places if len(places) > 1 else ():
+    if len(places) < 2:
+        return
+    for place in places:
         with suppress(ReadError):
             facts = facts_in_use(*context.home.documents(context.home.folder(place.root)))
             same = [x for x in facts if topic_key(x.topic) == key and not context.is_withheld(x)]

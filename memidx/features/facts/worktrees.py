@@ -48,7 +48,9 @@ def search_with_worktrees(context: Context, coverage: Coverage, limit: int, sear
 def in_its_worktree(context: Context, handle: str, scope: Scope | None) -> tuple[Context, str, Scope | None]:
     """Return the context, handle and scope that a search's `m002@branch` stands for; else those given."""
     name, _, branch = handle.partition("@")
-    for folder in _sibling_folders(context, context.coverage("both")) if branch and scope != "user" else ():
+    if not branch or scope == "user":
+        return context, handle, scope
+    for folder in _sibling_folders(context, context.coverage("both")):
         if _branch(folder) == branch:
             there = context.at(folder.project)
             if there.identity == context.identity:

@@ -179,8 +179,8 @@ def _scrub_line(
 
     def blank(fields: dict[str, Any]) -> dict[str, Any]:
         kept = forgotten.blank(fields)
-        for key in ("text", "was") if fields["op"] != "page" else ():
-            if "was-under:" in kept.get(key, ""):
+        for key in ("text", "was"):
+            if fields["op"] != "page" and "was-under:" in kept.get(key, ""):
                 old = fact_in(kept[key])
                 if (new := _without_parents(old, said)) != old:
                     kept = kept | {key: format_fact(new)}

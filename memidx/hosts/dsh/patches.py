@@ -73,8 +73,9 @@ def remove(text: str) -> str:
         return text
     text = _in_block_style(text)
     root, lines = _root_node(text), io.StringIO(text, newline="").readlines()
+    entries = root.value if root else []
     kept, to_remove = 0, []
-    for entry in root.value if root else ():
+    for entry in entries:
         inserted = _value_node(entry, "insert")
         siblings = inserted.value if inserted and isinstance(inserted.value, list) else []
         ours = [row for row in siblings if (row_id := _value_node(row, "id")) and row_id.value == ROW_ID]

@@ -89,7 +89,8 @@ class Collection:
         """Return the texts of that period, as if its name were a word in them."""
         first_day, last_day = self._dates
         by_day = np.zeros(last_day + 1, np.float32)
-        for first, last in period.spans(first_day, last_day) if last_day else ():
+        spans = period.spans(first_day, last_day) if last_day else []
+        for first, last in spans:
             by_day[max(last + 1, 1) : max(last + 1 + _DAYS_LATE, 1)] = _LATE_WEIGHT
             by_day[max(first, 1) : max(last + 1, 1)] = 1
         positions = np.flatnonzero((by_day > 0).take(self.days)).astype(np.int32)
