@@ -237,4 +237,4 @@ def test_real_questions_get_their_answers(tmp_path):
     questions = benchmark.read_lines(DATA / "conversations" / "questions.jsonl")
     with Memory(history.project, history.home) as memory:
         first, top, answered = benchmark.shares(questions, partial(benchmark.memidx_reply, memory))
-    assert first >= 0.62 and top >= 0.85 and answered >= 0.57
+    assert first >= 0.62 and top >= 0.88 and answered >= 0.60
