@@ -9,6 +9,7 @@ _UNIT = r"[A-Za-z0-9]+|\S"  # so that `Use Go` is no part of `Use Google`
 _PLAIN_UNIT = r"[A-Za-z0-9]+|[^\s*`]"  # without the marks of bold, italics and code
 _ANCHORS = 1 << 16  # few enough that many words share each
 _EVERYDAY = "[A-Za-z][a-z]{0,7}(?: [a-z]{1,8})?|[\u4e00-\u9fff]{1,3}"
+_TELLING_BYTES = 30  # anyone may write a shorter heading or line of code, such as `make test`
 
 
 class Fingerprint(NamedTuple):
@@ -23,6 +24,11 @@ class Fingerprint(NamedTuple):
 def is_everyday(text: str) -> bool:
     """Tell whether a text is one or two short words, or up to three Chinese characters, as anyone may say."""
     return bool(re.fullmatch(_EVERYDAY, text))
+
+
+def is_telling(text: str) -> bool:
+    """Tell whether a passage is so long that whoever says it is quoting."""
+    return len(text.encode(errors="replace")) >= _TELLING_BYTES
 
 
 def fingerprints_of(text: str) -> set[Fingerprint]:

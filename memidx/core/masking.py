@@ -1,6 +1,7 @@
 """Makes stored text safe to show to a model or a terminal, and keeps secrets out of what memidx writes."""
 
 import re
+from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -128,23 +129,18 @@ def without_private(text: str) -> str:
     """
     if "<" not in text:
         return text
-    tags = list(re.finditer(_PRIVATE_TAG, text))
-    sure = [tag for tag in tags if not tag["unsure"]]
-    closings = sum(1 for tag in sure if tag["end"])
-    has_spare_closing = closings > len(sure) - closings
-    kept = []
-    depth = public_from = 0
-    for tag in tags if has_spare_closing else sure:
+    spans: list[Span] = []
+    sure: list[int] = []  # where the tags start that are still open
+    unsure: deque[int] = deque()
+    for tag in re.finditer(_PRIVATE_TAG, text):
         if not tag["end"]:
-            if depth == 0:
-                kept.append(text[public_from : tag.start()])
-            depth += 1
-        elif depth:
-            depth -= 1
-            public_from = tag.end()
-    if depth == 0:
-        kept.append(text[public_from:])
-    return "".join(kept)
+            (unsure if tag["unsure"] else sure).append(tag.start())
+        elif sure:
+            spans.append((sure.pop(), tag.end()))
+        elif unsure:  # any of them may be meant, and the earliest hides most
+            spans.append((unsure.popleft(), tag.end()))
+    spans += [(start, len(text)) for start in sure]
+    return _replace(text, spans, "").text
 
 
 def _lines_around(text: str, span: Span) -> list[str]:

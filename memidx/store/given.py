@@ -42,9 +42,7 @@ class Ledger:
         self.deliveries: list[Delivery] = []
         self.lost = 0  # how many of the first deliveries a compaction has taken from the model
         self.known: list[str] = []  # the fingerprints of the facts that were in use
-        self.marked: list[
-            str
-        ] = []  # `FINGERPRINT:CHECKSUM` of each doubt about a fact that the model has seen
+        self.marked: list[str] = []  # `FINGERPRINT:CHECKSUM` of each doubt that the model has seen
         self.signatures: list[str] = []  # of the memory files
         self.has_all = False  # whether every fact that could be given has been
 

@@ -112,9 +112,9 @@ class Home:
         directory = f"{project.rstrip(os.sep)}{os.sep}{current.project_memory_dir}"
         return Folder(project, directory, current.project_file_name)
 
-    def journal_copy_path(self, identity: str) -> str:
-        """Return where a project's journal is copied. Two checksums name it, as hashlib is slow to import."""
-        name = os.fsencode(identity)
+    def journal_copy_path(self, identity: str | None) -> str:
+        """Return where a project's journal is copied, or for None the user's."""
+        name = os.fsencode(identity or "user")  # two checksums name it, as hashlib is slow to import
         return f"{self.own_folder}{os.sep}journals{os.sep}{crc32(name):08x}{crc32(name[::-1]):08x}.jsonl"
 
     def inside(self, *parts: str) -> str:

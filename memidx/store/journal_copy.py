@@ -22,16 +22,9 @@ from memidx.store.home import Home
 Fields = Mapping[str, Any]
 
 _NOT_COPIED = ("dedupe", "reject", "page")
-_OWN_KEYS = (
-    "checkout",
-    "branch",
-    "head",
-    "run",
-    "left",
-    "since",
-)  # what a copy adds to the journal's records
+# What a copy adds to the journal's records.
+_OWN_KEYS = ("checkout", "branch", "head", "run", "left", "since")
 _TAIL_BYTES = 4096
-_USER = "user"  # stands where a project's identity, which is a path, would
 
 
 class Tail(NamedTuple):
@@ -161,39 +154,36 @@ class JournalCopy(NamedTuple):
 
 def copy_of(home: Home, folder: Folder) -> JournalCopy | None:
     """Return the copy for a project's folder, even if it is still empty; None outside git."""
-    if folder.project is None or not os.path.isdir(folder.project):
-        return None
-    location = locate(folder.project, home.settings().project_memory_dir)
-    return _copy_in(location.checkout, home.journal_copy_path(location.identity), folder)
+    return any_copy_of(home, folder) if folder.project else None
 
 
 def any_copy_of(home: Home, folder: Folder) -> JournalCopy | None:
-    """Return what `copy_of` does, or for the user's folder its copy, if that folder is in a repository."""
-    if folder.project:
-        return copy_of(home, folder)
-    return _copy_in(checkout_holding(real_path(folder.directory)), home.journal_copy_path(_USER), folder)
-
-
-def _copy_in(checkout: Checkout | None, path: str, folder: Folder) -> JournalCopy | None:
+    """Return the copy for a project's folder or the user's, even if it is still empty; None outside git."""
+    if folder.project is None:
+        checkout, identity = checkout_holding(real_path(folder.directory)), None
+    elif os.path.isdir(folder.project):
+        location = locate(folder.project, home.settings().project_memory_dir)
+        checkout, identity = location.checkout, location.identity
+    else:
+        return None
     # Sandboxes put an empty `.git` in place.
     if checkout is None or not os.path.exists(os.path.join(checkout.own_git_folder, "HEAD")):
         return None
-    return JournalCopy(path, folder, checkout)
-
-
-def existing_user_copy(home: Home) -> JournalCopy | None:
-    """Return the copy for the user's folder, even if that has left git since; None if there is none."""
-    path, folder = home.journal_copy_path(_USER), home.folder(None)
-    if not os.path.exists(path):
-        return None
-    here = folder.directory
-    return any_copy_of(home, folder) or JournalCopy(path, folder, Checkout(here, here, here, here))
+    return JournalCopy(home.journal_copy_path(identity), folder, checkout)
 
 
 def existing_copy(home: Home, folder: Folder) -> JournalCopy | None:
-    """Return the copy for a project's folder; None if this installation has changed nothing there."""
-    copy = copy_of(home, folder)
+    """Return the copy for a folder in git; None if this installation has changed nothing there."""
+    copy = any_copy_of(home, folder)
     return copy if copy and os.path.exists(copy.path) else None
+
+
+def copy_to_wipe(home: Home, folder: Folder) -> JournalCopy | None:
+    """Return the folder's copy as `forget` needs it: also one that is left from when it was in git."""
+    if copy := any_copy_of(home, folder):
+        return copy
+    path, here = home.journal_copy_path(folder.project), folder.directory
+    return JournalCopy(path, folder, Checkout(here, here, here, here)) if os.path.exists(path) else None
 
 
 def files_checksum(folder: Folder, memory: Document, archive: Document) -> int:

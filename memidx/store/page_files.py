@@ -40,9 +40,9 @@ def page_paths(folder: Folder, directory: str) -> dict[str, str]:
 def remembered_page_paths(home: Home, folder: Folder) -> dict[str, str]:
     """Return `page_paths`, less the forgotten pages that git has brought back. Raises ReadError."""
     paths = page_paths(folder, pages_directory(home, folder))
-    if not (paths and folder.project):
+    if not (paths and (folder.project or os.path.exists(home.journal_copy_path(None)))):
         return paths
-    from memidx.store.forgotten_pages import without_forgotten_pages  # only a project with pages pays for it
+    from memidx.store.forgotten_pages import without_forgotten_pages  # only pages that may be in git pay
 
     return without_forgotten_pages(home, folder, paths)
 

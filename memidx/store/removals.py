@@ -5,8 +5,9 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from memidx.core import digest_format
-from memidx.core.fingerprints import Matcher, fingerprints_of
+from memidx.core.fingerprints import Matcher, fingerprints_of, is_telling
 from memidx.core.journal.records import timestamp
+from memidx.core.masking import MASK, mask_secrets
 from memidx.errors import MemidxWarning, ReadError, WriteError
 from memidx.store import files
 from memidx.store.conversation_state import ConversationState, change_states
@@ -78,7 +79,8 @@ def blank_texts(home: Home, texts: Iterable[str], replacement: str, only: str | 
 
     Given `only`, the digests of other projects than that one are spared. Raises ReadError, WriteError.
     """
-    trimmed = filter(None, (text.strip().rstrip(".。").strip() for text in texts))
+    spellings = (spelling for text in texts for spelling in _as_turns_hold(text))
+    trimmed = filter(None, (text.strip().rstrip(".。").strip() for text in spellings))
     if not (fingerprints := {x for text in trimmed for x in fingerprints_of(text)}):
         return
     matcher = Matcher(fingerprints)
@@ -106,6 +108,12 @@ def blank_texts(home: Home, texts: Iterable[str], replacement: str, only: str | 
         warnings.warn(str(error), MemidxWarning, stacklevel=1)
     change_states(home, blank_state)
     _rewrite_digests(home, blank_digest)
+
+
+def _as_turns_hold(text: str) -> set[str]:
+    """Return the text, and its masked form if enough is left of that to tell it from any other secret."""
+    masked = mask_secrets(text)
+    return {text, masked} if is_telling(masked.replace(MASK, "")) else {text}
 
 
 def _rewrite_digests(home: Home, change: Callable[[str, str], str], names: Collection[str] = ()) -> None:

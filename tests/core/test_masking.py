@@ -376,6 +376,10 @@ def test_a_note_under_a_password_topic_stays(content):
         ("a<private do not store>b</private>c", "ac"),
         ("a<private>b<private inner>c</private>d</private>e", "ae"),
         ("ssh -i <private key> <private>b</private>c", "ssh -i <private key> c"),
+        ("a<private note>b</private>c<private>d", "ac"),
+        ("a<private note>b, ssh -i <private key></private>c", "ac"),
+        ("a<private>ssh -i <private key></private>c", "ac"),
+        ("a</private>b<private>c</private>d <private key> e", "a</private>bd <private key> e"),
         ("<private-key> and <private_ip>", "<private-key> and <private_ip>"),
     ],
 )

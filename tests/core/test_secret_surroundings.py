@@ -1,5 +1,6 @@
 import random
 import string
+import string
 import time
 
 import pytest
@@ -105,3 +106,11 @@ def test_a_password_in_the_middle_of_a_long_log_is_masked():
 def test_a_hexadecimal_key_in_a_urls_path_is_masked_and_a_hash_is_not(path, is_key):
     digits = random.Random(1).randbytes(16).hex()
     assert (digits not in mask_secrets(f"Call https://node.example.com/{path}/{digits} first.")) == is_key
+
+
+def test_the_ids_in_a_long_log_stay_and_its_password_goes():
+    noise = random.Random(1)
+    ids = ("".join(noise.choices(string.ascii_letters + string.digits, k=12)) for _ in range(2000))
+    log = "".join(f"10:00:01 INFO user123 GET /orders request_id={x}\n" for x in ids)
+    line = 'connect(host, "root", "{}")\n'
+    assert mask_secrets(log + line.format("Maple#1384")) == log + line.format(MASK)

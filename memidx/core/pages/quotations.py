@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memidx.core.fingerprints import is_everyday
+from memidx.core.fingerprints import is_everyday, is_telling
 from memidx.core.markdown import fenced_blocks
 from memidx.core.pages import front_matter
 
@@ -11,7 +11,6 @@ _SENTENCE_END = r"(?<=[.!?])\s+(?![a-z])|(?<=[。！？])"
 _LINE_MARKERS = r"^(?:\s*(?:[-*+]|\d{1,9}[.)]|\[[ x]\]|#{1,6})\s|\s*>)*\s*"
 # Comments, and the front matter that memidx writes, of which the journal may have single lines.
 _OWN_LINE = r"<!--|(?:title|aliases|kind|source|created|updated|tags|links|status):"
-_TELLING_BYTES = 30  # a shorter heading or line of code, such as `make test`, is not only this page's
 
 
 def quotations_of(text: str) -> set[str]:
@@ -40,8 +39,3 @@ def _sentences(line: str) -> Iterator[str]:
         plain = re.sub(r"[*`]", "", sentence).strip(" .:!?。：！？")
         if re.search(r"\w{2}", plain) and not is_everyday(plain):
             yield sentence
-
-
-def is_telling(text: str) -> bool:
-    """Tell whether a passage is so long that whoever says it is quoting."""
-    return len(text.encode(errors="replace")) >= _TELLING_BYTES

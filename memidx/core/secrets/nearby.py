@@ -11,8 +11,9 @@ from memidx.core.secrets.values import JUDGED_CHARS
 
 _SHORTEST = 7
 _REACH = 128
-# Reading the surroundings is slow, so past this many mixed words in one text, their shape is enough.
-_MOST_MIXED_WORDS = 1000
+# Reading the surroundings is slow, so where a text is little else than mixed words, their shape is enough.
+_SPARE_MIXED_WORDS = 1000
+_CHARS_PER_MIXED_WORD = 32  # a log with an id on every line stays below this
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"  # importing `string` would compile a pattern in every hook
 # An earlier mask counts as a part of its word, so that masking lays bare no new one.
 _KINDS = {"a": _LETTERS + "!@#$%^&*+_-", "A": _LETTERS.upper(), "0": "0123456789\0"}
@@ -82,7 +83,8 @@ def find_nearby(text: str) -> list[Span]:
         if len(word) >= _SHORTEST and (shape := shape_of(word)):
             is_mixed = shape in (Shape.CHOSEN, Shape.RANDOM)
             mixed += is_mixed
-            if (is_mixed and mixed > _MOST_MIXED_WORDS) or _is_secret(text, start, word, shape):
+            is_surplus = is_mixed and mixed > _SPARE_MIXED_WORDS + start // _CHARS_PER_MIXED_WORD
+            if is_surplus or _is_secret(text, start, word, shape):
                 spans.append((start, start + len(word)))
     return spans
 

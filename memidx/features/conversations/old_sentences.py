@@ -19,7 +19,7 @@ from memidx.store.committed_corrections import corrected_by_commits
 from memidx.store.folder import Folder
 from memidx.store.git_state import head_of
 from memidx.store.home import Home
-from memidx.store.journal_copy import JournalCopy, copy_of
+from memidx.store.journal_copy import JournalCopy, any_copy_of
 from memidx.texts import t
 
 _SENTENCE_END = r"(?<=[.!?])\s+|[。！？\n]"
@@ -33,7 +33,7 @@ def replacements_in(context: Context, folder: Folder) -> dict[Words, str]:
     facts: Sequence[Fact | Row] = rows_of(context.home, folder)
     records = _records(folder.guard(folder.journal), _holds_text)
     old: list[Fact | Row] = [*_replaced_in(records), *_reworded_outside(records, facts)]
-    if copy := copy_of(context.home, folder):
+    if copy := any_copy_of(context.home, folder):
         changes = _records(copy.path, _changes_words)
         old += _replaced_in(changes) + _retired_in(changes)
         old += corrected_by_commits(copy) if facts else []

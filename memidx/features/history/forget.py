@@ -29,7 +29,7 @@ from memidx.store.folder import CONFLICTS_NAME, Folder
 from memidx.store.forget_markers import write_markers
 from memidx.store.home import Home
 from memidx.store.host_notes import LAYOUTS, note_paths
-from memidx.store.journal_copy import copy_of, existing_user_copy
+from memidx.store.journal_copy import copy_of, copy_to_wipe
 from memidx.store.page_files import page_paths, pages_directory
 from memidx.store.reconcile import wipe_other_worktrees
 from memidx.store.removals import blank_texts
@@ -108,7 +108,7 @@ def _plan_forget(home: Home, draft: Draft, handle: str) -> Result:
     scrub = partial(_scrub_line, forgotten=forgotten, hashes=hashes, said=said, mentions=mentions)
     if copy := copy_of(home, folder):
         write_markers(folder, [cover])
-    if kept := copy if folder.project else existing_user_copy(home):
+    if kept := copy_to_wipe(home, folder):
         kept.rewrite(scrub)
     journal.rewrite(folder, scrub)
     for path in (folder.memory, folder.archive, folder.journal, folder.path(CONFLICTS_NAME)):

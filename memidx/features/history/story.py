@@ -12,7 +12,7 @@ from memidx.store.folder import Folder
 from memidx.store.git_history import Commit, GitHistory
 from memidx.store.home import Home
 from memidx.store.journal import Journal
-from memidx.store.journal_copy import JournalCopy, copy_of, existing_user_copy
+from memidx.store.journal_copy import JournalCopy, copy_of, copy_to_wipe
 
 
 def own_journal(folder: Folder, copy: JournalCopy | None, until: str | None = None) -> tuple[Journal, Replay]:
@@ -30,7 +30,7 @@ def whole_story(home: Home, folder: Folder) -> tuple[Journal, Replay]:
 
     Raises ReadError.
     """
-    copy = copy_of(home, folder) if folder.project else existing_user_copy(home)
+    copy = copy_of(home, folder) if folder.project else copy_to_wipe(home, folder)
     stored, replay = own_journal(folder, copy)
     if copy is None:
         return stored, replay

@@ -6,11 +6,11 @@ from typing import Any
 
 from memidx.arguments import scope_or_both
 from memidx.context import Context
+from memidx.core.fingerprints import is_telling
 from memidx.core.journal.records import BLANKED, Record, parse_fields, timestamp, title_hash
 from memidx.core.masking import mask_secrets
 from memidx.core.pages import front_matter
 from memidx.core.pages.page import Page, edited_text, parse_page
-from memidx.core.pages.quotations import is_telling
 from memidx.core.pages.titles import file_key
 from memidx.errors import AmbiguousError, ChangedError, NotFoundError
 from memidx.features.changes import apply_change

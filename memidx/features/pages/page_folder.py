@@ -17,7 +17,7 @@ from memidx.store.draft import Draft, Fields
 from memidx.store.folder import Folder
 from memidx.store.forgotten_pages import page_hash
 from memidx.store.home import Home
-from memidx.store.journal_copy import JournalCopy, any_copy_of, existing_user_copy
+from memidx.store.journal_copy import JournalCopy, any_copy_of, copy_to_wipe
 from memidx.store.page_copies import keep_page
 from memidx.store.page_files import INDEX_NAME, page_paths, pages_directory
 from memidx.store.page_reading import read_page
@@ -41,7 +41,7 @@ class PageFolder:
 
     def kept_copy(self) -> JournalCopy | None:
         """Return the copy that may hold texts of these pages, even if they have left git since."""
-        return self.copy if self.folder.project else existing_user_copy(self._home)
+        return copy_to_wipe(self._home, self.folder)
 
     def pages(self, warn: bool = True) -> Iterator[Page]:
         """Yield the pages by title. One that cannot be read is left out, with a warning if `warn` is set."""

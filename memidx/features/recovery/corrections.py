@@ -25,7 +25,7 @@ from memidx.texts import t
 from memidx.types import Entry, Hit
 
 Found = TypeVar("Found", Hit, Entry)
-Roots = set[str] | None  # the only projects to look at, if it is known that no other needs it
+Roots = set[str | None] | None  # the only memories to look at, if it is known that no other needs it
 
 
 class _CopyText(NamedTuple):
@@ -75,14 +75,14 @@ def _judged(
     roots: Roots,
     judge_in: Callable[[Folder], Callable[[Found], Found | None] | None],
 ) -> list[Found]:
-    """Pass each project's facts through that project's judge, if it has one. None drops a fact."""
+    """Pass each memory's facts through that memory's judge, if it has one. None drops a fact."""
     judges = {}
-    for root in roots or {item.project for item in found if item.project and item.handle}:
+    for root in roots or {item.project for item in found if item.handle}:
         with suppress(ReadError):  # the memory itself is still worth having
             judges[root] = judge_in(context.home.folder(root))
     kept = []
     for item in found:
-        judge = judges.get(item.project or "") if item.handle else None
+        judge = judges.get(item.project) if item.handle else None
         if outcome := judge(item) if judge else item:
             kept.append(outcome)
     return kept

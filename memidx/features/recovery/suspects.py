@@ -15,23 +15,26 @@ from memidx.store.forget_markers import markers_if_any
 from memidx.types import Entry, Hit
 
 
-def suspect_projects(context: Context, found: Sequence[Entry | Hit]) -> set[str]:
-    """Return the roots of the projects in which one of these facts has words once replaced or forgotten."""
-    by_root: dict[str, list[Entry | Hit]] = {}
+def suspect_projects(context: Context, found: Sequence[Entry | Hit]) -> set[str | None]:
+    """Return the roots of the projects in which one of these facts has words once replaced or forgotten.
+
+    None stands for the user's memory.
+    """
+    by_root: dict[str | None, list[Entry | Hit]] = {}
     for item in found:
-        if item.project and item.handle:
+        if item.handle:
             by_root.setdefault(item.project, []).append(item)
     if not by_root:
         return set()
-    home, suspects = context.home, set()
+    home, suspects = context.home, set[str | None]()
     settings, known, location = home.settings(), home.projects(), context.location
     for root, items in by_root.items():
-        place = location if location and location.root == root else known.get(root)
-        if place is None:
+        place = location if location and location.root == root else known.get(root or "")
+        if root and place is None:
             suspects.add(root)
             continue
         try:
-            gone = _gone_from_copy(home.journal_copy_path(place.identity))
+            gone = _gone_from_copy(home.journal_copy_path(place.identity if place else None))
             for record in markers_if_any(home.folder(root, settings)):
                 gone = gone.union(split_commas(record.hashes))
         except ReadError:  # what can still be read is judged

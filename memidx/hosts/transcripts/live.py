@@ -36,11 +36,12 @@ def capture_turn(
     The conversation stays marked as unread unless the transcript was seen to end so. Raises MemidxError.
     """
     deadline, has_grown = time.monotonic() + _TURN_SECONDS, not was_prompted
+    folder = context.project or source.directory
     mark_unread(context.home, source)
     for pause in (*_PAUSES, None):
-        followed = follow(context, AllReaders(), transcript, deadline, context.project or source.directory)
+        followed = follow(context, AllReaders(), transcript, deadline, folder)
         if followed.is_too_long:
-            _hand_over(context, source)
+            _hand_over(context, source, folder)
             return True
         has_grown = has_grown or followed.has_grown
         has_ended = followed.to_the_end and has_grown and followed.ending is not None
@@ -67,16 +68,21 @@ def catch_up(context: Context, sources: list[Source]) -> None:
                 mark_unread(context.home, source)
 
 
-def follow_as_process(home: str, *fields: str) -> None:
-    """Store all that is new in the conversation whose `Source` has these fields, however long that takes."""
+def follow_as_process(home: str, folder: str | None, *fields: str) -> None:
+    """Store all that is new in the conversation whose `Source` has these fields, however long that takes.
+
+    `folder` is where its last turn ran, if that is known.
+    """
     with Memory(None, home) as memory:
         if transcript := transcript_of(Source(*fields)):
-            follow(memory.context, AllReaders(), transcript, float("inf"))
+            follow(memory.context, AllReaders(), transcript, float("inf"), folder)
 
 
-def _hand_over(context: Context, source: Source) -> None:
+def _hand_over(context: Context, source: Source, folder: str | None = None) -> None:
     """Leave the conversation to a process that has no deadline. If that fails, the next hook tries again."""
     from memidx.background import start_process  # slow to import, and seldom needed
 
     with suppress(OSError):
-        start_process(follow_as_process, context.home.path, *source, directory=context.home.own_folder)
+        start_process(
+            follow_as_process, context.home.path, folder, *source, directory=context.home.own_folder
+        )

@@ -67,8 +67,9 @@ def from_tallies(query: str, columns_of_runs: Set[str], hides_projects: bool) ->
     for token in re.finditer(_TOKEN, query):
         found[token.lastgroup].append(token[token.lastgroup or 0])
     words, calls, aliases = ([text.lower() for text in found[kind]] for kind in ("word", "call", "alias"))
-    is_one_count = found["count"] and len(found["source"]) == (words + calls).count("select") == 1
-    if not is_one_count or set(calls) - _FUNCTIONS - _KEYWORDS:
+    reads_only_runs = len(found["source"]) == (words + calls).count("select") == 1
+    counts_in_one_spelling = len(set(found["count"])) == 1  # which names its column
+    if not (reads_only_runs and counts_in_one_spelling) or set(calls) - _FUNCTIONS - _KEYWORDS:
         return None
     needed = set(words) - _KEYWORDS - (set(aliases) - columns_of_runs)
     for tally in _TALLIES:

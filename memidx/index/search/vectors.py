@@ -96,9 +96,8 @@ def with_meaning(
     """Return the turns' scores blended with their closeness in meaning, on the scale that they had."""
     vectors, numbers = database.cached(_turn_vectors), [turn.number for turn in corpus.turns]
     vectors.learn(vectors.missing(numbers, model), model)
-    places = [
-        x for x, number in enumerate(numbers) if number in vectors.known
-    ]  # another process may remove one
+    # Another process may have removed a turn.
+    places = [x for x, number in enumerate(numbers) if number in vectors.known]
     similarity = vectors.matrix([numbers[x] for x in places], model) @ model.embed(question)
     blended = np.zeros_like(scores)
     blended[places] = blend_with_similarity(scores[places], similarity) * (scores.max() or 1)

@@ -136,6 +136,14 @@ def test_a_forgotten_page_leaves_past_and_future_conversations(memory, project, 
     ] * 2
 
 
+def test_a_forgotten_sentence_goes_also_where_a_turn_has_its_secret_masked(memory, path, home):
+    write(path, f"The quokka cluster takes {TOKEN} from the bastion.\n\n{TOKEN}\n")
+    memory.capture("before", f"Is {TOKEN} still valid?", read(path))
+    memory.page_forget("Deploy")
+    assert holders("quokka", home) == []
+    assert [x.user for x in memory.turns()] == ["Is [memidx:masked] still valid?"]
+
+
 def test_a_forgotten_fact_is_kept_out_of_later_turns_also_in_bold(memory, home):
     memory.forget(memory.save("door", "The door code is zebrafinch.").id)
     memory.capture("later", "Which code?", "The door code is **zebrafinch**.")

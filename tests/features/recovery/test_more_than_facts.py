@@ -112,6 +112,32 @@ def test_the_users_memory_in_a_repository_comes_back_and_is_forgotten_everywhere
     assert memory.lost() == [] and memory.verify(index=False).ok
 
 
+def test_a_model_gets_no_forgotten_or_corrected_user_fact_that_git_put_back(memory, home):
+    memory.save("tea", "Drinks oolong every morning.", scope="user")
+    memory.save("door", "The code is zebrafinch.", scope="user")
+    memory.page_save("Me", "Feeds the quokkas.", "persona")
+    memory.capture("earlier", "Which tea?", "Drinks oolong every morning.")
+    for command in (("init",), ("add", "-A"), ("commit", "-m", "first")):
+        git(home / "memory", *command)
+    memory.edit("m001", content="Drinks sencha every evening.", scope="user")
+    memory.forget("m002", scope="user")
+    memory.page_forget("Me")
+    git(home / "memory", "reset", "--hard")
+    model = memory.as_model()
+    assert "zebrafinch" not in model.read() and "sencha" in model.read()
+    assert model.search("zebrafinch") == model.search("quokkas") == []
+    assert ["sencha" in x.content for x in model.search("which tea", kind="turn")] == [True]
+
+
+def test_forget_wipes_the_copy_of_a_project_that_has_left_git(repo):
+    fact = repo.memory.save("door", "The quokka door is green.")
+    page(repo, "Feed the quokka first.")
+    (repo.root / ".git").rename(repo.root.parent / "old.git")
+    repo.memory.forget(fact.id)
+    repo.memory.page_forget("发布 steps")
+    assert repo.files_holding("quokka") == []
+
+
 def test_a_secret_is_taken_from_the_file_that_git_put_back_or_else_stays_masked(repo):
     repo.swap("Use MySQL.", f"Use MySQL with {TOKEN} there.")
     path = page(repo, "Tag.")
