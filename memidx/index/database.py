@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 # Raise it with any change to `migrations/`, to `Row`, or to what a loader makes of a file.
-SCHEMA_VERSION = 12
+SCHEMA_VERSION = 13
 BUSY_SECONDS = 30
 SMALL_CHURN = 4000
 

@@ -93,6 +93,7 @@ ORDINARY = [
     f"integrity sha512-{NOISE[:86]}== h1:{NOISE[:43]}= https://docs.example/d/{NOISE[:44]}/edit",
     "密码使用 bcrypt 加密，密码长度为 8-20 位，密钥是 AES-256。",
     "max_tokens = 100000000000000",
+    "- Kept in the vault. <!-- id:m001 topic:db-password at:2026-01-02 -->",
     "password = ${DATABASE_PASSWORD}",
     "api_key = os.environ['OPENAI_API_KEY']",
     "secret: {{ secrets.DEPLOY_KEY }}",

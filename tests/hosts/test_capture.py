@@ -125,6 +125,16 @@ def test_a_conversation_that_moves_gets_a_second_digest(host, memory, tmp_path):
     assert said(memory.at(host.project)) == [("in the blog", "Done."), ("still there", "Done.")]
 
 
+def test_a_turn_too_long_for_a_hook_goes_to_the_project_in_which_it_ran(host, memory, tmp_path):
+    host.talk.turn("in the shop")
+    host.project = tmp_path / "blog"
+    host.project.mkdir()
+    host.talk.turn(log := "line of a log\n" * 20_000 + "Why?")
+    host.stop("Done.")
+    assert eventually(lambda: said(memory.at(host.project))) == [(log, "Done.")]
+    assert said(memory) == [("in the shop", "Done.")]
+
+
 def test_a_huge_transcript_is_taken_in_parts_and_then_neither_file_is_read_again(
     memory, project, monkeypatch
 ):

@@ -80,7 +80,7 @@ def _find_labelled(text: str, at: int) -> Span | None:
         return None
     before, end = text_before(text, at, 20), name.end()
     label = _classify(before, name[1], name[2].strip("-_0123456789").lower())
-    if label is None:
+    if label is None or _ends_an_entrys_topic(text, end):
         return None
     if not before.endswith("--") and _is_plain_sentence(text, end):
         return _find_before_label(text, at, label)
@@ -104,6 +104,13 @@ def _find_labelled(text: str, at: int) -> Span | None:
     return find_value(
         text, start, lambda value: _is_assigned_secret(value, label, is_literal, is_setting)
     ) or (None if assignment[0].strip() != ":" else _find_mentioned(text, end, label))
+
+
+def _ends_an_entrys_topic(text: str, at: int) -> bool:
+    """Return whether the position is between two fields of `<!-- id:m001 topic:db-password at:… -->`."""
+    if not compiled(r" [a-z-]{1,20}:").match(text, at):
+        return False
+    return bool(compiled(r"<!-- (?:id:\w+ )?topic:\S+\Z").search(text_before(text, at, 300)))
 
 
 def _is_plain_sentence(text: str, at: int) -> bool:
