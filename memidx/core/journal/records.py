@@ -14,7 +14,7 @@ from memidx.texts import t
 
 CHANGES = frozenset({"save", "conflict", "update", "resolve", "delete", "archive", "restore", "page"})
 OPS = CHANGES | {"dedupe", "reject", "clear", "renumber", "merge", "forget"}
-BLANKED = ("text", "was", "reason")
+BLANKED = ("text", "was", "wasParts", "reason")
 
 _TIMESTAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z"
 _REPLACED_HASH = rb'"wasHash":"([0-9a-f]{64})"'

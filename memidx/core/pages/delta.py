@@ -9,6 +9,7 @@ from memidx.core.pages.page import CHECKSUM_CHARS, SAVED_MARK
 _LONG_LINE_CHARS = 500
 _CLAUSE = r"(?s).{1,200}?(?:[.!?,;] |[。！？，；])|.{1,200}"
 _CRLF = "crlf"
+_CHECKSUMS = "="
 _PART = r"(?:([0-9]{1,9})\+)?([0-9]{1,9})"
 
 
@@ -17,7 +18,8 @@ class Delta(NamedTuple):
 
     `lost` has the passages that only the old text had, with a line break between each two. `parts` lists the
     old text's stretches in order: `120+45` is 45 characters of the new text from offset 120, and `45` is the
-    next passage, of that length. With no `parts`, `lost` is the whole old text.
+    next passage, of that length. `=AbCd` has checksums of the page's mark, which in `lost` would look like a
+    key. With no `parts`, `lost` is the whole old text.
     """
 
     lost: str | None
@@ -28,6 +30,7 @@ class _Stretch(NamedTuple):
     old_start: int
     new_start: int | None  # None if the new text lacks it
     length: int
+    is_checksums: bool
 
 
 def delta_between(old: str | None, new: str | None) -> Delta:
@@ -38,12 +41,15 @@ def delta_between(old: str | None, new: str | None) -> Delta:
     plain_old = old.replace("\r\n", "\n")
     parts = [] if plain_old == old else [_CRLF]
     lost = []
-    for old_start, new_start, length in _stretches(plain_old, new.replace("\r\n", "\n")):
-        if new_start is None:
-            lost.append(plain_old[old_start : old_start + length])
-            parts.append(str(length))
-        else:
+    for old_start, new_start, length, is_checksums in _stretches(plain_old, new.replace("\r\n", "\n")):
+        passage = plain_old[old_start : old_start + length]
+        if new_start is not None:
             parts.append(f"{new_start}+{length}")
+        elif is_checksums:
+            parts.append(_CHECKSUMS + passage)
+        else:
+            lost.append(passage)
+            parts.append(str(length))
     delta = Delta("\n".join(lost) or None, " ".join(parts))
     return delta if old_text(delta, new) == old else Delta(old)  # mixed line ends need the whole text
 
@@ -55,6 +61,9 @@ def old_text(delta: Delta, new: str | None) -> str | None:
     plain_new, lost = (new or "").replace("\r\n", "\n"), delta.lost or ""
     passages, lost_start = [], 0
     for part in delta.parts.removeprefix(_CRLF).split():
+        if part.startswith(_CHECKSUMS):
+            passages.append(part.removeprefix(_CHECKSUMS))
+            continue
         found = re.fullmatch(_PART, part)
         if found is None:
             raise ValueError(part)
@@ -76,36 +85,36 @@ def old_text(delta: Delta, new: str | None) -> str | None:
 def _stretches(old: str, new: str) -> list[_Stretch]:
     """Cut the old text into stretches that the new one has too, and those that it lacks."""
     offsets: dict[str, int] = {}
-    for offset, unit in _units(new):
+    for offset, unit, _ in _units(new):
         if len(unit) >= CHECKSUM_CHARS:  # pointing at a shorter one costs more than keeping it
             offsets.setdefault(unit, offset)
     stretches: list[_Stretch] = []
-    for old_start, unit in _units(old):
+    for old_start, unit, is_checksum in _units(old):
         last = stretches[-1] if stretches else None
         if last is None:
             continues = False
         elif last.new_start is None:
-            continues = unit not in offsets
+            continues = unit not in offsets and is_checksum == last.is_checksums
         else:
             continues = new.startswith(unit, last.new_start + last.length)
         if last and continues:
             stretches[-1] = last._replace(length=last.length + len(unit))
         else:
-            stretches.append(_Stretch(old_start, offsets.get(unit), len(unit)))
+            stretches.append(_Stretch(old_start, offsets.get(unit), len(unit), is_checksum))
     return stretches
 
 
-def _units(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the pieces that are compared, with their offsets.
+def _units(text: str) -> Iterator[tuple[int, str, bool]]:
+    """Yield the pieces that are compared, each with its offset and whether it is one of the mark's checksums.
 
     A line stays whole, so that `forget` finds a fact's words in it. Only those that grow without end are cut.
     """
     for line in re.finditer(r".*\n|.+", text):
         if re.fullmatch(SAVED_MARK, line[0]):
-            pattern = rf"(?s)<!-- \S+ |.{{1,{CHECKSUM_CHARS}}}"
+            pattern = rf"(?s)<!-- \S+ |(?P<checksum>[A-Za-z0-9+/]{{1,{CHECKSUM_CHARS}}})|.+"
         elif len(line[0]) > _LONG_LINE_CHARS:
             pattern = _CLAUSE
         else:
             pattern = r"(?s).+"
         for unit in re.finditer(pattern, line[0]):
-            yield line.start() + unit.start(), unit[0]
+            yield line.start() + unit.start(), unit[0], unit.lastgroup == "checksum"

@@ -9,6 +9,8 @@ from memidx.core.pages import front_matter
 
 _SENTENCE_END = r"(?<=[.!?])\s+(?![a-z])|(?<=[。！？])"
 _LINE_MARKERS = r"^(?:\s*(?:[-*+]|\d{1,9}[.)]|\[[ x]\]|#{1,6})\s|\s*>)*\s*"
+# What a list or a label names, such as `PostgreSQL`, `package.json` or `Related pages`.
+_TERM = r"[A-Za-z_./-]+(?: [a-z]+)?"
 # Comments, and the front matter that memidx writes, of which the journal may have single lines.
 _OWN_LINE = r"<!--|(?:title|aliases|kind|source|created|updated|tags|links|status):"
 
@@ -37,5 +39,6 @@ def _sentences(line: str) -> Iterator[str]:
         return
     for sentence in re.split(_SENTENCE_END, words):
         plain = re.sub(r"[*`]", "", sentence).strip(" .:!?。：！？")
-        if re.search(r"\w{2}", plain) and not is_everyday(plain):
+        is_anyones = is_everyday(plain) or (re.fullmatch(_TERM, plain) and not is_telling(plain))
+        if re.search(r"\w{2}", plain) and not is_anyones:
             yield sentence

@@ -10,12 +10,15 @@ from memidx.core.secrets.tokens import find_tokens
 from memidx.core.secrets.values import JUDGED_CHARS, is_password_like
 
 _MOST_REPEATED = 50
+_PAGE_CHECKSUMS = r"<!-- memidx:saved [A-Za-z0-9+/]* -->"  # as random as a key, but memidx's own
 
 _scanner = Scanner(*labels.RULES, *commands.RULES, *urls.RULES, *private_keys.RULES)
 
 
 def find_secrets(plain: str) -> list[Span]:
     """Return where the secrets stand, in no order. Spans may overlap."""
+    if "<!-- memidx:saved " in plain:
+        plain = blanked(plain, [found.span() for found in re.finditer(_PAGE_CHECKSUMS, plain)])
     if crowded := find_crowded(plain, _scanner.triggers):
         plain = blanked(plain, crowded)
     spans = _scanner.find(plain) + find_tokens(plain) + find_nearby(plain)

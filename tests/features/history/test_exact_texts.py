@@ -92,3 +92,9 @@ def test_a_text_that_an_earlier_version_masked_differently_still_verifies(memory
     assert memory.verify().ok
     write(memory_file, read(memory_file).replace("1.5", "15"))
     assert not memory.verify().ok
+
+
+def test_a_note_under_a_password_topic_comes_back_by_undo(memory):
+    memory.delete(memory.save("db-password", "Kept in the team vault.").id)
+    memory.undo()
+    assert [x.content for x in memory.list()] == ["Kept in the team vault."]

@@ -136,6 +136,23 @@ def test_a_forgotten_page_leaves_past_and_future_conversations(memory, project, 
     ] * 2
 
 
+def test_the_terms_that_a_forgotten_page_lists_stay_in_conversations(memory):
+    save(memory, "Prerequisites:\n\n- PostgreSQL\n- `package.json`\n- Release documentation\n- db7.internal")
+    said = "The release documentation names PostgreSQL and package.json as prerequisites for {}"
+    memory.capture("before", "What is needed?", said.format("db7.internal"))
+    memory.page_forget("Deploy")
+    assert [x.assistant for x in memory.turns()] == [said.format("[forgotten]")]
+
+
+def test_the_checksums_of_a_page_of_many_lines_are_no_secret(memory, path):
+    save(memory, "\n".join(f"- Step {n} is next." for n in range(30)))
+    before = read(path)
+    save(memory, "Just tag.")
+    memory.undo()
+    assert read(path) == before
+    assert memory.page_delete("Deploy").action == "deleted"
+
+
 def test_a_forgotten_sentence_goes_also_where_a_turn_has_its_secret_masked(memory, path, home):
     write(path, f"The quokka cluster takes {TOKEN} from the bastion.\n\n{TOKEN}\n")
     memory.capture("before", f"Is {TOKEN} still valid?", read(path))
