@@ -1,6 +1,5 @@
 import random
 import string
-import string
 import time
 
 import pytest
