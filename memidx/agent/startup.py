@@ -35,7 +35,7 @@ def check(memory: Memory) -> str | None:
 
 def _remembered_notes(memory: Memory) -> list[str]:
     """Return the notes on the files; they are worked out only after a change."""
-    folders = [memory.store.folder(root) for root in (memory.project, None)]
+    folders = memory.context.folders("both")
     location = memory.context.location
     checkout = location and location.checkout
     seen = [files.signature(path) for x in folders for path in (x.memory, x.archive, x.journal)]
@@ -55,12 +55,19 @@ def _remembered_notes(memory: Memory) -> list[str]:
 
 
 def _notes(memory: Memory) -> list[str]:
-    notes = []
-    if pending := len(memory.conflicts()):
+    # A start that finds the notes remembered does without these.
+    from memidx.core.document import facts_in_use, still_archived
+    from memidx.features.history.checkpoint import unexplained_in
+
+    context, notes = memory.context, []
+    folders = context.folders("both")
+    documents = list(map(context.home.documents, folders))
+    has_pending = any(fact.pending for both in documents for fact in facts_in_use(*both))
+    if has_pending and (pending := len(memory.conflicts())):
         notes.append(t("sessions.conflicts", count=pending))
-    if overflow := sum(entry.overflow and not entry.pending for entry in memory.list(archived=True)):
+    if overflow := sum(x.overflow and not x.pending for both in documents for x in still_archived(*both)):
         notes.append(t("briefing.overflow_count", count=overflow))
-    if findings := [x for x in memory.verify(index=False).findings if not x.lost]:
+    if findings := [finding for folder in folders for finding in unexplained_in(context, folder)]:
         some = [f"{x.id or x.path} {x.kind}" for x in findings[:_NAMED]]
         if len(findings) > _NAMED:
             some.append("…")

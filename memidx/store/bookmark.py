@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 from zlib import crc32
 
-from memidx.store.journal import rest_of_line
+from memidx.store.journal import opened, rest_of_line
 
 _BLOCK_BYTES = 1 << 20
 RECENT_BYTES = 1 << 20  # how much is checked again when a file has only grown
@@ -46,6 +46,16 @@ class Bookmark(NamedTuple):
         """Return the bookmark with the file's present state noted, ready to be stored."""
         recent = self.checksum if self.offset <= RECENT_BYTES else _recent_checksum(file, self.offset)
         return Bookmark(self.offset, self.checksum, recent, now.st_ino, now.st_size, now.st_mtime_ns)
+
+
+def appended_since(path: str, bookmark: Bookmark) -> bytes | None:
+    """Return what follows the bookmark in a journal; None if that has not only grown. Raises ReadError."""
+    with opened(path) as file:
+        if file is None:
+            return None if bookmark.offset else b""
+        if not bookmark.holds(file, now := os.fstat(file.fileno())):
+            return None
+        return b"".join(blocks(file, bookmark.offset, now.st_size))
 
 
 def blocks(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:

@@ -20,25 +20,33 @@ _CHECKSUM_BYTES = 4
 
 
 def remembered(home: Home, name: str, key: str, make: Callable[[], T], is_current: Callable[[], bool]) -> T:
-    """Return what was stored under this name for the same key, or else `make()`, which is then stored.
+    """Return what was stored under this name for the same key, or else `make()`, which goes to `keep`."""
+    value: T | None = stored(home, name, key)
+    if value is None:
+        keep(home, name, key, value := make(), is_current)
+    return value
 
-    The value must be made of plain built-in types. `is_current` says whether what it was made from still
-    stands; it is asked after storing, so that a `forget` which ran meanwhile leaves nothing behind.
-    """
-    path, key = os.path.join(_folder(home), checksum(name)), f"{name} {key}"
-    value: T
-    with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb") as file:
+
+def stored(home: Home, name: str, key: str) -> Any:
+    """Return what was kept under this name for the same key; None if there is no such thing."""
+    with suppress(OSError, ValueError, EOFError, TypeError), open(_path(home, name), "rb") as file:
         head, data = file.read(_CHECKSUM_BYTES), file.read()
-        if head == _head(key, data):
-            value = marshal.loads(data)
-            return value
-    value = make()
-    data = marshal.dumps(value)
-    with suppress(MemidxError), files.locked_for_turns(_folder(home)):  # the home may be read-only
-        files.write_text(path, _head(key, data) + data)
+        if head == _head(name, key, data):
+            return marshal.loads(data)
+    return None
+
+
+def keep(home: Home, name: str, key: str, value: Any, is_current: Callable[[], bool]) -> None:
+    """Store a value that is made of plain built-in types, if the home folder allows.
+
+    `is_current` says whether what it was made from still stands; it is asked after storing, so that a
+    `forget` which ran meanwhile leaves nothing behind.
+    """
+    path, data = _path(home, name), marshal.dumps(value)
+    with suppress(MemidxError), files.locked_for_turns(_folder(home)):
+        files.write_text(path, _head(name, key, data) + data, durable=False)  # the checksum shows damage
         if not is_current():
             files.remove(path)
-    return value
 
 
 def discard(home: Home) -> None:
@@ -56,9 +64,13 @@ def checksum(text: str) -> str:
     return f"{crc32(data):08x}{crc32(data[::-1]):08x}"
 
 
-def _head(key: str, data: bytes) -> bytes:
+def _head(name: str, key: str, data: bytes) -> bytes:
     """Return what a file starts with if it is undamaged, and was made for this key."""
-    return crc32(data, crc32(key.encode(errors="backslashreplace"))).to_bytes(_CHECKSUM_BYTES)
+    return crc32(data, crc32(f"{name} {key}".encode(errors="backslashreplace"))).to_bytes(_CHECKSUM_BYTES)
+
+
+def _path(home: Home, name: str) -> str:
+    return os.path.join(_folder(home), checksum(name))
 
 
 def _folder(home: Home) -> str:

@@ -251,9 +251,12 @@ def temporary_path(path: str) -> str:
     return os.path.join(folder, f".{name}.tmp")
 
 
-def write_text(path: str, text: str | bytes, private: bool = True, replacing: str | None = None) -> None:
+def write_text(
+    path: str, text: str | bytes, private: bool = True, replacing: str | None = None, durable: bool = True
+) -> None:
     """Replace the file whole or not at all, keeping its mode and links to it. Hold its folder's lock.
 
+    Unless `durable`, the disk is not waited for, so a power cut may leave the file damaged.
     Raises ChangedError if `replacing` is given and is no longer the file's text; else WriteError.
     """
     real, temporary = os.path.realpath(path), temporary_path(path)
@@ -266,12 +269,16 @@ def write_text(path: str, text: str | bytes, private: bool = True, replacing: st
     make_folder(os.path.dirname(real), private)
     with writing(path):
         try:
-            _write_temporary(temporary, text.encode() if isinstance(text, str) else text, real, private)
+            _write_temporary(
+                temporary, text.encode() if isinstance(text, str) else text, real, private, durable
+            )
             _retry_while_held(replace)
         except BaseException:
             with suppress(OSError):
                 os.unlink(temporary)
             raise
+    if not durable:
+        return
     # The new file is in place by now, and not every system can sync a folder.
     with suppress(OSError):
         folder = os.open(os.path.dirname(real), os.O_RDONLY)
@@ -296,16 +303,17 @@ def _opener(private: bool) -> Callable[[str, int], int]:
     return lambda path, flags: os.open(path, flags, 0o600 if private else 0o666)
 
 
-def _write_temporary(temporary: str, data: bytes, like: str, private: bool) -> None:
-    """Write the data through to the disk, in a new file with the mode of the file `like`."""
+def _write_temporary(temporary: str, data: bytes, like: str, private: bool, durable: bool) -> None:
+    """Write the data in a new file with the mode of the file `like`; if `durable`, through to the disk."""
     remove(temporary)
     with open(temporary, "xb", opener=_opener(private)) as file:
         with suppress(FileNotFoundError):
             os.close(os.open(like, os.O_WRONLY))  # a rename would get round a read-only file
             os.chmod(temporary, stat.S_IMODE(os.stat(like).st_mode))
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def _retry_while_held(replace: Callable[[], None]) -> None:

@@ -8,7 +8,7 @@ This runs in a hook at every prompt, so it uses neither the index nor numpy.
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from math import log, sqrt
 from operator import mul
@@ -107,7 +107,7 @@ def about_prompt(context: Context, facts: Mapping[str, Hit], prompt: str) -> lis
     """
     if not (asked := _asked_in(prompt)):
         return []
-    words = FactWords(_words_of(context, facts))
+    words = FactWords(words_of(context, facts))
     cosine, model_name = max(words.cosines(asked).values(), default=0), context.settings.semantic_model
     if cosine < _LEAST_COSINE and not (cosine and model_name):
         return []
@@ -133,11 +133,11 @@ def _asked_in(prompt: str) -> dict[str, float]:
     return {x.text: x.weight for x in terms if x.text not in idle_words() and _is_word(x.text)}
 
 
-def _words_of(context: Context, facts: Mapping[str, Hit]) -> dict[str, dict[str, float]]:
+def words_of(context: Context, facts: Mapping[str, Hit]) -> dict[str, dict[str, float]]:
     """Return each fact's weighted words.
 
-    Those of many facts are kept in parts: a save then costs only one, and a hook that runs out of time
-    leaves fewer for the next.
+    Those of many facts are kept, and only a new fact's are worked out. They are kept in parts: a save then
+    has only one written again, and a hook that runs out of time leaves fewer for the next.
     """
     if len(facts) < _WORTH_KEEPING:
         return _work_out_words(facts)
@@ -146,16 +146,19 @@ def _words_of(context: Context, facts: Mapping[str, Hit]) -> dict[str, dict[str,
         parts[crc32(key.encode()) % len(parts)][key] = fact
     signatures = memory_signatures(context)
     were_there = cache(lambda: gather(context).facts.keys() == facts.keys())
+
+    def is_current() -> bool:
+        return were_there() and memory_signatures(context) == signatures
+
+    rules = f"{SCHEMA_VERSION} {_TOPIC_WEIGHT} {sorted(idle_words())}"
     words: dict[str, dict[str, float]] = {}
     for number, part in enumerate(parts):
-        said = derived.checksum("\n".join([f"{key} {fact.topic}" for key, fact in part.items()]))
-        words |= derived.remembered(
-            context.home,
-            f"words of {context.project}, part {number}",
-            f"{SCHEMA_VERSION} {_TOPIC_WEIGHT} {sorted(idle_words())} {said}",
-            partial(_work_out_words, part),
-            is_current=lambda: were_there() and memory_signatures(context) == signatures,
-        )
+        name = f"words of {context.project}, part {number}"
+        kept = derived.stored(context.home, name, rules) or {}
+        now = {key: kept.get(key) or _weighted_words(fact, idle_words()) for key, fact in part.items()}
+        if now.keys() != kept.keys():
+            derived.keep(context.home, name, rules, now, is_current)
+        words |= now
     return {key: words[key] for key in facts}
 
 

@@ -1,7 +1,7 @@
 """Working out from the journals and from git which sentences of a memory no longer hold."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from memidx.context import Context
@@ -14,12 +14,14 @@ from memidx.core.rows import Row
 from memidx.core.speech import shortened
 from memidx.features.briefing.stored_rows import rows_of
 from memidx.features.conversations.outdated import Words, spaced, words_in
-from memidx.store import files, journal
+from memidx.index.database import SCHEMA_VERSION
+from memidx.store import journal
 from memidx.store.committed_corrections import corrected_by_commits
 from memidx.store.folder import Folder
 from memidx.store.git_state import head_of
 from memidx.store.home import Home
 from memidx.store.journal_copy import JournalCopy, any_copy_of
+from memidx.store.journal_extracts import Extract, extract_of
 from memidx.texts import t
 
 _SENTENCE_END = r"(?<=[.!?])\s+|[。！？\n]"
@@ -31,11 +33,13 @@ _CORRECTION_CHARS = 240
 def replacements_in(context: Context, folder: Folder) -> dict[Words, str]:
     """Map each sentence that a fact no longer says to what is shown in its place. Raises ReadError."""
     facts: Sequence[Fact | Row] = rows_of(context.home, folder)
-    records = _records(folder.guard(folder.journal), _holds_text)
-    old: list[Fact | Row] = [*_replaced_in(records), *_reworded_outside(records, facts)]
+    version = str(SCHEMA_VERSION)
+    texts = extract_of(context.home, folder.guard(folder.journal), version, _texts_on)
+    old: list[Fact | Row] = [_parsed(key) for key in texts if isinstance(key, str)]
+    old += _reworded_outside(texts, facts)
     if copy := any_copy_of(context.home, folder):
-        changes = _records(copy.path, _changes_words)
-        old += _replaced_in(changes) + _retired_in(changes)
+        changes = list(map(Record._make, extract_of(context.home, copy.path, version, _changes_on)))
+        old += [*map(_parsed, _replaced_in(changes)), *_retired_in(changes)]
         old += corrected_by_commits(copy) if facts else []
         if _has_earlier_words(facts, changes):
             facts = _with_discarded_changes(context.home, copy)
@@ -69,11 +73,21 @@ def _correction(fact: Fact | Row, scan: bool) -> str:
     return shortened(" ".join(mask(content, scan).text.split()), _CORRECTION_CHARS)
 
 
-def _replaced_in(records: Iterable[Record]) -> list[Fact]:
-    """Return the facts that an update or a settled conflict took away."""
-    return [
-        _parsed(x.was) for x in records if x.was and (x.op in ("update", "resolve") or x.mode == "update")
-    ]
+def _texts_on(lines: Iterable[bytes]) -> Extract:
+    """Map each entry's id and topic to its last text. Each text that was replaced is a key by itself."""
+    records = _records(filter(_holds_text, lines))
+    last_written: Extract = {(record.id, record.topic): record.text for record in records if record.text}
+    return last_written | dict.fromkeys(_replaced_in(records))
+
+
+def _changes_on(lines: Iterable[bytes]) -> Extract:
+    """Return, as keys, the fields of each record that changes an entry's words or retires it."""
+    return dict.fromkeys(map(tuple, _records(filter(_changes_words, lines))))
+
+
+def _replaced_in(records: Iterable[Record]) -> list[str]:
+    """Return the sources of the facts that an update or a settled conflict took away."""
+    return [x.was for x in records if x.was and (x.op in ("update", "resolve") or x.mode == "update")]
 
 
 def _retired_in(records: Iterable[Record]) -> list[Fact]:
@@ -81,9 +95,8 @@ def _retired_in(records: Iterable[Record]) -> list[Fact]:
     return [fact for x in records if x.text and "obsolete" in x.text and (fact := _parsed(x.text)).obsolete]
 
 
-def _reworded_outside(records: Iterable[Record], facts: Iterable[Fact | Row]) -> Iterator[Fact]:
+def _reworded_outside(last_written: Extract, facts: Iterable[Fact | Row]) -> Iterator[Fact]:
     """Yield the journal's last text of each entry that a hand edit or a pull has changed since."""
-    last_written = {(record.id, record.topic): record.text for record in records if record.text}
     for fact in facts:
         text = last_written.get((fact.id, fact.topic))
         if text and MASK not in text and f" {fact.content} <!--" not in text:  # spares parsing the unchanged
@@ -102,7 +115,7 @@ def _with_discarded_changes(home: Home, copy: JournalCopy) -> list[Fact]:
     here, branch = Holdings(states), head_of(copy.checkout).branch
     redone = {
         reverted.fact: tip.state.fact
-        for tip in tips(_records(copy.path, _changes_or_settles))
+        for tip in tips(_records(filter(_changes_or_settles, journal.lines_in(copy.path))))
         if tip.state and tip.record.branch in (None, branch) and (reverted := here.reverted(tip))
     }
     return [redone.get(state.fact, state.fact) for state in states]
@@ -120,17 +133,9 @@ def _changes_words(line: bytes) -> bool:
     return b'"was"' in line and not is_mere_move(line)
 
 
-def _records(path: str, is_wanted: Callable[[bytes], bool]) -> tuple[Record, ...]:
-    """Return the records of entries on a journal's wanted lines, and parse no others. Raises ReadError."""
-    signature = files.signature(path)
-    read = _read_records.__wrapped__ if signature == files.UNSETTLED else _read_records
-    return read(path, is_wanted, signature)
-
-
-@lru_cache(maxsize=8)
-def _read_records(path: str, is_wanted: Callable[[bytes], bool], _signature: str) -> tuple[Record, ...]:
-    lines = filter(is_wanted, journal.lines_in(path))
-    return tuple(record for record in journal.parse_lines(lines) if record.op != "page")
+def _records(lines: Iterable[bytes]) -> list[Record]:
+    """Return the records of entries on these lines."""
+    return [record for record in journal.parse_lines(lines) if record.op != "page"]
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memidx.context import Context
 from memidx.core.document import fact_in
@@ -32,6 +32,9 @@ from memidx.store.journal_copy import copy_of
 from memidx.store.reconcile import accept as accept_edits
 from memidx.texts import t
 from memidx.types import ReadScope, Scope
+
+# When to look for lost changes. That reads the journal's copy once more, and may settle some in it.
+SeeksLost = Literal["always", "if_differing", "never"]
 
 _WRITE_SECONDS = 1.0
 _MOST_NAMED = 5
@@ -93,13 +96,20 @@ def verify(
     return Report(not findings, tuple(findings), tuple(notes), records, skipped, entries)
 
 
-def _verify_folder(context: Context, folder: Folder, until: str | None, accept: bool) -> Report:
+def findings_in(context: Context, folder: Folder, seeks_lost: SeeksLost) -> tuple[Finding, ...]:
+    """Return how one folder's files differ from its journal. Raises GitTooSlowError."""
+    return _verify_folder(context, folder, None, accept=False, seeks_lost=seeks_lost).findings
+
+
+def _verify_folder(
+    context: Context, folder: Folder, until: str | None, accept: bool, seeks_lost: SeeksLost = "always"
+) -> Report:
     """Check one folder; given `accept`, first journal what differs as the caller's own change."""
     try:
-        report = _compare_with_journal(context, folder, until)
+        report = _compare_with_journal(context, folder, until, seeks_lost)
         if report.findings and not until and _may_have_a_writer(folder):
             with suppress(WriteError), folder.locked(_WRITE_SECONDS):
-                report = _compare_with_journal(context, folder, until)
+                report = _compare_with_journal(context, folder, until, seeks_lost)
     except GitTooSlowError:
         raise
     except ReadError as error:
@@ -114,7 +124,9 @@ def _verify_folder(context: Context, folder: Folder, until: str | None, accept: 
     return report._replace(notes=(f"{folder.memory}: {accepted.message}", *report.notes))
 
 
-def _compare_with_journal(context: Context, folder: Folder, until: str | None) -> Report:
+def _compare_with_journal(
+    context: Context, folder: Folder, until: str | None, seeks_lost: SeeksLost = "always"
+) -> Report:
     """Replay one folder's journal up to a time, and report how the files differ from the result."""
     memory, archive = context.home.documents(folder)
     for document, path in ((memory, folder.memory), (archive, folder.archive)):
@@ -128,7 +140,10 @@ def _compare_with_journal(context: Context, folder: Folder, until: str | None) -
         return Report(not findings, _each_once(findings), notes=(), records=0, skipped=0, entries=())
     stored, replay = own_journal(folder, copy, until)
     account = account_for(Comparison(replay, memory, archive), stored, None if until else copy)
-    lost = {x.id: x for x in map(to_lost, lost_tips(context.home, copy) if copy and not until else ())}
+    is_sought = not until and (
+        seeks_lost == "always" or (seeks_lost == "if_differing" and account.differences)
+    )
+    lost = {x.id: x for x in map(to_lost, lost_tips(context.home, copy) if copy and is_sought else ())}
     findings = [_to_finding(x, folder, past=bool(until), lost=x.id in lost) for x in account.differences]
     # These were made in a worktree that is gone, or git took back a committed journal with them.
     unreported = lost.keys() - {finding.id for finding in findings}

@@ -93,7 +93,12 @@ def refresh_known_projects(context: Context) -> int:
 
 
 def refresh_as_process(home_path: str, directory: str, root: str, memory_dir: str, file_name: str) -> None:
-    """Check a project as the process that `refresh_if_due` starts, unless another is at it."""
+    """Check a project as the process that `refresh_if_due` starts, unless another is at it.
+
+    That process follows changes to the memory and commits, so it then prepares what the next hook needs.
+    """
+    from memidx.features.briefing.preparing import prepare  # a hook must not pay for importing it
+
     with suppress(MemidxError):
         home = Home(home_path, {"projectMemoryDir": memory_dir, "projectFileName": file_name})
         context = Context(home, directory)
@@ -101,6 +106,8 @@ def refresh_as_process(home_path: str, directory: str, root: str, memory_dir: st
             lock = os.path.basename(checkout.cache_path(home, ".lock"))
             with files.locked(cache_folder(home), seconds=0, name=lock):
                 refresh(context, checkout, thorough=True)
+                with context.speaking():
+                    prepare(context)
 
 
 def _checkouts_to_check(context: Context) -> list[CodeFolder]:
