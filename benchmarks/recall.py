@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -17,6 +18,7 @@ from memidx.agent.briefer import Briefer
 from memidx.agent.conversation import Conversation
 from memidx.core.fact import Fact, format_fact
 from memidx.core.journal.records import timestamp
+from memidx.features.outdated.refreshing import refresh_as_process
 from memidx.hosts.hook_failures import last_failures
 
 RUNS = 11
@@ -51,8 +53,12 @@ def run(bench: Bench) -> None:
     used = imported(bench.data / "conversations", bench.scratch / "recall-used")
     (used.home / "memidx" / "config.toml").unlink()
     _save_one_by_one(used.project, used.home, facts)
-    for label, after_a_save in (("saved one by one", False), ("each just after a save", True)):
-        times = _hook_times(used.project, used.home, gives=True, after_a_save=after_a_save)
+    for label, before in (
+        ("saved one by one", None),
+        ("each just after a save", _save),
+        ("each after a turn that saved and committed, and its background check", _save_in_a_turn),
+    ):
+        times = _hook_times(used.project, used.home, gives=True, before=before)
         rows += [(f"the same, {label}", *row) for row in times]
     title = "Hooks in a git repository (a new process each)"
     bench.table(title, ("facts", "event", "ms", "× the floor"), rows)
@@ -82,6 +88,23 @@ def _save_one_by_one(project: Path, home: Path, facts: Sequence[dict]) -> None:
             if number % CORRECTED_EVERY == 0:
                 model.save(f"queue-{number}", f"Queue {number} holds {number} jobs.")
                 memory.save(f"queue-{number}", f"Queue {number} now has no limit.", "update")
+
+
+def _save(memory: Memory) -> None:
+    """Save a fact, so that nothing that an earlier hook has kept is up to date."""
+    job = f"job-{uuid4().hex[:8]}"
+    memory.as_model("saving").save(job, f"The {job} runs at night.")
+    time.sleep(0.05)
+
+
+def _save_in_a_turn(memory: Memory) -> None:
+    """Save and commit a fact, and do the work of the process that the turn's end starts."""
+    _save(memory)
+    project, home, settings = memory.project, memory.store.path, memory.settings
+    for arguments in (["add", "-A"], ["commit", "-m", "Work"]):
+        _git(Path(project), Path(home), *arguments)
+    time.sleep(0.05)
+    refresh_as_process(home, project, project, settings.project_memory_dir, settings.project_file_name)
 
 
 def _git(project: Path, home: Path, *arguments: str) -> None:
@@ -116,7 +139,7 @@ def _quality(prompts: Sequence[dict], ask: Callable[[str], list[str]]) -> tuple[
 
 
 def _hook_times(
-    project: Path, home: Path, gives: bool, after_a_save: bool = False
+    project: Path, home: Path, gives: bool, before: Callable[[Memory], None] | None = None
 ) -> list[tuple[str, float, float]]:
     """Time each event in conversations that have been briefed, and check whether it brings facts."""
     for arguments in (["init"], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"]):
@@ -141,13 +164,6 @@ def _hook_times(
     }
     rows = []
     with Memory(project, home) as memory:
-
-        def save() -> None:
-            """Save a fact, so that the next hook finds nothing that an earlier one has kept."""
-            job = f"job-{uuid4().hex[:8]}"
-            memory.as_model("saving").save(job, f"The {job} runs at night.")
-            time.sleep(0.05)
-
         for name, (fields, expected) in events.items():
             waiting = [f"timed-{uuid4()}" for _ in range(RUNS)]
             for session in waiting:
@@ -162,10 +178,10 @@ def _hook_times(
                 payload = json.dumps(fields | where | {"session_id": session}).encode()
                 options = {"input": payload, "env": clean_env(home), "capture_output": True}
                 reply = subprocess.run([*MEMIDX, "hook", "claude-code"], **options).stdout
-                has_news = after_a_save and "prompt" in fields
+                has_news = bool(before) and "prompt" in fields
                 assert (b"- [m" in reply) == (expected or has_news), (name, reply)
 
-            rows.append((name, *against_baseline(send, RUNS, save if after_a_save else None)))
+            rows.append((name, *against_baseline(send, RUNS, before and partial(before, memory))))
         assert sum(turn.assistant == ANSWER for turn in memory.turns(RUNS)) == RUNS
     assert not last_failures(str(home))
     return rows

@@ -6,11 +6,10 @@ Git can discard a checkout's files and its journal, but not this. It is never in
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
 from memidx import limits
-from memidx.core.document import Document
 from memidx.core.journal.records import Record, encode_record, forgets_in, parse_fields, timestamp
 from memidx.store import files, journal
 from memidx.store.discovery import Checkout, checkout_holding, locate, real_path
@@ -18,6 +17,9 @@ from memidx.store.folder import Folder
 from memidx.store.forget_markers import marker_names
 from memidx.store.git_state import Head, head_of, staging_stamp
 from memidx.store.home import Home
+
+if TYPE_CHECKING:  # a start that finds everything kept does not load the parser
+    from memidx.core.document import Document
 
 Fields = Mapping[str, Any]
 
@@ -63,7 +65,11 @@ class JournalCopy(NamedTuple):
 
     def is_from_sibling(self, record: Record) -> bool:
         """Tell whether the record was made in another worktree that still exists."""
-        return record.checkout != self.folder.project and os.path.isdir(record.checkout or "")
+        return self.is_sibling(record.checkout)
+
+    def is_sibling(self, root: str | None) -> bool:
+        """Tell whether a record's `checkout` is another worktree that still exists."""
+        return root != self.folder.project and os.path.isdir(root or "")
 
     def fill_in(self, origin: str | None) -> None:
         """Start the copy from the journal, or a journal that git has cleaned away from the copy.
@@ -186,7 +192,7 @@ def copy_to_wipe(home: Home, folder: Folder) -> JournalCopy | None:
     return JournalCopy(path, folder, Checkout(here, here, here, here)) if os.path.exists(path) else None
 
 
-def files_checksum(folder: Folder, memory: Document, archive: Document) -> int:
+def files_checksum(folder: Folder, memory: "Document", archive: "Document") -> int:
     """Return a number that differs if the folder's facts or markers do. Raises ReadError."""
     return _checksum(folder, memory.text, archive.text)
 

@@ -5,6 +5,8 @@ from memidx.features.briefing.candidates import gather
 from memidx.features.briefing.relevance import words_of
 from memidx.features.conversations.outdated import outdated_facts
 from memidx.features.history.checkpoint import advance
+from memidx.features.recovery.copies import copies_in_reach
+from memidx.features.recovery.lost import note_absent
 
 _WORTH_PREPARING = 100  # with fewer facts, a hook has little to do
 
@@ -19,3 +21,5 @@ def prepare(context: Context) -> None:
     if context.settings.verify_on_start:
         for folder in context.folders("both"):
             advance(context, folder)
+        for copy in copies_in_reach(context):
+            note_absent(context.home, copy)

@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 
 from memidx.context import Context
-from memidx.core.journal.chains import states_in
 from memidx.core.journal.records import Forgotten, Record
 from memidx.errors import MemidxError
 from memidx.store import files
@@ -38,6 +37,7 @@ def _wipe(context: Context, copy: JournalCopy, projects: set[str]) -> None:
     Raises MemidxError.
     """
     # Every command and every conversation's start gets as far as the check, so these are imported only now.
+    from memidx.core.journal.chains import states_in
     from memidx.store.git_history import GitHistory
     from memidx.store.reconcile import wipe_forgotten
     from memidx.store.removals import blank_texts

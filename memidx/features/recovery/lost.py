@@ -14,8 +14,9 @@ from memidx.errors import WriteError
 from memidx.features.projects.addresses import from_enclosing
 from memidx.features.recovery.copies import copies_in_reach
 from memidx.features.recovery.lost_pages import LostPage, lost_pages
-from memidx.store import git
-from memidx.store.forget_markers import read_markers
+from memidx.index.database import SCHEMA_VERSION
+from memidx.store import derived, files, git
+from memidx.store.forget_markers import marker_names, read_markers
 from memidx.store.git_history import Commit, GitHistory
 from memidx.store.home import Home
 from memidx.store.journal_copy import JournalCopy
@@ -55,9 +56,43 @@ def lost_changes(context: Context) -> list[Lost]:
     return changes
 
 
-def all_lost(home: Home, copy: JournalCopy) -> list[Tip | LostPage]:
-    """Return one memory's lost changes to facts, and then to pages. Raises ReadError."""
-    return [*lost_tips(home, copy), *lost_pages(home, copy)]
+def all_lost(home: Home, copy: JournalCopy, quick: bool = False) -> list[Tip | LostPage]:
+    """Return one memory's lost changes to facts, and then to pages. Raises ReadError.
+
+    If `quick`, what `note_absent` has found for the same files is relied on.
+    """
+    absent = derived.stored(home, f"absent from {copy.folder}", _signatures(copy)) if quick else None
+    has_all = absent is not None and all(map(copy.is_sibling, absent))
+    return [*([] if has_all else lost_tips(home, copy)), *lost_pages(home, copy)]
+
+
+def note_absent(home: Home, copy: JournalCopy) -> None:
+    """Note the checkouts that made changes which the files do not show. Raises ReadError.
+
+    Usually there are none, and then nothing is lost, whatever git's references become.
+    """
+
+    def checkouts() -> list[str | None]:
+        here = Holdings(states_in(*home.documents(copy.folder)))
+        return list({tip.record.checkout for tip in tips(_unforgotten(copy)) if not here.shows(tip)})
+
+    if files.UNSETTLED not in (key := _signatures(copy)):
+        derived.remembered(
+            home, f"absent from {copy.folder}", key, checkouts, lambda: _signatures(copy) == key
+        )
+
+
+def _signatures(copy: JournalCopy) -> str:
+    """Return what differs whenever the changes that the files do not show may. Raises ReadError."""
+    folder = copy.folder
+    paths = (folder.memory, folder.archive, copy.path, *map(folder.path, marker_names(folder)))
+    return f"{SCHEMA_VERSION} {list(map(files.signature, paths))}"
+
+
+def _unforgotten(copy: JournalCopy) -> list[Record]:
+    """Return the copy's records, without the texts that were forgotten. Raises ReadError."""
+    copied = copy.records()
+    return list(map(Forgotten([*copied, *read_markers(copy.folder)]).blank_record, copied))
 
 
 def name_of(context: Context, copy: JournalCopy, handle: str) -> str:
@@ -67,9 +102,7 @@ def name_of(context: Context, copy: JournalCopy, handle: str) -> str:
 
 def lost_tips(home: Home, copy: JournalCopy) -> list[Tip]:
     """Return the lost changes of this checkout, and of worktrees that are gone. Raises ReadError."""
-    copied = copy.records()
-    forgotten = Forgotten([*copied, *read_markers(copy.folder)])
-    records = [forgotten.blank_record(record) for record in copied]
+    records = _unforgotten(copy)
     here = Holdings(states_in(*home.documents(copy.folder)))
     absent = [tip for tip in tips(records) if not here.shows(tip) and not copy.is_from_sibling(tip.record)]
     if not absent or not (history := GitHistory(copy.folder)).works:

@@ -47,7 +47,7 @@ def _new_losses(context: Context, copy: JournalCopy) -> list[str]:
 
     if os.path.isdir(copy.folder.directory):  # a pull may have brought a teammate's forget marker
         wipe_forgotten(copy, _LOCK_SECONDS)
-    lost = all_lost(home, copy)
+    lost = all_lost(home, copy, quick=True)
     with files.locked(os.path.dirname(copy.path), seconds=_LOCK_SECONDS):
         checked, told = _read_notes(copy)
         new = [tip for tip in lost if tip.key not in told]

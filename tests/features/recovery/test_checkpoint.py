@@ -7,13 +7,16 @@ from contextlib import suppress
 
 import pytest
 
+from memidx.agent import startup
 from memidx.errors import MemidxError
 from memidx.features.briefing import preparing
 from memidx.features.conversations.old_sentences import replacements_in
 from memidx.features.history import verify
 from memidx.features.history.checkpoint import unexplained_in
 from memidx.features.outdated.refreshing import refresh_as_process
+from memidx.features.recovery import lost
 from memidx.store import derived, files, journal, journal_extracts
+from memidx.store.journal_copy import copy_of
 from tests.support import read, write
 
 IS_LONG = "MEMIDX_TEST_SEEDS" in os.environ
@@ -23,10 +26,11 @@ STEPS = 20 if IS_LONG else 5
 
 @pytest.fixture(autouse=True)
 def keeping_at_once(monkeypatch):
-    """Spare the waits for the clock's grain, and keep extracts of the shortest journal."""
+    """Spare the waits for the clock's grain, and keep as much of a small memory as of a large one."""
     monkeypatch.setattr(files, "_FINE_GRAIN_NS", 0)
     monkeypatch.setattr(files, "_COARSE_GRAIN_NS", 0)
     monkeypatch.setattr(journal_extracts, "_WORTH_KEEPING_BYTES", 0)
+    monkeypatch.setattr(preparing, "_WORTH_PREPARING", 0)
 
 
 def found_at_start(repo):
@@ -145,7 +149,13 @@ def test_going_on_gives_what_starting_afresh_does(repo, monkeypatch, seed):
     for _ in range(STEPS):
         for _ in range(rng.choice([1, 1, 2, 3])):
             doings.any()
-        assert found_at_start(repo) == (findings := found_in_full(repo))
+        if rng.random() < 0.3:
+            with suppress(MemidxError):
+                preparing.prepare(repo.memory.context)
+        findings = found_at_start(repo)
+        assert findings == found_in_full(repo)
+        copy = copy_of(repo.memory.store, repo.memory.context.folder("project"))
+        assert lost.all_lost(repo.memory.store, copy, quick=True) == lost.all_lost(repo.memory.store, copy)
         sentences = old_sentences(repo)
         with monkeypatch.context() as afresh:
             afresh.setattr(derived, "stored", lambda *_: None)
@@ -185,10 +195,17 @@ def test_forget_leaves_no_extract(repo):
 
 
 def test_the_background_check_spares_a_start_the_replay_after_a_commit(repo, monkeypatch):
-    monkeypatch.setattr(preparing, "_WORTH_PREPARING", 0)
     repo.memory.save("db", "Use Postgres.", "update")
     repo.commit()
     context = repo.memory.context
     refresh_as_process(context.home.path, context.directory, context.project, ".dsh-memory", "MEMORY.md")
     monkeypatch.setattr(verify, "findings_in", None)
-    assert not found_at_start(repo)
+    monkeypatch.setattr(lost, "lost_tips", None)
+    assert startup.check(repo.memory) is None
+
+
+def test_a_loss_after_the_background_check_is_told(repo):
+    repo.memory.save("db", "Use Postgres.", "update")
+    preparing.prepare(repo.memory.context)
+    repo.git("reset", "-q", "--hard")
+    assert "m001 db" in startup.check(repo.memory)
