@@ -1,5 +1,6 @@
 """Keeping what a hook works out from a memory and its history, until either changes."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -51,6 +52,10 @@ def _grounds(context: Context, folder: Folder) -> list[str]:
                 grounds.append(files.signature(context.home.journal_copy_path(place.identity)))
                 checkout = place.checkout or checkout_holding(place.root)  # `git init` may have come since
                 grounds += reference_signatures(checkout) if checkout else []
+        if not folder.project and os.path.exists(copy_path := context.home.journal_copy_path(None)):
+            grounds.append(files.signature(copy_path))
+            checkout = checkout_holding(files.real_path(folder.directory))
+            grounds += reference_signatures(checkout) if checkout else []
     except ReadError:
         return [files.UNSETTLED]
     return grounds

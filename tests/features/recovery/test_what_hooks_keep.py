@@ -7,6 +7,7 @@ from memidx.features.conversations import old_sentences
 from memidx.features.conversations.outdated import outdated_facts
 from memidx.features.recovery.suspects import suspect_projects
 from memidx.texts import t
+from tests.support import git
 
 
 def given(repo):
@@ -31,6 +32,19 @@ def test_a_new_branch_is_seen_though_no_memory_file_changes(repo):
     repo.git("switch", "-qc", "other")
     mark = t("recovery.mark_obsolete", place=t("recovery.on_branch", branch="main"))
     assert given(repo) == {"Use MySQL.": (mark,), "Use tabs.": ()}
+
+
+def test_a_new_branch_is_seen_in_the_repository_of_the_users_memory(repo):
+    dotfiles = repo.home
+    git(dotfiles, "init", "-q", "-b", "main")
+    repo.memory.save("shell", "Use zsh.", scope="user")
+    git(dotfiles, "add", repo.memory.context.folder("user").memory)
+    git(dotfiles, "commit", "-qm", "work")
+    repo.memory.archive("m001", scope="user", obsolete=True)
+    git(dotfiles, "reset", "-q", "--hard")
+    assert "Use zsh." not in given(repo)
+    git(dotfiles, "switch", "-qc", "other")
+    assert given(repo)["Use zsh."]
 
 
 def test_a_change_in_another_worktree_is_seen(repo):
