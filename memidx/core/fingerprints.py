@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from zlib import crc32
 
+from memidx.core.text import around_spans
+
 _UNIT = r"[A-Za-z0-9]+|\S"  # so that `Use Go` is no part of `Use Google`
 _PLAIN_UNIT = r"[A-Za-z0-9]+|[^\s*`]"  # without the marks of bold, italics and code
 _ANCHORS = 1 << 16  # few enough that many words share each
@@ -58,7 +60,7 @@ class Matcher:
             return text
         patterns = (_UNIT, _PLAIN_UNIT) if "*" in text or "`" in text else (_UNIT,)
         spans = [span for pattern in patterns for span in self._spans(text, pattern, shapes)]
-        return _replaced(text, spans, replacement)
+        return replacement.join(around_spans(text, spans))
 
     def may_be_in(self, text: str) -> bool:
         """Tell quickly whether the text could hold a match."""
@@ -84,15 +86,6 @@ class Matcher:
         ]
         found = list(re.finditer(pattern, text)) if matches else []
         return ((found[start].start(), found[end - 1].end()) for start, end in matches)
-
-
-def _replaced(text: str, spans: list[tuple[int, int]], replacement: str) -> str:
-    kept, done = [], 0
-    for start, end in sorted(spans):
-        if start >= done:
-            kept.append(text[done:start])
-        done = max(done, end)
-    return replacement.join([*kept, text[done:]])
 
 
 def _anchor(unit: str) -> int:

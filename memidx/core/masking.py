@@ -11,6 +11,7 @@ from memidx.core.secrets import find_secrets
 from memidx.core.secrets.injections import find_injections
 from memidx.core.secrets.labels import is_bare_secret
 from memidx.core.secrets.scanning import Span
+from memidx.core.text import around_spans
 
 MASK = "[memidx:masked]"
 
@@ -226,12 +227,8 @@ def _mask_found(text: str, plain: str, find: Callable[[str], list[Span]]) -> Mas
 
 def _replace(text: str, spans: list[Span], marker: str) -> Masked:
     """Put the marker in place of each span. Spans that overlap become one marker."""
-    kept = []
-    done = 0
-    for start, end in _merged(spans):
-        kept.append(text[done:start])
-        done = end
-    return Masked(marker.join([*kept, text[done:]]), len(kept))
+    kept = around_spans(text, spans)
+    return Masked(marker.join(kept), len(kept) - 1)
 
 
 def _merged(spans: list[Span]) -> list[Span]:

@@ -133,3 +133,13 @@ def fact_key(content: str) -> str:
     text = " ".join(re.sub(_SENTENCE_MARKS, " ", normalize_text(content).replace("’", "'")).split())
     indents = re.findall(r"\n[ \t]*", content)  # only code has lines, and there they carry meaning
     return "\0".join([re.sub(_MEANINGLESS_SPACE, "", text), *re.findall(_KEPT_AS_TYPED, content), *indents])
+
+
+def around_spans(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """Return the parts of the text before, between and after the spans. Spans that overlap count as one."""
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            parts.append(text[done:start])
+        done = max(done, end)
+    return [*parts, text[done:]]

@@ -59,11 +59,11 @@ def _recover_in(
         if not (recovered or pages):
             return Result("rejected", None, " ".join(notes))
         last_id = next((x["id"] for x in reversed(draft.records) if x.get("id")), None)
-        told = t("recovery.recovered", ids=_names([*recovered, *pages]))
+        told = t("recovery.recovered", ids=_names(context, copy, [*recovered, *pages]))
         return Result("recovered", last_id, " ".join([told, *notes]))
 
     if dismiss:
-        result = Result("dismissed", None, t("recovery.dismissed", ids=_names(chosen)))
+        result = Result("dismissed", None, t("recovery.dismissed", ids=_names(context, copy, chosen)))
     else:
         result = apply_change(context, copy.folder, plan, budgeted=False)
     copy.settle([tip.key for tip in (tips if dismiss else recovered)], result.action)
@@ -76,8 +76,8 @@ def _handle_of(change: Tip | LostPage) -> str:
     return change.subject.fact.handle if isinstance(change, Tip) else change.handle
 
 
-def _names(changes: Sequence[Tip | LostPage]) -> str:
-    return ", ".join(dict.fromkeys(map(_handle_of, changes)))
+def _names(context: Context, copy: JournalCopy, changes: Sequence[Tip | LostPage]) -> str:
+    return ", ".join(dict.fromkeys(name_of(context, copy, _handle_of(change)) for change in changes))
 
 
 def _recover_facts(draft: Draft, chosen: Sequence[Tip], recovered: list[Tip]) -> list[str]:

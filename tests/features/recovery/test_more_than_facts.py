@@ -107,7 +107,7 @@ def test_the_users_memory_in_a_repository_comes_back_and_is_forgotten_everywhere
     assert not any(b"zebrafinch" in x.read_bytes() for x in home.rglob("*") if x.is_file())
     assert memory.review()[0].id == "user:m002"
     memory.settle(memory.review()[0], "recover")
-    memory.recover("user:Me.md")
+    assert memory.recover("user:Me.md").message == "Recovered user:Me.md."
     assert "quokkas" in memory.read() and memory.page_show("Me").content == "Works late."
     assert memory.lost() == [] and memory.verify(index=False).ok
 
