@@ -14,7 +14,13 @@ from memidx.errors import WriteError
 from memidx.features.briefing.freshness import memory_signatures
 from memidx.haste import is_time_short
 from memidx.store import files
-from memidx.store.given import SUBAGENT_MARK, Ledger, changing_ledger, newest_ledgers, read_ledger
+from memidx.store.given import (
+    SUBAGENT_MARK,
+    GivenLedger,
+    changing_given_ledger,
+    newest_given_ledgers,
+    read_given_ledger,
+)
 from memidx.texts import t
 
 if TYPE_CHECKING:  # most events bring nothing, and do not load these
@@ -80,13 +86,13 @@ class Briefer:
     def compacted(self) -> None:
         """Note that the model has lost what it was given; the next event brings a briefing."""
         if not self._context.ignored:
-            with changing_ledger(self._context.home, self._session) as ledger:
+            with changing_given_ledger(self._context.home, self._session) as ledger:
                 ledger.start_anew(compacted=True)
 
     def measured(self, tokens: int) -> None:
         """Note the size of the model's context, from a host that does not say when it compacts."""
         if not self._context.ignored:
-            with suppress(WriteError), changing_ledger(self._context.home, self._session) as ledger:
+            with suppress(WriteError), changing_given_ledger(self._context.home, self._session) as ledger:
                 if tokens < ledger.context_tokens * _SHRUNK:
                     ledger.start_anew(compacted=True)
                 ledger.context_tokens = tokens
@@ -98,7 +104,7 @@ class Briefer:
         """
         if self._context.ignored:
             return
-        ledger, news = read_ledger(self._context.home, self._session), ""
+        ledger, news = read_given_ledger(self._context.home, self._session), ""
         if not (self._is_briefed(ledger) and self._is_up_to_date(ledger)):
             with features.briefing.offering.offering(self._context, self._session) as offer:
                 if not self._is_briefed(offer.ledger):
@@ -124,7 +130,7 @@ class Briefer:
         return "\n".join(filter(None, (facts, notice)))
 
     def _facts_for(self, tool: ToolUse) -> str:
-        ledger = read_ledger(self._context.home, self._session)
+        ledger = read_given_ledger(self._context.home, self._session)
         if ledger.briefed and ledger.project != self._context.identity:
             return ""  # another project is introduced at the next prompt, if the agent stays there
         if ledger.briefed and ledger.has_all and self._is_up_to_date(ledger):
@@ -146,20 +152,20 @@ class Briefer:
                     offer.recall_for_file(path)
         return offer.text
 
-    def _may_have_stale_parent(self, is_stale: Callable[[Ledger], bool]) -> bool:
+    def _may_have_stale_parent(self, is_stale: Callable[[GivenLedger], bool]) -> bool:
         """Tell whether a fork may have inherited other facts than memory holds.
 
         No host names a fork's parent, so it may be any of the project's conversations.
         """
         has_parent = False
-        for ledger in newest_ledgers(self._context.home):
+        for ledger in newest_given_ledgers(self._context.home):
             if is_time_short():
                 return True
             if ledger.project == self._context.identity and SUBAGENT_MARK not in ledger.session:
                 if is_stale(ledger):
                     return True
                 has_parent = True
-        return not has_parent and is_stale(Ledger())
+        return not has_parent and is_stale(GivenLedger())
 
     def _loaded_by_host(self) -> list[str]:
         """Return the files, such as CLAUDE.md, that the host itself gives the model here."""
@@ -168,10 +174,10 @@ class Briefer:
             return []
         return self._instruction_files(project, directory)
 
-    def _is_briefed(self, ledger: Ledger) -> bool:
+    def _is_briefed(self, ledger: GivenLedger) -> bool:
         return ledger.briefed and ledger.project == self._context.identity
 
-    def _is_up_to_date(self, ledger: Ledger) -> bool:
+    def _is_up_to_date(self, ledger: GivenLedger) -> bool:
         """Tell, without reading the memory files, that the conversation has heard of every change."""
         now = memory_signatures(self._context)
         return now == ledger.signatures and files.UNSETTLED not in now

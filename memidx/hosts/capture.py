@@ -11,13 +11,15 @@ from memidx.errors import MemidxError, MemidxWarning
 from memidx.haste import is_time_short
 from memidx.hosts.hook_events import Keeping
 from memidx.store import files
-from memidx.store.unread import Source, mark_read, mark_unread, unread_sources
+from memidx.store.unread import TranscriptSource, mark_read, mark_unread, unread_sources
 
 
 class Capture:
     """Takes one conversation's events to the digests. Its methods raise MemidxError."""
 
-    def __init__(self, conversation: Conversation, source: Source, keeping: Keeping = "anyhow") -> None:
+    def __init__(
+        self, conversation: Conversation, source: TranscriptSource, keeping: Keeping = "anyhow"
+    ) -> None:
         self._conversation, self._source, self._keeping = conversation, source, keeping
 
     def started(self) -> None:

@@ -10,7 +10,7 @@ from memidx.context import Context
 from memidx.errors import MemidxError
 from memidx.hosts.registry import HOOK_HOSTS, hooks_of
 from memidx.hosts.service import Service
-from memidx.store.given import newest_ledgers
+from memidx.store.given import newest_given_ledgers
 
 SESSION_PREFIX = "mcp-"
 
@@ -60,5 +60,5 @@ def _hooks_have_run(context: Context) -> bool:
         ledger.session
         and ledger.project == context.identity
         and not ledger.session.startswith(SESSION_PREFIX)
-        for ledger in newest_ledgers(context.home)
+        for ledger in newest_given_ledgers(context.home)
     )

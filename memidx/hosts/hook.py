@@ -107,9 +107,9 @@ class _HookRun:
 
     def _capture(self, event: Event, conversation: "Conversation") -> "Capture":
         from memidx.hosts.capture import Capture
-        from memidx.store.unread import Source
+        from memidx.store.unread import TranscriptSource
 
-        source = Source(self.sender_name, event.session, event.directory, event.transcript)
+        source = TranscriptSource(self.sender_name, event.session, event.directory, event.transcript)
         return Capture(conversation, source, event.keeping)
 
     def _handle_start(self, event: Event, conversation: "Conversation") -> None:

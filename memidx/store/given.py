@@ -30,7 +30,7 @@ class Delivery(NamedTuple):
     file: str | None = None  # the one that brought it
 
 
-class Ledger:
+class GivenLedger:
     """One conversation's deliveries, and the memory as it was when the conversation last heard of it."""
 
     def __init__(self) -> None:
@@ -62,16 +62,16 @@ class Ledger:
         return held
 
 
-def read_ledger(home: Home, session: str) -> Ledger:
+def read_given_ledger(home: Home, session: str) -> GivenLedger:
     """Return the conversation's ledger. A missing or broken one is new, which costs one more briefing."""
     return _read(_path(home, session))
 
 
 @contextmanager
-def changing_ledger(home: Home, session: str) -> Iterator[Ledger]:
+def changing_given_ledger(home: Home, session: str) -> Iterator[GivenLedger]:
     """Give the ledger, to be changed in place under a lock: hooks run side by side. Raises WriteError."""
     with files.locked_for_turns(_folder(home)):
-        ledger = read_ledger(home, session)
+        ledger = read_given_ledger(home, session)
         ledger.session = session
         before = json.dumps(vars(ledger))
         yield ledger
@@ -79,7 +79,7 @@ def changing_ledger(home: Home, session: str) -> Iterator[Ledger]:
             files.write_text(_path(home, session), json.dumps(vars(ledger)))
 
 
-def newest_ledgers(home: Home) -> Iterator[Ledger]:
+def newest_given_ledgers(home: Home) -> Iterator[GivenLedger]:
     """Yield every conversation's ledger, the last written first. Raises ReadError."""
     return map(_read, sorted(_paths(home), key=_modified, reverse=True))
 
@@ -91,16 +91,16 @@ def remove_old_ledgers(home: Home) -> None:
             files.remove(path)
 
 
-def _read(path: str) -> Ledger:
+def _read(path: str) -> GivenLedger:
     with suppress(ReadError, ValueError, TypeError, LookupError):
-        stored, ledger = json.loads(files.read_plain(path)), Ledger()
+        stored, ledger = json.loads(files.read_plain(path)), GivenLedger()
         fields = {name: stored[name] for name in vars(ledger)}
         deliveries = list(map(Delivery._make, fields.pop("deliveries")))
         are_texts = set(map(type, chain.from_iterable(deliveries))) <= {str, type(None)}
         if are_texts and has_types_of(fields, vars(ledger)):
             vars(ledger).update(fields, deliveries=deliveries)
             return ledger
-    return Ledger()
+    return GivenLedger()
 
 
 def _folder(home: Home) -> str:

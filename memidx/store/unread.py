@@ -11,7 +11,7 @@ from memidx.store.conversation_state import file_stem
 from memidx.store.home import Home
 
 
-class Source(NamedTuple):
+class TranscriptSource(NamedTuple):
     """What a hook knows of where its conversation's transcript is."""
 
     host: str
@@ -20,7 +20,7 @@ class Source(NamedTuple):
     path: str = ""  # empty if the host names none
 
 
-def mark_unread(home: Home, source: Source) -> None:
+def mark_unread(home: Home, source: TranscriptSource) -> None:
     """Leave a mark for the conversation. It is not synced: an import makes up for one that is lost."""
     files.make_folder(_folder(home), private=True)
     files.keep_out_of_git(home.own_folder)
@@ -29,17 +29,17 @@ def mark_unread(home: Home, source: Source) -> None:
         json.dump(source, file)
 
 
-def mark_read(home: Home, source: Source) -> None:
+def mark_read(home: Home, source: TranscriptSource) -> None:
     """Remove the conversation's mark. Raises WriteError."""
     files.remove(_mark_path(home, source))
 
 
-def unread_sources(home: Home) -> list[Source]:
+def unread_sources(home: Home) -> list[TranscriptSource]:
     """Return the marked conversations. Raises ReadError."""
     sources = []
     for name in files.names_in(_folder(home)):
         with suppress(ReadError, ValueError, TypeError):
-            sources.append(Source(*json.loads(files.read_plain(os.path.join(_folder(home), name)))))
+            sources.append(TranscriptSource(*json.loads(files.read_plain(os.path.join(_folder(home), name)))))
     return sources
 
 
@@ -47,5 +47,5 @@ def _folder(home: Home) -> str:
     return os.path.join(home.own_folder, "unread")
 
 
-def _mark_path(home: Home, source: Source) -> str:
+def _mark_path(home: Home, source: TranscriptSource) -> str:
     return os.path.join(_folder(home), f"{file_stem(source.session)}.json")

@@ -12,7 +12,7 @@ from memidx.hosts.capture import Capture
 from memidx.hosts.hook_failures import last_failures
 from memidx.hosts.transcripts import live, logs
 from memidx.store import files
-from memidx.store.unread import Source
+from memidx.store.unread import TranscriptSource
 from tests.features.conversations.talks import Talk, is_stored, said
 from tests.hosts.hook_senders import PATIENT, ClaudeCode, Codex, run
 from tests.support import eventually, write
@@ -42,7 +42,9 @@ def host(project):
 
 
 def capture_of(memory, talk):
-    return Capture(Conversation(memory, talk.session), Source("claude-code", talk.session, memory.project))
+    return Capture(
+        Conversation(memory, talk.session), TranscriptSource("claude-code", talk.session, memory.project)
+    )
 
 
 def test_missed_late_and_repeated_hooks_lose_and_double_nothing(host, memory, home):

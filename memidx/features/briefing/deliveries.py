@@ -6,7 +6,7 @@ from memidx.context import Context
 from memidx.errors import AmbiguousError, NotFoundError
 from memidx.features.briefing.candidates import gather
 from memidx.features.conversations.failures import failure_told
-from memidx.store.given import SUBAGENT_MARK, Ledger, newest_ledgers, read_ledger
+from memidx.store.given import SUBAGENT_MARK, GivenLedger, newest_given_ledgers, read_given_ledger
 from memidx.texts import t
 from memidx.types import Scope
 
@@ -50,17 +50,17 @@ def given(context: Context, session: str | None) -> list[Given]:
     ]
 
 
-def _last(context: Context) -> Ledger:
-    for ledger in newest_ledgers(context.home):
+def _last(context: Context) -> GivenLedger:
+    for ledger in newest_given_ledgers(context.home):
         if ledger.project == context.identity and ledger.session and SUBAGENT_MARK not in ledger.session:
             return ledger
     raise NotFoundError(t("briefing.no_last"))
 
 
-def _named(context: Context, session: str) -> Ledger:
-    if (ledger := read_ledger(context.home, session)).session:
+def _named(context: Context, session: str) -> GivenLedger:
+    if (ledger := read_given_ledger(context.home, session)).session:
         return ledger
-    found = [x for x in newest_ledgers(context.home) if x.session.startswith(session)]
+    found = [x for x in newest_given_ledgers(context.home) if x.session.startswith(session)]
     found = [x for x in found if x.session and SUBAGENT_MARK not in x.session] or found
     if not found:
         raise NotFoundError(t("briefing.no_session", session=session))

@@ -13,7 +13,7 @@ from memidx.core.speech import in_own_tag, shortened
 from memidx.features.briefing.candidates import Candidates, fingerprint, gather
 from memidx.features.briefing.freshness import memory_signatures
 from memidx.features.briefing.layout import HOST_BYTES, Message, size
-from memidx.store.given import Delivery, Ledger, changing_ledger
+from memidx.store.given import Delivery, GivenLedger, changing_given_ledger
 from memidx.texts import t
 from memidx.types import Hit
 
@@ -33,7 +33,7 @@ _MOST_MARKS, _MARK_CHARS = 5, 200
 class Offer:
     """One event's look at the memory on behalf of a conversation, under the lock of its ledger."""
 
-    def __init__(self, context: Context, ledger: Ledger, candidates: Candidates, after: str) -> None:
+    def __init__(self, context: Context, ledger: GivenLedger, candidates: Candidates, after: str) -> None:
         self._context, self.ledger, self._candidates = context, ledger, candidates
         self._scan = context.settings.sensitive_scan
         self._after = after
@@ -83,7 +83,7 @@ class Offer:
         ledger.briefed, ledger.compacted, ledger.project = True, False, self._context.identity
         ledger.known = list(self._candidates.in_use)
 
-    def is_news_to(self, other: Ledger) -> bool:
+    def is_news_to(self, other: GivenLedger) -> bool:
         """Tell whether another conversation has, at any point, known the memory otherwise than it is now."""
         facts, given = self._candidates.facts, [x for x in other.deliveries if x.reason != "failure"]
         doubts = {_doubts(x.fingerprint, facts[x.fingerprint]) for x in given if x.fingerprint in facts}
@@ -225,7 +225,7 @@ def offering(context: Context, session: str, after: str = "") -> Iterator[Offer]
 
     `after` is text that goes to the model in the same message, and so takes some of the room.
     """
-    with changing_ledger(context.home, session) as ledger:
+    with changing_given_ledger(context.home, session) as ledger:
         # Before the files are read, so that no change is missed.
         signatures = memory_signatures(context)
         candidates = gather(context)

@@ -26,7 +26,7 @@ from memidx.index.loaders.digest_owners import names_by_project
 from memidx.store import files
 from memidx.store.conversation_state import file_stem
 from memidx.store.digests import CANDIDATES_NAME, digest_folder, read_turns
-from memidx.store.given import SUBAGENT_MARK, Delivery, Ledger, changing_ledger, read_ledger
+from memidx.store.given import SUBAGENT_MARK, Delivery, GivenLedger, changing_given_ledger, read_given_ledger
 from memidx.texts import t
 
 _READING_SECONDS = 0.5  # a hook that runs out of time leaves less for the next to read
@@ -49,12 +49,12 @@ def notice_once(
     ):
         return ""
     fingerprint = f"failure {_checksum(kind)}"
-    if _was_told(read_ledger(context.home, session), fingerprint):
+    if _was_told(read_given_ledger(context.home, session), fingerprint):
         return ""
     fix = _closest_fix(context, session, command, kind)
     if fix is None or size(beside) + size(text := _notice(context, fix)) >= HOST_BYTES:
         return ""
-    with changing_ledger(context.home, session) as ledger:
+    with changing_given_ledger(context.home, session) as ledger:
         if _was_told(ledger, fingerprint):  # by a hook that ran beside this one
             return ""
         ledger.project = ledger.project or context.identity
@@ -76,7 +76,7 @@ def failure_told(context: Context, delivery: Delivery) -> str | None:
     return None
 
 
-def _was_told(ledger: Ledger, fingerprint: str) -> bool:
+def _was_told(ledger: GivenLedger, fingerprint: str) -> bool:
     return any(delivery.fingerprint == fingerprint for delivery in ledger.deliveries[ledger.lost :])
 
 

@@ -7,7 +7,7 @@ from memidx.context import Context
 from memidx.core.transcript import Readers, Transcript
 from memidx.features.conversations.cleaning import stretches_of
 from memidx.features.conversations.placing import place_of
-from memidx.features.conversations.recording import Piece, progress_of, record
+from memidx.features.conversations.recording import ReadyPart, progress_of, record
 from memidx.haste import has_deadline
 from memidx.store.ledger import open_ledger
 
@@ -49,13 +49,13 @@ def follow(
                 last = max(starts, default=len(reading.events))
                 parts = [(before, reading.events[:last]), (here, reading.events[last:])]
                 progress.folder = folder
-            pieces = [
-                Piece(
+            ready = [
+                ReadyPart(
                     transcript, progress, reading, place, stretches_of(events, transcript.host, place, scan)
                 )
                 for place, events in parts
             ]
-            record(context, ledger, pieces)
+            record(context, ledger, ready)
             if reading.more and time.monotonic() > deadline:
                 to_the_end = False
                 break

@@ -16,7 +16,7 @@ from memidx.errors import InputError, MemidxWarning, ReadError
 from memidx.features.conversations.cleaning import stretches_of
 from memidx.features.conversations.expiry import kept_since
 from memidx.features.conversations.placing import Place, place_of
-from memidx.features.conversations.recording import Added, Piece, Progress, progress_of, record
+from memidx.features.conversations.recording import Added, Progress, ReadyPart, progress_of, record
 from memidx.features.maintenance.indexing import sync
 from memidx.store.ledger import Ledger, open_ledger
 from memidx.texts import t
@@ -107,7 +107,7 @@ class _Import:
         self._places: dict[str | None, Place | None] = {}
         excluded = (self._place(os.path.abspath(os.path.expanduser(path))) for path in without)
         self._excluded = {place.project for place in excluded if place}
-        self._batch: list[Piece] = []
+        self._batch: list[ReadyPart] = []
         self._batch_chars = 0
         self._unreadable: set[Transcript] = set()
         self.added: list[Added] = []
@@ -120,10 +120,10 @@ class _Import:
         if progress.signature == transcript.signature:
             return
         try:
-            for piece in self._pieces(transcript, progress):
-                self._batch.append(piece)
-                self._batch_chars += sum(len(event.text) for event in piece.reading.events)
-                self.skipped_records += piece.reading.skipped
+            for part in self._parts(transcript, progress):
+                self._batch.append(part)
+                self._batch_chars += sum(len(event.text) for event in part.reading.events)
+                self.skipped_records += part.reading.skipped
                 if len(self._batch) >= _BATCH_PIECES or self._batch_chars >= _BATCH_CHARS:
                     self.write()
         except ReadError as error:
@@ -135,15 +135,15 @@ class _Import:
         try:
             self._record(batch)
         except ReadError:  # of one digest, which must not keep the others out
-            for piece in batch:
+            for part in batch:
                 try:
-                    self._record([piece])
+                    self._record([part])
                 except ReadError as error:
-                    self._give_up(piece.transcript, error)
+                    self._give_up(part.transcript, error)
 
-    def _record(self, pieces: list[Piece]) -> None:
-        if pieces:
-            self.added += record(self._context, self._ledger, pieces, self._dry_run)
+    def _record(self, parts: list[ReadyPart]) -> None:
+        if parts:
+            self.added += record(self._context, self._ledger, parts, self._dry_run)
 
     def _give_up(self, transcript: Transcript, error: ReadError) -> None:
         if transcript not in self._unreadable:
@@ -151,7 +151,7 @@ class _Import:
             self._unreadable.add(transcript)
             self.left_out["unreadable"] += 1
 
-    def _pieces(self, transcript: Transcript, progress: Progress) -> Iterator[Piece]:
+    def _parts(self, transcript: Transcript, progress: Progress) -> Iterator[ReadyPart]:
         """Yield the transcript's new readings, or count why it is left out. Raises ReadError."""
         if transcript.modified < self._earliest:
             self.left_out["old"] += 1
@@ -159,7 +159,7 @@ class _Import:
         readings = self._readers.read_all(transcript, progress.position)
         first = next(readings)
         if first.header.subagent or not (first.events or first.more or progress.turn):
-            yield Piece(transcript, progress, first._replace(more=False, events=[]), None, [])
+            yield ReadyPart(transcript, progress, first._replace(more=False, events=[]), None, [])
             return
         place = self._place(progress.folder or first.header.cwd)
         if place is None:
@@ -172,7 +172,7 @@ class _Import:
             scan = self._context.settings.sensitive_scan and not self._dry_run  # which only counts
             for reading in chain([first], readings):
                 stretches = stretches_of(reading.events, transcript.host, place, scan)
-                yield Piece(transcript, progress, reading, place, stretches)
+                yield ReadyPart(transcript, progress, reading, place, stretches)
 
     def _is_old(self, transcript: Transcript, first: Reading) -> bool:
         """Tell whether all that is new happened too early. A copied file's own time says nothing."""

@@ -49,18 +49,18 @@ class Progress(SimpleNamespace):
     ending: int | None = None  # the `ending_of` the last event, if that is an answer
 
 
-class Piece(NamedTuple):
+class ReadyPart(NamedTuple):
     """A reading, or a part of one, that is ready to be stored."""
 
     transcript: Transcript
-    progress: Progress  # shared by all of the transcript's pieces
+    progress: Progress  # shared by all of the transcript's parts
     reading: Reading
     place: Place | None  # None if nothing of it is kept
     stretches: list[Stretch]
 
 
 class Added(NamedTuple):
-    """What one piece added."""
+    """What one part added."""
 
     place: Place
     path: str
@@ -78,29 +78,29 @@ def progress_of(ledger: Ledger, transcript: Transcript) -> Progress:
     return Progress(**ledger.get("transcript", _name_of(transcript)) or {})
 
 
-def record(context: Context, ledger: Ledger, pieces: list[Piece], dry_run: bool = False) -> list[Added]:
-    """Store the pieces, all or none, and return what they added.
+def record(context: Context, ledger: Ledger, parts: list[ReadyPart], dry_run: bool = False) -> list[Added]:
+    """Store the parts, all or none, and return what they added.
 
-    Raises WriteError; or ReadError for a digest, in which case the pieces can still be stored apart.
+    Raises WriteError; or ReadError for a digest, in which case the parts can still be stored apart.
     """
     added = []
     digests: dict[tuple[str, str | None], _Digest] = {}
     # Before the digests are locked: following a project that has moved takes the two locks in this order.
-    for piece in pieces:
-        if piece.place and not (dry_run or piece.place.ignored or _is_all_wiped(ledger, piece, piece.place)):
-            register(context, piece.place)
+    for part in parts:
+        if part.place and not (dry_run or part.place.ignored or _is_all_wiped(ledger, part, part.place)):
+            register(context, part.place)
     with ledger.changing():
-        for piece in pieces:
-            session = piece.reading.header.session
-            if piece.place and (session, piece.place.project) not in digests:
+        for part in parts:
+            session = part.reading.header.session
+            if part.place and (session, part.place.project) not in digests:
                 taken = [digest.path for digest in digests.values()]
-                digests[session, piece.place.project] = _Digest(context, ledger, session, piece.place, taken)
-        for piece in pieces:
-            if piece.place:
-                digest = digests[piece.reading.header.session, piece.place.project]
-                if (turns := digest.take(piece)) is not None:
-                    added.append(Added(piece.place, digest.path, piece.transcript.host, turns))
-            _advance(ledger, piece)
+                digests[session, part.place.project] = _Digest(context, ledger, session, part.place, taken)
+        for part in parts:
+            if part.place:
+                digest = digests[part.reading.header.session, part.place.project]
+                if (turns := digest.take(part)) is not None:
+                    added.append(Added(part.place, digest.path, part.transcript.host, turns))
+            _advance(ledger, part)
         texts = {digest.path: text for digest in digests.values() if (text := digest.finish(dry_run))}
         ledger.append(texts)
     if context.settings.max_entries and texts and not dry_run:
@@ -110,20 +110,20 @@ def record(context: Context, ledger: Ledger, pieces: list[Piece], dry_run: bool 
     return added
 
 
-def _is_all_wiped(ledger: Ledger, piece: Piece, place: Place) -> bool:
+def _is_all_wiped(ledger: Ledger, part: ReadyPart, place: Place) -> bool:
     wiped_at = ledger.get("project", project_number(place.project)) or ""
-    return all(stretch.at <= wiped_at for stretch in piece.stretches)
+    return all(stretch.at <= wiped_at for stretch in part.stretches)
 
 
-def _advance(ledger: Ledger, piece: Piece) -> None:
-    """Note that the transcript has been read up to the end of the piece."""
-    progress, reading = piece.progress, piece.reading
+def _advance(ledger: Ledger, part: ReadyPart) -> None:
+    """Note that the transcript has been read up to the end of the part."""
+    progress, reading = part.progress, part.reading
     progress.position = reading.position
-    progress.signature = "" if reading.more else piece.transcript.signature
+    progress.signature = "" if reading.more else part.transcript.signature
     if reading.events:
         last = reading.events[-1]
         progress.ending = ending_of(last.text) if last.kind == "answer" else None
-    ledger.put("transcript", _name_of(piece.transcript), vars(progress))
+    ledger.put("transcript", _name_of(part.transcript), vars(progress))
 
 
 def _name_of(transcript: Transcript) -> int:
@@ -164,16 +164,16 @@ class _Digest:
             unmatched += [turn for turn in evicted if turn.project == self._place.project]
         self._unmatched = sorted(unmatched, key=lambda turn: turn.at)
 
-    def take(self, piece: Piece) -> int | None:
-        """Add the piece's new events, and count the turns that they start; None if there are no events."""
-        progress, turns, count_before = piece.progress, 0, len(self._lines)
-        notes = self._changed_notes(piece.reading)
-        self._is_read_to_end = not piece.reading.more
-        for number, stretch in enumerate(piece.stretches):
+    def take(self, part: ReadyPart) -> int | None:
+        """Add the part's new events, and count the turns that they start; None if there are no events."""
+        progress, turns, count_before = part.progress, 0, len(self._lines)
+        notes = self._changed_notes(part.reading)
+        self._is_read_to_end = not part.reading.more
+        for number, stretch in enumerate(part.stretches):
             if stretch.key or not progress.turn:
                 progress.turn, progress.turn_at = stretch.key or number_of(stretch.at), stretch.at
                 is_withheld = stretch.private or self._place.ignored
-                progress.turn_left_out = is_withheld or self._is_stored_already(piece.stretches, number)
+                progress.turn_left_out = is_withheld or self._is_stored_already(part.stretches, number)
             steps = [step for key, step in stretch.steps if self._ledger.is_new(self._project, key)]
             is_removed = progress.turn_at <= self._removed_until or self._place.ignored
             if steps and not (progress.turn_left_out or is_removed or stretch.is_host_command):

@@ -15,7 +15,7 @@ from memidx.hosts.dsh.serving import Data, Operation, serve
 from memidx.hosts.registry import instruction_files_of
 from memidx.hosts.service import Service
 from memidx.store.folder import ARCHIVE_NAME
-from memidx.store.unread import Source
+from memidx.store.unread import TranscriptSource
 from memidx.texts import t
 
 
@@ -24,7 +24,7 @@ def _conversation(service: Service, data: Data) -> Conversation:
 
 
 def _capture(conversation: Conversation, data: Data) -> Capture:
-    return Capture(conversation, Source("dsh", data["session"], data["cwd"] or ""))
+    return Capture(conversation, TranscriptSource("dsh", data["session"], data["cwd"] or ""))
 
 
 def _describe_plugin(_: Service, data: Data) -> Data:

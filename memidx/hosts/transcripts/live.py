@@ -12,7 +12,7 @@ from memidx.core.transcript import Transcript
 from memidx.features.conversations.following import follow
 from memidx.features.conversations.recording import ending_of
 from memidx.hosts.transcripts import AllReaders, reader_for
-from memidx.store.unread import Source, mark_read, mark_unread
+from memidx.store.unread import TranscriptSource, mark_read, mark_unread
 
 _TURN_SECONDS = 0.5  # of a hook's 1.5; what is left of a huge transcript waits for the next hook
 _CATCH_UP_SECONDS = 0.2  # a start must still make its briefing
@@ -20,7 +20,7 @@ _PAUSES = (0.02, 0.04, 0.08, 0.16)  # for a host that writes an answer down only
 _IDLE = timedelta(hours=1)
 
 
-def transcript_of(source: Source) -> Transcript | None:
+def transcript_of(source: TranscriptSource) -> Transcript | None:
     """Return the transcript that a hook names, or else the one that the host keeps for the session."""
     reader = reader_for(source.host)
     if source.path and Path(source.path).is_file():
@@ -29,7 +29,7 @@ def transcript_of(source: Source) -> Transcript | None:
 
 
 def capture_turn(
-    context: Context, source: Source, transcript: Transcript, answer: str, was_prompted: bool
+    context: Context, source: TranscriptSource, transcript: Transcript, answer: str, was_prompted: bool
 ) -> bool:
     """Store what is new as a turn has ended with this answer, and tell whether the transcript has turns.
 
@@ -53,7 +53,7 @@ def capture_turn(
     return followed.has_turns or not followed.to_the_end
 
 
-def catch_up(context: Context, sources: list[Source]) -> None:
+def catch_up(context: Context, sources: list[TranscriptSource]) -> None:
     """Store what is new in these conversations, as far as time allows. Raises MemidxError."""
     deadline = time.monotonic() + _CATCH_UP_SECONDS
     for source in sources:
@@ -69,16 +69,16 @@ def catch_up(context: Context, sources: list[Source]) -> None:
 
 
 def follow_as_process(home: str, folder: str | None, *fields: str) -> None:
-    """Store all that is new in the conversation whose `Source` has these fields, however long that takes.
+    """Store all that is new in the `TranscriptSource` with these fields, however long that takes.
 
     `folder` is where its last turn ran, if that is known.
     """
     with Memory(None, home) as memory:
-        if transcript := transcript_of(Source(*fields)):
+        if transcript := transcript_of(TranscriptSource(*fields)):
             follow(memory.context, AllReaders(), transcript, float("inf"), folder)
 
 
-def _hand_over(context: Context, source: Source, folder: str | None = None) -> None:
+def _hand_over(context: Context, source: TranscriptSource, folder: str | None = None) -> None:
     """Leave the conversation to a process that has no deadline. If that fails, the next hook tries again."""
     from memidx.background import start_process  # slow to import, and seldom needed
 

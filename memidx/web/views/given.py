@@ -3,7 +3,7 @@
 import contextvars
 from typing import Any
 
-from memidx.store.given import read_ledger
+from memidx.store.given import read_given_ledger
 from memidx.web.request_context import RequestContext
 from memidx.web.views.conversations import requested_conversation
 
@@ -34,7 +34,7 @@ def given(request: RequestContext) -> dict[str, Any]:
     shown = requested_conversation(request)
     stem = shown.session.partition(".")[0]  # a session that moved has a second digest
     # `given` alone would take the name as the start of some other conversation's.
-    session = read_ledger(request.memory.store, stem).session
+    session = read_given_ledger(request.memory.store, stem).session
     facts = request.memory.given(session) if session else []
     facts.sort(key=lambda fact: fact.reason == "briefing")
     return {

@@ -13,7 +13,7 @@ from memidx.features.conversations.newest import newest_conversations
 from memidx.hosts.hook_failures import last_failures
 from memidx.store import derived, files
 from memidx.store.digests import digest_folder
-from memidx.store.unread import Source, mark_unread
+from memidx.store.unread import TranscriptSource, mark_unread
 from memidx.texts import t
 from tests.features.conversations.digests import write_digest
 from tests.hosts import hook_senders
@@ -97,7 +97,7 @@ def test_hooks_that_are_short_of_time_list_the_conversations_between_them(memory
 def test_a_start_does_not_wait_for_an_import_to_let_it_catch_up(memory, home, project, tmp_path):
     memory.save("git", "Never force-push to main.")
     write_transcript(transcript := tmp_path / "earlier.jsonl", "earlier", project)
-    mark_unread(memory.store, Source("claude-code", "earlier", str(project), str(transcript)))
+    mark_unread(memory.store, TranscriptSource("claude-code", "earlier", str(project), str(transcript)))
     python, option, program = hook_senders.PATIENT
     hurried = [python, option, program.replace("m.main()", "h._CATCH_UP_SHARE = 0; m.main()")]
     payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(project)})
