@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 OLDEST_PYTHON ?= /usr/bin/python3
 # Between them these use every dependency, and every parser of text.
-OLDEST_TESTS := tests/core tests/fuzz tests/web tests/index/search tests/index/test_build.py \
+OLDEST_TESTS := tests/core tests/fuzz tests/web/test_guard.py tests/web/test_embedded.py tests/index/search tests/index/test_build.py \
 	tests/index/test_freshness.py tests/store/test_settings.py tests/features/pages \
 	tests/features/transfer tests/hosts/test_mcp.py tests/hosts/transcripts \
 	tests/hosts/install/test_text_edits.py tests/cli/test_commands.py tests/test_released_data.py
@@ -18,8 +18,9 @@ test: $(VENV)/.with-test
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
 # On the system's Python, with the lowest version of each dependency that pyproject.toml allows.
+# The sample data measures quality, which no version changes.
 test-oldest: $(VENV)/oldest/.installed
-	$(VENV)/oldest/bin/python -m pytest -n auto -m 'not (browser or host or model)' $(OLDEST_TESTS) $(ARGS)
+	MEMIDX_TEST_DATA=$(VENV)/none $(VENV)/oldest/bin/python -m pytest -n auto -m 'not (browser or host or model)' $(OLDEST_TESTS) $(ARGS)
 
 # From `pipx install` to four real agents. It needs pipx, and the CLIs that .ci/install-hosts fetches.
 test-setup: $(VENV)/.with-test
