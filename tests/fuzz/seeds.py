@@ -87,6 +87,7 @@ SEEDS = {
         'claude-code\0{\n  "mcpServers": {"a": {}},\n  "permissions": {"allow": ["b"]}\n}\n',
         'codex\0a = 1  # mine\n[mcp_servers.b]\ncommand = "c"\n\n# d\n[[e]]\nf = """\n[g]\n"""\n',
         "codex\0mcp_servers = { a = { b = 1 } }\n",
+        'codex\0mcp_servers.memidx.other.A = "b"',
         'codex\0mcp_servers.memidx.command = "old"\nmcp_servers.memidx.env.A = "b"\n',
         'cursor\0{"version": 1, "hooks": {"stop": [{"command": "a"}]}}',
         *(f'{host}\0{{"mcp": {{}}, "servers": null}}' for host in ("opencode", "copilot", "vscode", "qwen")),

@@ -33,7 +33,7 @@ def memory(text):
     """Adding, rewriting or removing an entry leaves every other as it was. Adding is never refused."""
     source, *fields = parts(text, 4)
     document = Document(source)
-    assert "".join(document.lines) == source.removeprefix("\ufeff")
+    assert "".join(document.lines) == source.lstrip("\ufeff")
     assert all(a.end <= b.start for a, b in zip(document.facts, document.facts[1:], strict=False))
     content, topic, section = (one_line(field[:200]) for field in fields)
     if document.unmerged or not fold(content or ""):
@@ -51,7 +51,7 @@ def memory(text):
                 assert (
                     facts(Document(edited.text).facts) == before[:place] + facts(wanted) + before[place + 1 :]
                 )
-                assert edited.text.removeprefix("\ufeff").startswith("".join(document.lines[: old.start]))
+                assert edited.text.lstrip("\ufeff").startswith("".join(document.lines[: old.start]))
                 assert edited.text.endswith("".join(document.lines[old.end :]))
 
 
@@ -133,7 +133,7 @@ def pages(text):
     assert sound
     assert (new.domain, new.created) == ("knowledge", old.created or new.created)
     assert {*old.aliases, *aliases} <= {"Release", *new.aliases}
-    prose = [line for line in content.removeprefix("\ufeff").splitlines() if "#" not in line]
+    prose = [line for line in content.lstrip("\ufeff").splitlines() if "#" not in line]
     assert all(word in new.content for line in prose for word in line.split())
     assert page.revised_text(saved, revision) == saved
 

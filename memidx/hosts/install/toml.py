@@ -44,12 +44,13 @@ def put(text: str, group: str, name: str, values: Mapping[str, Any]) -> str:
         with suppress(ValueError):
             _load(longer)
             return with_bom_of(original, longer)
-    document = tomlkit.parse(text)
+    # tomlkit would put a new key on the same line as a last one that has no line end.
+    document = tomlkit.parse(text if text.endswith("\n") else text + line_end(text))
     if old is None:
         document[group][name] = _inline_item(values)
     else:
         _update(document[group][name], values)
-    return with_bom_of(original, tomlkit.dumps(document))
+    return with_bom_of(original, _written(document))
 
 
 def delete(text: str, group: str, name: str) -> str:
@@ -66,7 +67,14 @@ def delete(text: str, group: str, name: str) -> str:
     with suppress(ValueError):
         if {group: {}} | _load(shorter) == {group: {}} | document.unwrap():
             return with_bom_of(original, shorter)
-    return with_bom_of(original, tomlkit.dumps(document))
+    return with_bom_of(original, _written(document))
+
+
+def _written(document: tomlkit.TOMLDocument) -> str:
+    """Return the document's text, once it is known to be TOML still."""
+    text = tomlkit.dumps(document)
+    _load(text)
+    return text
 
 
 def _load(text: str) -> dict[str, Any]:
