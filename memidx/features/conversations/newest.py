@@ -3,7 +3,7 @@
 import os
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -57,8 +57,10 @@ def _whole_listing(home: Home, names: set[str], is_wanted: Wanted, most: int | N
             _wanted_newest_first(listing, is_wanted)[:most], names.intersection(written)
         )
     read = _refresh_listing(home, folder, listing, _changed(folder, listing, suspects))
-    if (gone or read > _WORTH_KEEPING or len(written) > _FEW) and store_listing(home, listing):
-        _remove_old_marks(home, written, started)
+    if (gone or read > _WORTH_KEEPING or _are_due(home, written, started)) and store_listing(home, listing):
+        for path in _old_marks(home, written, started):
+            with suppress(OSError):
+                os.unlink(path)
     return listing
 
 
@@ -66,7 +68,7 @@ def _top_of_listing(home: Home, names: set[str], is_wanted: Wanted, most: int) -
     """Return a part of the listing that holds the newest wanted digests; None if much has changed."""
     folder, written = digest_folder(home), names.intersection(digest_names(written_folder(home)))
     projects = listed_projects(home)
-    if len(written) > _FEW or not names.issuperset(projects):
+    if _are_due(home, written, time.time()) or not names.issuperset(projects):
         return None
     wanted = {project for project in set(projects.values()) if is_wanted(project or None)}
     # With as many to spare as may turn out to have changed, and so to be among the newest no more.
@@ -133,12 +135,16 @@ def _modified(path: str) -> float:
     return 0.0
 
 
-def _remove_old_marks(home: Home, names: list[str], started: float) -> None:
-    """Remove the marks of these digests as lately written.
+def _are_due(home: Home, written: Collection[str], now: float) -> bool:
+    """Tell whether many digests are marked as written, and storing the listing would let some marks go."""
+    return len(written) > _FEW and any(_old_marks(home, written, now))
+
+
+def _old_marks(home: Home, written: Iterable[str], started: float) -> Iterator[str]:
+    """Yield the paths of those of these digests' marks that a newly stored listing makes needless.
 
     A recent mark stays: another process may be about to store what it read before that write.
     """
-    for name in names:
-        with suppress(OSError):
-            if os.path.getmtime(path := os.path.join(written_folder(home), name)) < started - 60:
-                os.unlink(path)
+    folder = written_folder(home)
+    paths = (f"{folder}{os.sep}{name}" for name in written)
+    return (path for path in paths if _modified(path) < started - 60)

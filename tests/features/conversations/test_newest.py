@@ -1,6 +1,8 @@
+import os
 import time
 
 from memidx.features.conversations import newest
+from memidx.store.digests import listing_path, written_folder
 from tests.features.conversations.digests import write_digest
 
 
@@ -23,3 +25,21 @@ def test_a_hook_reads_only_the_top_of_the_listing_and_gets_the_same(memory, home
         quickly = listed(quick=True)
     assert [x.session for x in quickly[:3]] == ["talk-209", "new", "talk-5"]
     assert quickly == listed(quick=False)
+
+
+def test_the_listing_is_stored_again_only_when_that_lets_marks_go(memory, monkeypatch):
+    def stored():
+        newest.newest_conversations(memory.store, lambda _: True, 2, quick=True)
+        return os.stat(listing_path(memory.store)).st_mtime_ns
+
+    monkeypatch.setattr(newest, "_FEW", 2)
+    monkeypatch.setattr(newest, "_WORTH_KEEPING", 2)
+    for number in range(4):
+        memory.capture(f"talk-{number}", "Go.")
+    time.sleep(0.04)
+    first = stored()
+    time.sleep(0.02)
+    assert stored() == first
+    for mark in os.scandir(written_folder(memory.store)):
+        os.utime(mark, (0, 0))
+    assert stored() != first and os.listdir(written_folder(memory.store)) == []
