@@ -27,9 +27,9 @@ def run() -> None:
 
 
 def _dispatch() -> None:
+    """Choose the language, then hand the arguments to the fast `find` or to click."""
     # Help and warnings are worded early, so the language must be known first. The command itself
     # reports whatever is wrong with the settings.
-    """Choose the language, then hand the arguments to the fast `find` or to click."""
     with suppress(MemidxError), warnings.catch_warnings(action="ignore"):
         home = Home()
         texts.configure(home.language)

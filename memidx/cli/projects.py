@@ -20,6 +20,8 @@ _share_option = click.option("--share", is_flag=True, help=t("projects.share_opt
 def projects(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand is None:
         context.invoke(list_projects, as_json=as_json)
+    elif as_json:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @projects.command("list", help=t("projects.list"))

@@ -11,10 +11,11 @@ from memidx.api import Memory
 from memidx.cli.facts.layout import format_entry
 from memidx.cli.options import with_memory
 from memidx.cli.output import Mask, Output, print_to_stderr, style
+from memidx.core.rendering import masked_content
 from memidx.errors import MemidxError
 from memidx.features.review.items import Action, ReviewItem
 from memidx.texts import t
-from memidx.types import Scope
+from memidx.types import Entry, Scope
 
 _KEY_OF: dict[Action, str] = {
     "keep-a": "a",
@@ -168,16 +169,16 @@ def _take(memory: Memory, output: Output, item: ReviewItem, action: Action) -> N
     """Take an action, asking for its text if it has one. A failure is told, and the item stays."""
     content = None
     if action in ("edit", "merge"):
-        content = _ask_for_text(item.entries[-1].content, output.mask)
+        content = _ask_for_text(item.entries[-1], output.mask)
     try:
         click.echo(output.mask(memory.settle(item, action, content).message))
     except MemidxError as error:
         print_to_stderr(t("cli.error", message=error))
 
 
-def _ask_for_text(stored: str, mask: Mask) -> str:
+def _ask_for_text(entry: Entry, mask: Mask) -> str:
     """Let the person change a text, in place where the system has readline. Enter alone keeps it."""
-    shown = mask(stored)
+    shown = masked_content(entry.topic, entry.content, mask)
     with ExitStack() as stack:
         with suppress(ImportError):
             import readline  # Windows has none, and importing it changes how all input is read
@@ -188,4 +189,4 @@ def _ask_for_text(stored: str, mask: Mask) -> str:
             typed = input(t("review.text_prompt")).strip()
         except EOFError:
             raise click.Abort from None
-    return stored if typed in ("", shown) else typed
+    return entry.content if typed in ("", shown) else typed

@@ -108,6 +108,7 @@ def _placement_line(part: Placement, mask: Mask) -> str:
 
 
 def _memory_files(memory: Memory) -> list[str]:
-    """Return the project's and the user's memory files, which an export must not overwrite."""
-    folders = (memory.store.folder(root) for root in (memory.project, None))
+    """Return the user's and every known project's memory files, which an export must not overwrite."""
+    roots = {None, *memory.store.projects(), *(place.root for place in memory.context.places())}
+    folders = map(memory.store.folder, roots)
     return [path for folder in folders for path in (folder.memory, folder.archive, folder.journal)]

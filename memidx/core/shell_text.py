@@ -60,7 +60,7 @@ def _one_short_line(line: str) -> str:
     if len(line) <= _LINE_CHARS:
         return line
     # The cut falls between words, because half a secret would not be recognised and masked.
-    return shortened(line, _LINE_CHARS).rpartition(" ")[0] + "…"
+    return re.sub(r"[!-~]*…$", "", shortened(line, _LINE_CHARS)).rstrip() + "…"
 
 
 def without_written_files(command: str) -> str:

@@ -12,4 +12,7 @@ def within(text: str, most_bytes: int) -> str:
         return text
     start = text.encode()[: max(most_bytes - size("…"), 0)].decode(errors="ignore")
     whole_words = start.rpartition(" ")[0]
-    return start and (whole_words if len(whole_words) > len(start) - 15 else start).rstrip() + "…"
+    return (
+        start
+        and (whole_words if whole_words and len(whole_words) > len(start) - 15 else start).rstrip() + "…"
+    )

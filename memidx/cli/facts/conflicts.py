@@ -9,6 +9,7 @@ from memidx.api import Memory
 from memidx.cli.options import entry_id_argument, read_scope_options, with_memory
 from memidx.cli.output import Mask, Output, short_path
 from memidx.core.highlighting import Parts, split_differences
+from memidx.core.rendering import masked_content
 from memidx.texts import t
 from memidx.types import Conflict, Entry, ReadScope, Resolution, Scope
 
@@ -43,30 +44,33 @@ def resolve(
 
 
 def _side_by_side(conflict: Conflict, mask: Mask) -> str:
-    # rich is slow to import, and needed only when there is a conflict to draw.
     """Draw a conflict as a table of sides A and B, with any further entries listed below it."""
+    # rich is slow to import, and needed only when there is a conflict to draw.
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
+
+    def shown(entry: Entry) -> str:
+        return masked_content(entry.topic, entry.content, mask)
 
     a, b = conflict.a, conflict.b
     console = Console()
     title = f"{conflict.pending.handle}  {conflict.topic or ''}  {short_path(a.path)}"
     table = Table(title=Text(mask(title), "bold"), title_justify="left", box=box.ROUNDED, expand=True)
     if conflict.others:
-        texts = split_differences(mask(a.content), mask(b.content))
+        texts = split_differences(shown(a), shown(b))
         for letter, entry in (("A", a), ("B", b)):
             table.add_column(Text(mask(_side_label(letter, entry))), ratio=1, overflow="fold")
         in_colour = console.is_terminal and not console.no_color
         table.add_row(*(Text.assemble(*_mark_differences(parts, in_colour)) for parts in texts))
     else:
         table.add_column(Text(mask(_side_label("B", b))), overflow="fold")
-        table.add_row(Text(mask(b.content)))
+        table.add_row(Text(shown(b)))
     with console.capture() as captured:
         console.print(table)
     between = [entry for entry in (*conflict.others, conflict.pending) if entry not in (a, b)]
-    notes = [mask(f"{_side_label('+', entry)}: {entry.content}") for entry in between]
+    notes = [f"{mask(_side_label('+', entry))}: {shown(entry)}" for entry in between]
     if not conflict.others:
         notes.append(t("commands.other_side_gone", id=mask(b.handle)))
     return "\n".join([captured.get().rstrip(), *notes])

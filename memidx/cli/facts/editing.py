@@ -1,6 +1,7 @@
 """The commands that change one fact: `save`, `edit`, `delete`, `archive` and `restore`."""
 
 import glob
+import os
 from pathlib import Path
 from typing import Any, get_args
 
@@ -21,7 +22,7 @@ def _from_project_root(memory: Memory, paths: tuple[str, ...]) -> list[str]:
     if root is None or not Path.cwd().is_relative_to(root):
         return list(paths)
     here = Path.cwd().relative_to(root)
-    return [str(here / path) if glob.glob(path) else path for path in paths]
+    return [str(here / path) if os.path.exists(path) or glob.glob(path) else path for path in paths]
 
 
 @click.command(help=t("commands.save"), context_settings=DASHES_ARE_TEXT)

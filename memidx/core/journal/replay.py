@@ -11,7 +11,7 @@ from typing import Literal
 from memidx.core.journal.records import Record, split_commas
 from memidx.core.text import topic_key
 
-ConversationState = Literal["active", "pending", "archived"]
+EntryState = Literal["active", "pending", "archived"]
 _MOST_RIVALS = 100  # the latest; or thousands of entries on one topic would each list all the rest
 
 _CONCLUSIONS = ("new", "update")  # these modes create an entry only where its topic has no active one
@@ -39,7 +39,7 @@ class Version:
 
     __slots__ = ("doubted", "hash_is_sure", "id", "life", "record", "rivals", "state", "topic")
 
-    def __init__(self, life: EntryLife, entry_id: str, record: Record, state: ConversationState) -> None:
+    def __init__(self, life: EntryLife, entry_id: str, record: Record, state: EntryState) -> None:
         self.life, self.id, self.record, self.state = life, entry_id, record, state
         self.topic = topic_key(record.topic)
         self.hash_is_sure = record.hash is not None
@@ -159,7 +159,7 @@ class Replay:
             others = islice(reversed(self._topics[version.topic]), _MOST_RIVALS)
             version.rivals = [x.life for x in others if x is not version and x.state == "active"][::-1]
 
-    def _rewrite(self, record: Record, state: ConversationState | None = None) -> Version | None:
+    def _rewrite(self, record: Record, state: EntryState | None = None) -> Version | None:
         """Replace the version that the record changes by a new one, and return that."""
         old, life = self._changed_by(record)
         if (old is None or old.doubted) and record.was_hash and life.records:
@@ -278,7 +278,7 @@ class Replay:
         return self.held.get((record.id, record.hash)) or self.latest.get(record.id or "")
 
     def _begin_version(
-        self, life: EntryLife, entry_id: str | None, record: Record, state: ConversationState
+        self, life: EntryLife, entry_id: str | None, record: Record, state: EntryState
     ) -> Version | None:
         """Add the record to an entry's history, and return the version that it leaves; None without an id."""
         life.add_record(record)
@@ -310,7 +310,7 @@ class Replay:
         del self._topics[version.topic][version]
 
 
-def _state_after(record: Record, old: Version | None) -> ConversationState:
+def _state_after(record: Record, old: Version | None) -> EntryState:
     """Return the state in which the record leaves its entry."""
     if record.is_archived:
         return "archived"

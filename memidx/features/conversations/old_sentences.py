@@ -59,8 +59,10 @@ def _replacements(
     by_topic = {fact.topic: fact for fact in sorted(live, key=lambda fact: fact.at or "") if fact.topic}
     replacements = {}
     for fact in old:
+        if fact.content == MASK:
+            continue
         now = None if fact.obsolete else by_id.get(fact.id or "") or by_topic.get(fact.topic or "")
-        for words in _sentences(fact.content) if fact.content != MASK else ():
+        for words in _sentences(fact.content):
             if spaced(words) not in still_said:
                 said = now and _correction(now, scan)
                 replacements[words] = t("recall.corrected", fact=said) if said else withheld

@@ -2,18 +2,24 @@
 
 from memidx.context import Context
 from memidx.core.rendering import Masker, cut
+from memidx.features.facts.presenting import screened
 from memidx.features.review.items import ReviewItem
 from memidx.features.review.listing import review
 from memidx.texts import t
 
 _ITEMS_BYTES = 16_000
 _FOR_AGENTS = ("outdated", "similar", "full")  # conflicts and lost changes are the person's to settle
+_LEAST_ENTRIES = {"outdated": 1, "similar": 2}
 
 
 def review_prompt(context: Context) -> str:
     """Return the request and the items, with only what a model may see, masked and cut."""
     model = context if context.actor.is_model else context.as_model()
-    items = [item for item in review(model, None) if item.kind in _FOR_AGENTS]
+    items = []
+    for item in review(model, None):
+        entries = tuple(screened(model, list(item.entries)))
+        if item.kind in _FOR_AGENTS and len(entries) >= _LEAST_ENTRIES.get(item.kind, 0):
+            items.append(item._replace(entries=entries))
     if not items:
         return t("review.prompt_nothing")
     masker = Masker(context.settings.sensitive_scan)

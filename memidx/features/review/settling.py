@@ -179,5 +179,6 @@ def _archive(context: Context, item: ReviewItem) -> Result:
     if item.kind != "full":
         entry = item.entries[0]
         return editing.archive(context, entry.handle, item.scope, True, item.kind, entry)
-    results = [editing.archive(context, x.handle, item.scope, False, None, x) for x in item.entries]
-    return Result("archived", None, " ".join(result.message for result in results))
+    last_first = sorted(item.entries, key=lambda x: -x.line)  # a parent would take its children along
+    results = [editing.archive(context, x.handle, item.scope, False, None, x) for x in last_first]
+    return Result("archived", None, " ".join(result.message for result in reversed(results)))

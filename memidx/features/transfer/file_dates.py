@@ -3,8 +3,9 @@
 import os
 from datetime import date
 
+from memidx.errors import ReadError
+from memidx.features.outdated.repository import Repository
 from memidx.store.discovery import git_top_level
-from memidx.store.git import git
 
 
 class FileDates:
@@ -26,21 +27,27 @@ def _days_committed(path: str) -> dict[str, str]:
     """Map each file at or under the path that is still as git has it to the day of its last commit."""
     is_folder = os.path.isdir(path)
     folder = path if is_folder else os.path.dirname(path)
-    if not git_top_level(folder):
+    if not (top := git_top_level(folder)):
         return {}
+    repository = Repository(top)  # it may be a stranger's
 
     def git_lines(*command: str) -> list[str]:
         """Run git on the path, and return its non-empty output lines: file names and any format lines."""
         options = ("--literal-pathspecs", "-c", "core.quotePath=false")
-        output = git(folder, *options, *command, "--name-only", "--relative", "--", path)
-        return [name for name in os.fsdecode(output or b"").split("\n") if name]
+        output = repository.run(*options, *command, "--name-only", "--", path)
+        return [name for name in os.fsdecode(output).split("\n") if name]
 
-    changed = set(git_lines("diff", "HEAD"))
+    try:
+        repository.turn_off_filters()
+        changed = set(git_lines("diff", "HEAD"))
+        log = git_lines("log", "--format=/%as", f"--max-count={1000 if is_folder else 1}")
+    except ReadError:  # the files' own times still tell something
+        return {}
     days: dict[str, str] = {}
     day = ""
-    for name in git_lines("log", "--format=/%as", f"--max-count={1000 if is_folder else 1}"):
+    for name in log:
         if name.startswith("/"):  # no relative path does
             day = name[1:]
         elif name not in changed:
-            days.setdefault(os.path.normpath(os.path.join(folder, name)), day)
+            days.setdefault(os.path.normpath(os.path.join(top, name)), day)
     return days

@@ -86,7 +86,7 @@ def remove(text: str) -> str:
     for node in reversed(to_remove):
         del lines[node.start_mark.line : _last_line(node) + 1]
     if not kept:  # a file of comments alone is fatal to the host
-        lines.append("[]" + line_end(text))
+        lines = [with_last_line_ended("".join(lines), line_end(text)), "[]" + line_end(text)]
     return _require_entry_count("".join(lines), kept)
 
 

@@ -24,7 +24,7 @@ _NOT_SAID = ("Got it. Thanks for the additional context!", "Got it. Thanks for t
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _FAILURE = re.compile(r"(?m)^(?:Exit Code: -?[1-9]\d*|Signal: \d+)$")
 _NOT_OUTPUT = re.compile(
-    r"(?m)^(?:Output: |(?:Exit Code|Signal|Process Group PGID): .*|.*: \(none\)$)|\(empty\)"
+    r"(?m)^(?:Output: (?:\(empty\)$)?|(?:Exit Code|Signal|Process Group PGID): .*|.*: \(none\)$)"
 )
 _REMEMBERED_KEYS = 64
 
