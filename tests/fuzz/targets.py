@@ -43,7 +43,7 @@ def memory(text):
     added = document.add([new], section)
     assert Counter(facts(Document(added.text).facts)) == Counter(before + facts([new]))
     remaining = iter(added.text)
-    assert all(char in remaining for char in source)
+    assert all(char in remaining for char in source.lstrip("\ufeff"))
     for place, old in list(enumerate(document.facts))[:6]:
         for wanted in ([new], []):
             with suppress(WriteError):  # where no edit of these lines alone is safe
