@@ -11,7 +11,7 @@ from memidx.core.secrets import find_secrets
 from memidx.core.secrets.injections import find_injections
 from memidx.core.secrets.labels import is_bare_secret
 from memidx.core.secrets.scanning import Span
-from memidx.core.text import around_spans
+from memidx.core.text import around_spans, merged_spans
 
 MASK = "[memidx:masked]"
 
@@ -90,7 +90,7 @@ def mask_secrets_dropped(old: str, new: str) -> str:
 def with_secrets_of(source: str, masked: str) -> str:
     """Return the masked text with the source's secrets in its masks, in order, if there are as many."""
     plain = _plain(source)
-    spans = _merged(_in_original(source, plain, find_secrets(plain)))
+    spans = merged_spans(_in_original(source, plain, find_secrets(plain)))
     first, *rest = masked.split(MASK)
     if len(rest) != len(spans):
         return masked
@@ -229,19 +229,6 @@ def _replace(text: str, spans: list[Span], marker: str) -> Masked:
     """Put the marker in place of each span. Spans that overlap become one marker."""
     kept = around_spans(text, spans)
     return Masked(marker.join(kept), len(kept) - 1)
-
-
-def _merged(spans: list[Span]) -> list[Span]:
-    """Return the spans in order, with those that overlap made one."""
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged:
-            last_start, last_end = merged[-1]
-            if start < last_end:
-                merged[-1] = last_start, max(last_end, end)
-                continue
-        merged.append((start, end))
-    return merged
 
 
 def _drop_invisible(text: str) -> Masked:

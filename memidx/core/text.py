@@ -135,11 +135,23 @@ def fact_key(content: str) -> str:
     return "\0".join([re.sub(_MEANINGLESS_SPACE, "", text), *re.findall(_KEPT_AS_TYPED, content), *indents])
 
 
+def merged_spans(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Return the spans in order, with those that overlap made one."""
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if merged:
+            last_start, last_end = merged[-1]
+            if start < last_end:
+                merged[-1] = last_start, max(last_end, end)
+                continue
+        merged.append((start, end))
+    return merged
+
+
 def around_spans(text: str, spans: list[tuple[int, int]]) -> list[str]:
     """Return the parts of the text before, between and after the spans. Spans that overlap count as one."""
     parts, done = [], 0
-    for start, end in sorted(spans):
-        if start >= done:
-            parts.append(text[done:start])
-        done = max(done, end)
+    for start, end in merged_spans(spans):
+        parts.append(text[done:start])
+        done = end
     return [*parts, text[done:]]

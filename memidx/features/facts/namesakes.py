@@ -10,8 +10,6 @@ Shown = TypeVar("Shown", Entry, Hit)
 
 def with_own_handles(items: list[Shown]) -> list[Shown]:
     """Return the entries or hits, each under its checksum if another of them has its handle."""
-    if len({(item.project, item.handle) for item in items}) == len(items):
-        return items
     paths: dict[tuple[str | None, str | None], set[str]] = {}
     for item in items:
         if item.handle and item.handle == item.id:

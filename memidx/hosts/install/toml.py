@@ -14,7 +14,7 @@ from typing import Any
 import tomlkit
 
 from memidx.core.text import with_bom_of, without_bom
-from memidx.hosts.install.installer import line_end
+from memidx.hosts.install.installer import line_end, with_last_line_ended
 from memidx.texts import t
 
 
@@ -45,7 +45,7 @@ def put(text: str, group: str, name: str, values: Mapping[str, Any]) -> str:
             _load(longer)
             return with_bom_of(original, longer)
     # tomlkit would put a new key on the same line as a last one that has no line end.
-    document = tomlkit.parse(text if text.endswith("\n") else text + line_end(text))
+    document = tomlkit.parse(with_last_line_ended(text, line_end(text)))
     if old is None:
         document[group][name] = _inline_item(values)
     else:

@@ -9,6 +9,7 @@ from memidx.index.search import term_postings
 from memidx.index.search.layouts import COLUMNS, DAY, LENGTH, NUMBER, PENDING, selected_groups
 from memidx.index.search.question import Selection
 from memidx.index.search.ranking import Collection, Integers, Matches
+from memidx.index.search.term_cache import TermCache
 from memidx.index.search.terms import Term
 from memidx.types import Kind
 
@@ -26,21 +27,15 @@ class Corpus:
         while term_postings.catch_up(database, self.numbers):  # the write may have let others' changes in
             self.numbers, self.collection = _lay_out(database, selection)
         self._places = term_postings.TermPostings(database, self.numbers)
-        self._matches: dict[Term, Matches] = {}
-        self._room = _KEPT_MATCHES
+        self._matches = TermCache[Matches](_KEPT_MATCHES, lambda found: len(found.positions) + _TERM_COST)
 
     def matches(self, term: Term) -> Matches:
         """Return the rows that hold the term, with what it adds to each one's score."""
-        key = term._replace(weight=1)
-        # Moved to the end, so that the term which has been idle for longest is the first to go.
-        found = self._matches.pop(key, None)
-        if found is None:
-            found = self.collection.matches(self._places.occurrences(term))
-            self._room -= len(found.positions) + _TERM_COST
-            while self._room < 0 and self._matches:
-                self._room += len(self._matches.pop(next(iter(self._matches))).positions) + _TERM_COST
-        self._matches[key] = found
+        found = self._matches.get(term, self._look_up)
         return found if term.weight == 1 else found.times(term.weight)
+
+    def _look_up(self, term: Term) -> Matches:
+        return self.collection.matches(self._places.occurrences(term))
 
 
 def corpus_of(database: Database, selection: Selection) -> Corpus:

@@ -10,6 +10,7 @@ from memidx.index.database import Database, IndexDamagedError
 from memidx.index.search import bm25, fts_tables
 from memidx.index.search.columns import Column, Columns
 from memidx.index.search.fts_tables import PASSAGE_BITS, PASSAGE_LENGTH, PASSAGES
+from memidx.index.search.term_cache import TermCache
 from memidx.index.search.terms import Term
 
 _KEPT_WEIGHTS = 2_000_000
@@ -69,8 +70,7 @@ class TurnCorpus:
         self.is_plain = not self.turns or (spare_numpy and len(lengths) <= _MOST_WITHOUT_NUMPY)
         self.columns = Columns() if self.is_plain else _with_numpy()
         self._lay_out(lengths)
-        self._known: dict[Term, Mentions] = {}
-        self._room = _KEPT_WEIGHTS
+        self._known = TermCache[Mentions](_KEPT_WEIGHTS, lambda found: found.size + _TERM_COST)
 
     def _lay_out(self, lengths: "array[int]") -> None:
         columns = self.columns
@@ -99,16 +99,7 @@ class TurnCorpus:
 
     def mentions(self, term: Term) -> Mentions:
         """Return where the term and its related words stand, whatever weight the question gives it."""
-        key = term._replace(weight=1)
-        # Moved to the end, so that the term which has been idle for longest is the first to go.
-        found = self._known.pop(key, None)
-        if found is None:
-            found = self._look_up(term)
-            self._room -= found.size + _TERM_COST
-            while self._room < 0 and self._known:
-                self._room += self._known.pop(next(iter(self._known))).size + _TERM_COST
-        self._known[key] = found
-        return found
+        return self._known.get(term, self._look_up)
 
     def passages_holding(self, text: str) -> Iterator[tuple[int, str]]:
         """Yield the id and the text of each passage in which this text stands as it is."""
